@@ -1,0 +1,63 @@
+package streaming
+
+import "context"
+
+// Source produces the content of chunks.
+type Source[T any] interface {
+	// Load returns a value that nothing else refers to. With workers it is
+	// called from several goroutines at once. It should return soon after ctx
+	// is cancelled. An error or a panic fails this chunk alone.
+	Load(ctx context.Context, c Coord) (T, error)
+}
+
+// SourceFunc makes a [Source] of a function.
+type SourceFunc[T any] func(ctx context.Context, c Coord) (T, error)
+
+// Load calls f.
+func (f SourceFunc[T]) Load(ctx context.Context, c Coord) (T, error) { return f(ctx, c) }
+
+// Sink mirrors the resident chunks somewhere else, such as a GPU atlas. It is
+// called only from [Streamer.Tick] and [Streamer.Close], on their goroutine,
+// and may call [Streamer.Get].
+type Sink[T any] interface {
+	// Put says that slot now holds chunk c. After an edit it is called again
+	// for the same slot and chunk, with no Drop between.
+	Put(slot int, c Coord, data T)
+	// Drop says that chunk c left slot. It precedes the Put of another chunk there.
+	Drop(slot int, c Coord)
+}
+
+// Codec turns edited chunks into bytes and back.
+type Codec[T any] interface {
+	// Encode runs on the streamer's goroutine. It returns bytes that it does not use again.
+	Encode(T) ([]byte, error)
+	// Decode runs wherever [Source.Load] does. It returns a value that nothing else refers to.
+	Decode([]byte) (T, error)
+}
+
+// Record is the saved form of one chunk.
+type Record struct {
+	Pos  Coord
+	Data []byte
+}
+
+// Store keeps edited chunks. Its methods are called from several goroutines at once.
+type Store interface {
+	// Load returns the bytes last saved for c, which the caller then owns, and
+	// whether there are any. The error for a damaged record wraps [ErrCorrupt].
+	Load(ctx context.Context, c Coord) (data []byte, found bool, err error)
+	// Save writes all of the records or none, and returns nil only once they are
+	// durable. It must not change the batch, nor keep it after returning.
+	Save(ctx context.Context, batch []Record) error
+}
+
+// GridInfo is the part of the world that the viewer sees.
+type GridInfo struct {
+	// Box holds the chunks within the viewer's Radius, clipped to the grid's
+	// bounds. It is empty when there is no viewer.
+	Box Box
+	// Center is the viewer's chunk.
+	Center Coord
+	// Reach is the viewer's Radius along each axis, after its cap and before clipping.
+	Reach Coord
+}
