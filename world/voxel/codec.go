@@ -1,0 +1,79 @@
+package voxel
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+const codecVersion = 1
+
+// Codec is the [streaming.Codec] for chunks; use Codec{}. It is safe for
+// concurrent use.
+//
+// A record is the version byte 1, then runs of equal voxels in [Index] order
+// that cover the chunk exactly. A run is two unsigned varints: its length and
+// its material.
+type Codec struct{}
+
+var _ streaming.Codec[*Chunk] = Codec{}
+
+// Encode returns the record for c.
+func (Codec) Encode(c *Chunk) ([]byte, error) {
+	if c == nil {
+		return nil, errors.New("voxel: cannot encode a nil chunk; use Uniform(0) for an empty one")
+	}
+	if c.voxels == nil {
+		return appendRun([]byte{codecVersion}, ChunkVolume, c.fill), nil
+	}
+	out := append(make([]byte, 0, 4096), codecVersion)
+	for rest := c.voxels[:]; len(rest) > 0; {
+		v, n := rest[0], 1
+		for n < len(rest) && rest[n] == v {
+			n++
+		}
+		out, rest = appendRun(out, n, v), rest[n:]
+	}
+	return out, nil
+}
+
+func appendRun(out []byte, n int, v Voxel) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(out, uint64(n)), uint64(v))
+}
+
+// Decode returns the chunk that a record describes.
+func (Codec) Decode(data []byte) (*Chunk, error) {
+	if len(data) == 0 {
+		return nil, errors.New("voxel: the record is empty")
+	}
+	if data[0] != codecVersion {
+		return nil, fmt.Errorf("voxel: the record has version %d and this release reads version %d; it is damaged or needs a newer release", data[0], codecVersion)
+	}
+	var voxels *[ChunkVolume]Voxel
+	done := 0
+	for at := 1; at < len(data); {
+		n, a := binary.Uvarint(data[at:])
+		v, b := binary.Uvarint(data[at+max(a, 0):])
+		if a <= 0 || b <= 0 || n == 0 || n > uint64(ChunkVolume-done) || v > math.MaxUint16 {
+			return nil, fmt.Errorf("voxel: the record has a bad run at byte %d", at)
+		}
+		at += a + b
+		if n == ChunkVolume && at == len(data) {
+			return Uniform(Voxel(v)), nil
+		}
+		if voxels == nil {
+			voxels = new([ChunkVolume]Voxel)
+		}
+		if v != 0 {
+			fill(voxels[done:done+int(n)], Voxel(v))
+		}
+		done += int(n)
+	}
+	if done != ChunkVolume {
+		return nil, fmt.Errorf("voxel: the record ends after %d of %d voxels", done, ChunkVolume)
+	}
+	return FromVoxels(voxels), nil
+}

@@ -1,0 +1,17 @@
+package voxel
+
+import "github.com/chunkstream/chunkstream/streaming"
+
+// Focus says where a first look at a world should go. Its units are voxels, and
+// voxel (x, y, z) spans from that point to (x+1, y+1, z+1).
+type Focus struct {
+	// Min and Max are the corners of a box around what is worth seeing. In a
+	// landscape that is the surface near Target, from its lowest point to its highest.
+	Min, Max streaming.Vec3
+	// Target is the point to look at: the middle of an object, or a landscape's
+	// starting point on the surface.
+	Target streaming.Vec3
+	// Object is true if the box holds a whole model or scene, to be framed from
+	// outside, and false for a landscape that goes on, to be seen from above Max.Y.
+	Object bool
+}
