@@ -1,0 +1,54 @@
+package gen
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/chunkstream/chunkstream/schema"
+	"github.com/dave/jennifer/jen"
+)
+
+type file struct {
+	path string
+	data []byte
+}
+
+// render generates every output of s. The lock comes last, so that it is
+// written only once the files that it lists are.
+func render(s *schema.Schema) ([]file, error) {
+	var files []file
+	var failed error
+	addGo := func(p schema.Package, name string, emit func(*goFile)) {
+		path := filepath.Join(p.Dir, name+goSuffix)
+		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p}
+		f.HeaderComment("// " + marker(s, path))
+		emit(f)
+		data, err := f.bytes()
+		if err != nil {
+			failed = fmt.Errorf("%s: statsgen produced invalid Go, which is a bug in statsgen: %w", path, err)
+		}
+		files = append(files, file{path, data})
+	}
+	addText := func(path string, emit func(*schema.Schema) []byte) {
+		if path != "" {
+			files = append(files, file{path, emit(s)})
+		}
+	}
+
+	out := s.Output
+	for _, t := range s.Tables {
+		addGo(out.Tables, string(t.Name)+"_table", func(f *goFile) { f.table(t) })
+	}
+	if len(s.Enums) > 0 {
+		addGo(out.Enums, "enums", (*goFile).enums)
+	}
+	if len(s.Events) > 0 {
+		addGo(out.Events, "events", (*goFile).events)
+	}
+	if len(s.Stats) > 0 {
+		addGo(out.Stats, "stats", (*goFile).stats)
+	}
+	addText(out.TypeScript, typeScript)
+	addText(out.Docs, markdown)
+	return append(files, file{out.Lock, lock(s, files)}), failed
+}

@@ -1,0 +1,97 @@
+package gen
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chunkstream/chunkstream/schema"
+	"github.com/dave/jennifer/jen"
+)
+
+const goSuffix = "_gen.go"
+
+// goFile is a Go file being generated into pkg.
+type goFile struct {
+	*jen.File
+	s   *schema.Schema
+	pkg schema.Package
+}
+
+func (f *goFile) bytes() ([]byte, error) {
+	var b bytes.Buffer
+	err := f.Render(&b)
+	return b.Bytes(), err
+}
+
+// comment adds text as line comments, which nothing in the text can end.
+func comment(g *jen.Group, text string) {
+	for i, line := range wrap(text) {
+		if i == 0 && strings.HasPrefix(line, "+build") {
+			line = `\` + line // or gofmt would make it a build constraint
+		}
+		g.Comment("// " + line)
+	}
+}
+
+// decl starts a top-level declaration with its comment.
+func (f *goFile) decl(doc string) *jen.Statement {
+	f.Line()
+	comment(f.Group, doc)
+	return f.Null()
+}
+
+func (f *goFile) goType(t *schema.Type) *jen.Statement {
+	switch {
+	case t.Enum != nil && f.s.Output.Enums.Dir == f.pkg.Dir:
+		return jen.Id(t.Enum.Name.Go())
+	case t.Enum != nil:
+		return f.qual(f.s.Output.Enums.Import, t.Enum.Name.Go())
+	case t.Extern != nil && t.Extern.Import == "":
+		return jen.Id(t.Extern.Go)
+	case t.Extern != nil:
+		return f.qual(t.Extern.Import, t.Extern.Go)
+	case t.Elem == nil:
+		return jen.Id(t.Builtin)
+	case t.Len == 0:
+		return jen.Index().Add(f.goType(t.Elem))
+	}
+	return jen.Index(jen.Lit(t.Len)).Add(f.goType(t.Elem))
+}
+
+// taken lists what an import may not be called: the variables in scope where a
+// table spells a column's type, and the names that no import can have.
+var (
+	taken     = strings.Fields("t row last id zero init main")
+	notLetter = regexp.MustCompile(`[^a-z0-9]`)
+)
+
+func (f *goFile) qual(importPath, name string) *jen.Statement {
+	if base := notLetter.ReplaceAllString(strings.ToLower(path.Base(importPath)), ""); slices.Contains(taken, base) {
+		f.ImportAlias(importPath, base+"pkg")
+	} else if enums := f.s.Output.Enums; importPath == enums.Import && base == enums.Name {
+		f.ImportName(importPath, base)
+	}
+	return jen.Qual(importPath, name)
+}
+
+func (f *goFile) zero(t *schema.Type) *jen.Statement {
+	switch {
+	case t.Extern != nil:
+		return jen.Op("*").New(f.goType(t))
+	case t.Len > 0:
+		return f.goType(t).Values()
+	case t.Elem != nil:
+		return jen.Nil()
+	case t.Builtin == "bool":
+		return jen.False()
+	case t.Builtin == "string":
+		return jen.Lit("")
+	}
+	return jen.Lit(0)
+}
+
+// lines is a composite literal with one element to a line.
+var lines = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}

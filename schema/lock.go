@@ -1,0 +1,108 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const maxLockBytes = 16 << 20
+
+// pin is a stat's index and type, or the number of an enum's value.
+type pin struct {
+	index int
+	typ   string
+	at    position
+}
+
+// checkLock refuses a schema that has moved, retyped or removed something that
+// its lock pins. The lock has one line for each pin and generated file:
+//
+//	stat INDEX NAME TYPE
+//	enum ENUM NUMBER VALUE
+//	file PATH
+func (r *reader) checkLock() {
+	path := r.s.Output.Lock
+	if path == "" {
+		return
+	}
+	data, err := readFile(path, maxLockBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	} else if err != nil {
+		r.add(position{}, "cannot read the lock: %v", err)
+		return
+	}
+
+	now := r.pins()
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\uFEFF"), "\n") {
+		line = strings.TrimSpace(line)
+		here := position{path, i + 1, 1}
+		switch f := strings.Fields(line); {
+		case line == "" || line[0] == '#':
+		case f[0] == "file" && len(f) > 1:
+			file := filepath.FromSlash(strings.TrimSpace(line[len("file"):]))
+			r.s.Generated = append(r.s.Generated, filepath.Join(filepath.Dir(path), file))
+		case f[0] == "stat" && len(f) == 4 && isIndex(f[1]):
+			if !r.statsUnread {
+				r.hold(now, statLabel(f[2]), f[1], f[3], here)
+			}
+		case f[0] == "enum" && len(f) == 4 && isIndex(f[2]):
+			if !r.enumsUnread {
+				r.hold(now, valueLabel(f[1], f[3]), f[2], "", here)
+			}
+		default:
+			r.add(here, "%s is not a line of a statsgen lock; restore the file from version control, or name another in output.lock", quote(line))
+			return
+		}
+	}
+}
+
+func isIndex(s string) bool {
+	_, err := strconv.ParseUint(s, 10, 31)
+	return err == nil
+}
+
+func statLabel(name string) string { return "stat " + quote(name) }
+
+func valueLabel(enum, value string) string {
+	return fmt.Sprintf("value %s of enum %s", quote(value), quote(enum))
+}
+
+// pins returns what the schema would pin, by label.
+func (r *reader) pins() map[string]pin {
+	pins := map[string]pin{}
+	add := func(label string, p pin) {
+		if _, duplicate := pins[label]; !duplicate {
+			pins[label] = p
+		}
+	}
+	for i, s := range r.s.Stats {
+		p := pin{index: i, at: s.at}
+		if s.Type != nil {
+			p.typ = s.Type.String()
+		}
+		add(statLabel(string(s.Name)), p)
+	}
+	for _, e := range r.s.Enums {
+		for i, v := range e.Values {
+			add(valueLabel(string(e.Name), string(v.Name)), pin{index: i, at: v.at})
+		}
+	}
+	return pins
+}
+
+func (r *reader) hold(now map[string]pin, label, index, typ string, line position) {
+	lock := filepath.Base(line.path)
+	switch p, ok := now[label]; {
+	case !ok:
+		r.add(line, "%s was removed or renamed, but is pinned at index %s; put it back, or delete this line if nothing depends on it", label, index)
+	case strconv.Itoa(p.index) != index:
+		r.add(p.at, "%s moved from index %s to %d, but %s pins it; keep the order, and add new ones at the end", label, index, p.index, lock)
+	case p.typ != typ && p.typ != "":
+		r.add(p.at, "%s changed type from %s to %s, but %s pins it; keep its type, and append a new stat", label, typ, p.typ, lock)
+	}
+}

@@ -1,0 +1,180 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// reader builds a Schema from YAML nodes. Until it has found no problem, a
+// declaration may have an empty name or a nil type.
+type reader struct {
+	problems
+	s         *Schema
+	types     map[string]*Type // enums and externs, by name
+	typeNames []string         // the same, in order, for suggestions
+
+	// The lock is compared only with lists whose names could all be read.
+	statsUnread, enumsUnread bool
+}
+
+func (r *reader) schema(root *yaml.Node) {
+	o := r.object(root, "a schema", "version!", "output!", "types", "enums", "events", "tables", "stats")
+	if v, ok := r.text(o, "version"); ok && v != "1" {
+		r.add(at(o["version"]), "this statsgen reads version 1, not %s; write version: 1, or update statsgen", quote(v))
+		r.statsUnread, r.enumsUnread = true, true
+		return
+	}
+	// A misspelt section would otherwise look as if all of it were removed.
+	r.statsUnread = o["stats"] == nil && len(r.list) > 0
+	r.enumsUnread = o["enums"] == nil && len(r.list) > 0
+
+	r.types = map[string]*Type{}
+	for _, n := range r.section(o, "enums", &r.enumsUnread) {
+		r.s.Enums = append(r.s.Enums, r.enum(n))
+	}
+	for _, n := range r.items(o, "types") {
+		r.s.Types = append(r.s.Types, r.extern(n))
+	}
+	for _, n := range r.items(o, "events") {
+		r.s.Events = append(r.s.Events, r.event(n))
+	}
+	for _, n := range r.items(o, "tables") {
+		r.s.Tables = append(r.s.Tables, r.table(n))
+	}
+	for _, n := range r.section(o, "stats", &r.statsUnread) {
+		r.s.Stats = append(r.s.Stats, r.stat(n))
+	}
+	r.output(o["output"])
+}
+
+func (r *reader) section(o object, key string, unread *bool) []*yaml.Node {
+	items := r.items(o, key)
+	*unread = *unread || items == nil && o[key] != nil
+	return items
+}
+
+func (r *reader) decl(o object) Decl {
+	var d Decl
+	d.Description, _ = r.text(o, "description")
+	name, ok := r.text(o, "name")
+	if !ok {
+		return d
+	}
+	d.at = at(o["name"])
+	switch guess := snake(name); {
+	case len(name) > maxName:
+		r.add(d.at, "name %s is longer than %d characters; shorten it", quote(name), maxName)
+	case namePattern.MatchString(name):
+		d.Name = Name(name)
+	case namePattern.MatchString(guess) && !strings.ContainsFunc(name, func(c rune) bool { return c > '~' }):
+		r.add(d.at, "name %s is not snake_case; did you mean %q?", quote(name), guess)
+	default:
+		r.add(d.at, "name %s is not snake_case; start with a letter, and use only a-z, 0-9 and _", quote(name))
+	}
+	return d
+}
+
+func (r *reader) declareType(d Decl, t *Type) {
+	name := string(d.Name)
+	if slices.Contains(builtins, name) || name == "error" || name == "float" {
+		r.add(d.at, "%q is a built-in type; choose another name", name)
+	} else if name != "" && r.types[name] == nil { // checkSymbols reports duplicates
+		r.types[name] = t
+		r.typeNames = append(r.typeNames, name)
+	}
+}
+
+func (r *reader) enum(n *yaml.Node) *Enum {
+	o := r.object(n, "an enum", "name!", "description", "prefix", "values!")
+	e := &Enum{Decl: r.decl(o)}
+	e.Prefix = e.Name.Go()
+	if prefix, ok := r.text(o, "prefix"); ok {
+		if e.Prefix = prefix; prefix != "" && !exportedPattern.MatchString(prefix) {
+			r.add(at(o["prefix"]), "prefix %s must be \"\" or start an exported Go name, such as %q", quote(prefix), e.Name.Go())
+		}
+	}
+	for _, v := range r.someItems(o, "values") {
+		value := object{"name": v}
+		if v.Kind != yaml.ScalarNode {
+			value = r.object(v, "a value", "name!", "description")
+		}
+		d := r.decl(value)
+		e.Values = append(e.Values, d)
+		r.enumsUnread = r.enumsUnread || d.Name == ""
+	}
+	if len(e.Values) > maxEnumValues {
+		r.add(e.at, "enum %q has %d values, and the limit is %d; split it", e.Name, len(e.Values), maxEnumValues)
+	}
+	r.enumsUnread = r.enumsUnread || e.Name == "" || len(e.Values) == 0
+	r.declareType(e.Decl, &Type{Enum: e})
+	return e
+}
+
+func (r *reader) extern(n *yaml.Node) *Extern {
+	o := r.object(n, "a type", "name!", "description", "go!", "import", "ts!")
+	x := &Extern{Decl: r.decl(o), Import: r.importPath(o)}
+	if name, ok := r.text(o, "go"); exportedPattern.MatchString(name) {
+		x.Go = name
+	} else if ok {
+		r.add(at(o["go"]), "go must name an exported Go type, such as Duration, not %s; its package goes in \"import\"", quote(name))
+	}
+	// The type is declared after its shape is read, so shapes have no cycles.
+	defer r.declareType(x.Decl, &Type{Extern: x})
+	shape := o["ts"]
+	if shape == nil || shape.Kind != yaml.MappingNode {
+		x.Alias = r.fieldType(o, "ts", false)
+		return x
+	}
+	if len(shape.Content) == 0 {
+		r.add(at(shape), "ts is empty; add at least one field")
+	}
+	for _, e := range r.pairs(shape) {
+		if !jsonKeyPattern.MatchString(e.key) {
+			r.add(at(e.keyAt), "field %s must start with a letter, and use only letters, digits and _", quote(e.key))
+		}
+		x.Fields = append(x.Fields, &Field{Decl{Name: Name(e.key)}, r.fieldType(object{"type": e.val}, "type", false)})
+	}
+	return x
+}
+
+func (r *reader) field(n *yaml.Node, what string, allowError bool) *Field {
+	o := r.object(n, what, "name!", "type!", "description")
+	return &Field{r.decl(o), r.fieldType(o, "type", allowError)}
+}
+
+func (r *reader) event(n *yaml.Node) *Event {
+	o := r.object(n, "an event", "name!", "description", "batch", "fields")
+	e := &Event{Decl: r.decl(o)}
+	switch r.choice(o, "batch", "public", "private", "none") {
+	case "public":
+		e.Batch = e.Name.Go() + "Batch"
+	case "private":
+		e.Batch = e.Name.Private() + "Batch"
+	}
+	for _, f := range r.items(o, "fields") {
+		e.Fields = append(e.Fields, r.field(f, "a field", true))
+	}
+	return e
+}
+
+func (r *reader) table(n *yaml.Node) *Table {
+	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
+	t := &Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
+	for _, c := range r.someItems(o, "columns") {
+		t.Columns = append(t.Columns, r.field(c, "a column", false))
+	}
+	return t
+}
+
+func (r *reader) stat(n *yaml.Node) *Stat {
+	o := r.object(n, "a stat", "name!", "type!", "unit", "aggregate", "description")
+	s := &Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max")}
+	s.Unit, _ = r.text(o, "unit")
+	if s.Aggregate == "mean" && s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool") {
+		r.add(at(o["aggregate"]), "a stat of type %s has no mean; use latest or max", s.Type)
+	}
+	r.statsUnread = r.statsUnread || s.Name == ""
+	return s
+}

@@ -1,0 +1,123 @@
+package schema
+
+import (
+	"strconv"
+)
+
+// Schema is a checked schema. Every list is in the order of the file.
+type Schema struct {
+	Path   string // as given to Load
+	Output Output
+	Types  []*Extern
+	Enums  []*Enum
+	Events []*Event
+	Tables []*Table
+	Stats  []*Stat
+
+	// Generated lists the files that the lock records as last generated, with
+	// paths like those of Output.
+	Generated []string
+}
+
+// Output says where generated files go. Its paths are resolved against the
+// schema's folder. An output that is not wanted is empty.
+type Output struct {
+	Tables, Enums, Events, Stats       Package
+	Lock, TypeScript, Docs, JSONSchema string
+}
+
+// Package is a Go package that receives generated files.
+type Package struct {
+	Dir    string
+	Name   string
+	Import string // empty outside a Go module
+
+	at position
+}
+
+// Decl is what every declaration has.
+type Decl struct {
+	Name        Name
+	Description string
+
+	at position
+}
+
+// Extern is a hand-written Go type that the schema refers to.
+type Extern struct {
+	Decl
+	Go     string // its Go name
+	Import string // its package; empty for the package that uses it
+	Alias  *Type  // its shape in TypeScript, or nil if that is an object
+	Fields []*Field
+}
+
+// Enum is a list of named values, numbered from 0.
+type Enum struct {
+	Decl
+	Prefix string // starts the name of each Go constant
+	Values []Decl
+}
+
+// Field is a field of an event or an [Extern], or a column of a table. The
+// field of an Extern is named by its JSON key, in any letter case.
+type Field struct {
+	Decl
+	Type *Type
+}
+
+// Event is a struct shared by Go and TypeScript.
+type Event struct {
+	Decl
+	Batch  string // the Go name of its batch type; empty for none
+	Fields []*Field
+}
+
+// Table is a structure of arrays.
+type Table struct {
+	Decl
+	Stable  bool // rows never move
+	Payload bool // it has a generic column
+	Columns []*Field
+}
+
+// Stat is one number of a frame. Its index is its place in [Schema.Stats].
+type Stat struct {
+	Decl
+	Type      *Type // an enum, or the builtin float, int or bool
+	Unit      string
+	Aggregate string // latest, mean or max
+}
+
+// Type is the type of a field or a stat. Exactly one of Builtin, Enum, Extern
+// and Elem is set.
+type Type struct {
+	Builtin string
+	Enum    *Enum
+	Extern  *Extern
+	Elem    *Type
+	Len     int // with Elem: the length of an array, or 0 for a slice
+}
+
+// String returns the type as a schema spells it.
+func (t *Type) String() string {
+	switch {
+	case t.Enum != nil:
+		return string(t.Enum.Name)
+	case t.Extern != nil:
+		return string(t.Extern.Name)
+	case t.Elem == nil:
+		return t.Builtin
+	case t.Len == 0:
+		return "[]" + t.Elem.String()
+	}
+	return "[" + strconv.Itoa(t.Len) + "]" + t.Elem.String()
+}
+
+// leaf returns the type inside any arrays and slices.
+func (t *Type) leaf() *Type {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t
+}
