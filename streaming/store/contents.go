@@ -1,0 +1,137 @@
+//go:build unix || windows
+
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+var (
+	infoBucket   = []byte("chunkstream.info")
+	chunksBucket = []byte("chunkstream.chunks")
+	asideBucket  = []byte("chunkstream.aside")
+	headerKey    = []byte("header")
+	tallyKey     = []byte("tally")
+)
+
+// tally sums up the keys of all records. A record whose key is damaged, or that
+// has dropped out of the tree, cannot fail its own checksum: nothing finds it,
+// and its chunk would be generated afresh. The tally is what notices.
+type tally struct{ count, sum uint64 }
+
+func (t *tally) add(key []byte) {
+	t.count++
+	t.sum += uint64(crc32.Checksum(key, castagnoli))
+}
+
+func (t *tally) remove(key []byte) {
+	t.count--
+	t.sum -= uint64(crc32.Checksum(key, castagnoli))
+}
+
+// contents is the file's buckets within one transaction.
+type contents struct {
+	info, chunks, aside *bolt.Bucket
+	tally               tally
+	save                uint64 // counts the transactions that changed the file
+}
+
+func createContents(tx *bolt.Tx, h header) error {
+	for _, name := range [][]byte{infoBucket, chunksBucket, asideBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	c := contents{info: tx.Bucket(infoBucket)}
+	if err := c.info.Put(headerKey, h.encode()); err != nil {
+		return err
+	}
+	return c.writeTally()
+}
+
+func openContents(tx *bolt.Tx) (*contents, error) {
+	c := &contents{info: tx.Bucket(infoBucket), chunks: tx.Bucket(chunksBucket), aside: tx.Bucket(asideBucket)}
+	if c.info == nil || c.chunks == nil || c.aside == nil {
+		return nil, damaged("a bucket is missing")
+	}
+	b, ok := checked(c.info.Get(tallyKey))
+	if !ok || len(b) != 3*8 {
+		return nil, damaged("its tally of records is unreadable")
+	}
+	c.save = binary.BigEndian.Uint64(b)
+	c.tally = tally{binary.BigEndian.Uint64(b[8:]), binary.BigEndian.Uint64(b[16:])}
+	return c, nil
+}
+
+func (c *contents) writeTally() error {
+	var b []byte
+	for _, v := range [...]uint64{c.save, c.tally.count, c.tally.sum} {
+		b = binary.BigEndian.AppendUint64(b, v)
+	}
+	return c.info.Put(tallyKey, withChecksum(b))
+}
+
+// checkContents returns nil if the file is h's and none of its records is missing.
+func checkContents(tx *bolt.Tx, h header) error {
+	if info := tx.Bucket(infoBucket); info != nil {
+		// The header goes first, since a newer format may differ in all else.
+		if err := h.match(info.Get(headerKey)); err != nil {
+			return err
+		}
+	} else if tx.Bucket(chunksBucket) == nil && tx.Bucket(asideBucket) == nil {
+		return notSaveFile("it is another program's bbolt database")
+	}
+	c, err := openContents(tx)
+	if err != nil {
+		return err
+	}
+	var found tally
+	cursor := c.chunks.Cursor()
+	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+		if value != nil {
+			found.add(key)
+		}
+	}
+	if found.count != c.tally.count {
+		return damaged("it has %d records and should have %d", found.count, c.tally.count)
+	}
+	if found != c.tally {
+		return damaged("the key of a record has changed")
+	}
+	return nil
+}
+
+// put seals r and stores it. A damaged record in its place is kept aside.
+func (c *contents) put(key []byte, r record) error {
+	if old := record(c.chunks.Get(key)); old == nil {
+		c.tally.add(key)
+	} else if old.check(key) != nil {
+		if err := c.keep(key, old); err != nil {
+			return err
+		}
+	}
+	r.seal(key, c.save)
+	return c.chunks.Put(key, r)
+}
+
+// setAside moves the record at key, if there is one, out of the way of loads.
+func (c *contents) setAside(key []byte) (found bool, err error) {
+	old := c.chunks.Get(key)
+	if old == nil {
+		return false, nil
+	}
+	if err := c.keep(key, old); err != nil {
+		return false, err
+	}
+	c.tally.remove(key)
+	return true, c.chunks.Delete(key)
+}
+
+// keep copies a record aside. The save's number tells several for one chunk apart.
+func (c *contents) keep(key, value []byte) error {
+	return c.aside.Put(binary.BigEndian.AppendUint64(bytes.Clone(key), c.save), bytes.Clone(value))
+}

@@ -1,0 +1,94 @@
+//go:build unix || windows
+
+package store
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+// DB is an open save file, and the [streaming.Store] of its layer named "". It
+// is safe for concurrent use, and runs no goroutine between calls.
+type DB struct {
+	path    string
+	file    *file
+	changed atomic.Bool
+	closing sync.Once
+}
+
+// Load returns the bytes last saved for c, and whether there are any. If the
+// record is damaged, the error names the chunk and wraps [streaming.ErrCorrupt].
+func (db *DB) Load(ctx context.Context, c streaming.Coord) (data []byte, found bool, err error) {
+	return layer{db, ""}.Load(ctx, c)
+}
+
+// Save writes all of the records or none, and returns nil once they are on the
+// disk. Of two for one chunk, the later wins. A damaged record that one of them
+// replaces is kept aside. A record over [MaxRecordSize] fails the batch with
+// [streaming.ErrLimit].
+func (db *DB) Save(ctx context.Context, batch []streaming.Record) error {
+	return layer{db, ""}.Save(ctx, batch)
+}
+
+// Layer returns a store with chunks of its own in the same file, for another
+// streamer. The name is any string of up to 255 bytes. Each layer's saves are
+// atomic, but not with those of other layers.
+func (db *DB) Layer(name string) streaming.Store { return layer{db, name} }
+
+// SetAside gives up the saved form of chunk c in the named layer, so that the
+// chunk is generated afresh at its next load, and reports whether it had one.
+// It is the way on from [streaming.ErrCorrupt]. The record stays in the file,
+// out of use.
+func (db *DB) SetAside(ctx context.Context, layerName string, c streaming.Coord) (found bool, err error) {
+	if err := (layer{db, layerName}).usable(ctx); err != nil {
+		return false, err
+	}
+	err = db.change(ctx, func(in *contents) (err error) {
+		found, err = in.setAside(recordKey(layerName, c))
+		return err
+	})
+	return found && err == nil, inFile(db.path, err)
+}
+
+// Close waits for the calls that are using the file, and releases it. Later
+// calls fail with [io/fs.ErrClosed], but for Close, which does nothing.
+func (db *DB) Close() (err error) {
+	db.closing.Do(func() {
+		if db.changed.Load() {
+			_ = mirrorMeta(db.file) // a precaution: every save is durable already
+		}
+		err = inFile(db.path, db.file.close())
+	})
+	return err
+}
+
+func (db *DB) change(ctx context.Context, fn func(*contents) error) error {
+	return db.file.change(func(in *contents) error {
+		// The wait for another layer's save may have been long.
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		db.changed.Store(true)
+		return fn(in)
+	})
+}
+
+// change runs fn as the file's next save.
+func (f *file) change(fn func(*contents) error) error {
+	return f.update(func(tx *bolt.Tx) error {
+		in, err := openContents(tx)
+		if err != nil {
+			return f.fail(err)
+		}
+		in.save++
+		if err := fn(in); err != nil {
+			return err
+		}
+		return in.writeTally()
+	})
+}

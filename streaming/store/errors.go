@@ -1,0 +1,44 @@
+//go:build unix || windows
+
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// The reasons for which [Open] refuses a file; test for them with [errors.Is].
+// A refused file is not changed.
+var (
+	// ErrNotSaveFile means the path names something that this package did not write.
+	ErrNotSaveFile = errors.New("not a chunkstream save file")
+	// ErrNewerVersion means the file's format is later than this release reads.
+	ErrNewerVersion = errors.New("saved by a newer release")
+	// ErrWrongWorld means the file was made for another world or chunk size.
+	ErrWrongWorld = errors.New("saved for another world")
+	// ErrInUse means the file is open, in this process or another.
+	ErrInUse = errors.New("save file is in use")
+	// ErrDamaged means the file is cut short or its structure is broken; see [Salvage].
+	// If that happens to an open file, every later call on its [DB] fails with it.
+	ErrDamaged = errors.New("save file is damaged")
+)
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.Salvage", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func notSaveFile(what string) error {
+	return fmt.Errorf("%w (%s); choose another path", ErrNotSaveFile, what)
+}
+
+// inFile puts the path before a message, once.
+func inFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == path {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

@@ -1,0 +1,96 @@
+//go:build unix || windows
+
+package store
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"testing"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+// salvaged counts the sample's chunks in the copy by the save they are from.
+func salvaged(t *testing.T, s sample) (latest, earlier int) {
+	t.Helper()
+	from, to := s.write(t), tempPath(t)
+	n, err := Salvage(from, to, streaming.Grid{}, testWorld)
+	must(t, err)
+	if !bytes.Equal(readFile(t, from), s.data) {
+		t.Error("the damaged file was changed")
+	}
+	db := open(t, to)
+	for x := range sampleChunks {
+		got, found, err := db.Load(t.Context(), at(x))
+		must(t, err)
+		switch {
+		case bytes.Equal(got, sampleData(x, 1)):
+			latest++
+		case bytes.Equal(got, sampleData(x, 0)):
+			earlier++
+		case found:
+			t.Errorf("chunk %d was never saved like this", x)
+		}
+	}
+	if n != latest+earlier {
+		t.Errorf("Salvage counted %d chunks and copied %d", n, latest+earlier)
+	}
+	return latest, earlier
+}
+
+func TestSalvageFindsEveryLatestRecordWithoutTheIndex(t *testing.T) {
+	s := newSample(t)
+	for _, id := range []uint64{0, 1, s.meta.root, s.meta.freelist, s.branch} {
+		clear(s.page(id)[:newPageSize])
+	}
+	if latest, _ := salvaged(t, s); latest != sampleChunks {
+		t.Errorf("%d of %d chunks are as last saved", latest, sampleChunks)
+	}
+}
+
+func TestSalvageFallsBackToAnEarlierSaveOfADestroyedRecord(t *testing.T) {
+	s := newSample(t)
+	e, _ := s.page(s.leaf(3)).element(1)
+	e.key[11] ^= 1
+	if latest, earlier := salvaged(t, s); latest != sampleChunks-1 || earlier != 1 {
+		t.Errorf("%d chunks are as last saved and %d earlier; want all but one, and one", latest, earlier)
+	}
+}
+
+func TestSalvageOfAFileCutShortKeepsWhatCameBeforeTheCut(t *testing.T) {
+	s := newSample(t)
+	s.data = s.data[:len(s.data)*3/4+100]
+	if latest, earlier := salvaged(t, s); latest == 0 || earlier == 0 {
+		t.Errorf("%d chunks are as last saved and %d earlier; want some of each", latest, earlier)
+	}
+}
+
+func TestSalvageTakesTheLatestOfManySavesInEachLayer(t *testing.T) {
+	from, to := tempPath(t), tempPath(t)
+	db := open(t, from)
+	for i := range byte(9) {
+		save(t, db, at(0), []byte{i})
+		save(t, db.Layer("items"), at(0), []byte{i, i})
+	}
+	must(t, db.Close())
+	if n, err := Salvage(from, to, streaming.Grid{}, testWorld); n != 2 || err != nil {
+		t.Fatalf("Salvage = %d, %v; want 2", n, err)
+	}
+	db = open(t, to)
+	wantRecord(t, db, at(0), []byte{8})
+	wantRecord(t, db.Layer("items"), at(0), []byte{8, 8})
+}
+
+func TestSalvageRefusesAnotherWorldAForeignFileAndATakenName(t *testing.T) {
+	from, foreign, to := closedFile(t), tempPath(t), tempPath(t)
+	must(t, os.WriteFile(foreign, noise(1, 1<<16), 0o600))
+	_, err := Salvage(from, to, streaming.Grid{}, "seed 2")
+	wantError(t, err, ErrWrongWorld, from)
+	_, err = Salvage(foreign, to, streaming.Grid{}, testWorld)
+	wantError(t, err, ErrNotSaveFile, foreign)
+	_, err = os.Stat(to)
+	wantError(t, err, fs.ErrNotExist)
+	_, err = Salvage(from, foreign, streaming.Grid{}, testWorld)
+	wantError(t, err, fs.ErrExist, foreign)
+}
