@@ -133,19 +133,37 @@ tables:
     columns:
       - { name: pos, type: "[3]float64", description: is the position last given. }
       - { name: chunk, type: "[3]int32", description: is the chunk of that position. }
+      - { name: order, type: uint64, description: "counts from 1 in the order of adding." }
       - { name: changed, type: bool, description: is set while the row waits for the next update. }
+      - { name: placed, type: bool, description: is set from the loader's first update on. }
+
+  - name: wants
+    description: "holds what asks a streamer for chunks: loaders, hints and predicted points."
+    layout: stable
+    payload: true
+    columns:
+      - { name: low, type: "[3]int32", description: is the lowest corner of all that it asks for. }
+      - { name: high, type: "[3]int32", description: is the highest corner. }
+      - { name: heap_place, type: int32, description: "is its place in the queue's heap plus one, or 0 when it has nothing to load." }
 
   - name: chunks
     description: holds the chunks that a streamer is loading or keeps.
     layout: stable
     payload: true
     columns:
-      - { name: x, type: int32 }
-      - { name: y, type: int32 }
-      - { name: z, type: int32 }
+      - { name: x, type: int32, description: is part of the coordinate. }
+      - { name: y, type: int32, description: is part of the coordinate. }
+      - { name: z, type: int32, description: is part of the coordinate. }
       - { name: state, type: uint8, description: is a streaming.Residency. }
-      - { name: score, type: float32 }
-      - { name: slot, type: int32 }
+      - { name: class, type: uint8, description: is a streaming.Class. }
+      - { name: score, type: float32, description: ranks wanted chunks for eviction. }
+      - { name: slot, type: int32, description: is the slot of a resident chunk. }
+      - { name: last_wanted, type: uint32, description: is the tick at which the chunk became trailing or cached. }
+      - { name: retry_at, type: uint32, description: is the tick from which a failed chunk may load again. }
+      - { name: attempts, type: uint16, description: counts the loads that failed in a row. }
+      - { name: activated, type: bool, description: is set between the chunk's activation and its deactivation. }
+      - { name: dirty, type: bool, description: is set while an edit is not yet encoded. }
+      - { name: unsaved, type: bool, description: is set while an edit is not yet in the store. }
 
 # Indexes are pinned in engine.lock: append, never insert.
 stats:

@@ -1,0 +1,85 @@
+// Package bitpage holds sets and counters over pages of 512 chunks, one bit a
+// chunk, so that one machine word updates 64 chunks at once.
+package bitpage
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// Size is the number of chunks in a page.
+const Size = 512
+
+// Mask is a set of a page's chunks. Its operations are written out word by
+// word because the compiler does not unroll loops.
+type Mask [Size / 64]uint64
+
+// Has reports whether chunk i is in the set.
+func (m *Mask) Has(i int) bool { return m[i>>6&7]>>(i&63)&1 != 0 }
+
+// Set adds chunk i.
+func (m *Mask) Set(i int) { m[i>>6&7] |= 1 << (i & 63) }
+
+// Clear removes chunk i.
+func (m *Mask) Clear(i int) { m[i>>6&7] &^= 1 << (i & 63) }
+
+// Empty reports whether the set holds no chunk.
+func (m *Mask) Empty() bool { return m[0] | m[1] | m[2] | m[3] | m[4] | m[5] | m[6] | m[7] == 0 }
+
+// Count returns the number of chunks in the set.
+func (m *Mask) Count() int {
+	n := 0
+	for _, w := range m {
+		n += bits.OnesCount64(w)
+	}
+	return n
+}
+
+// Or adds the chunks of a.
+func (m *Mask) Or(a *Mask) {
+	m[0] |= a[0]
+	m[1] |= a[1]
+	m[2] |= a[2]
+	m[3] |= a[3]
+	m[4] |= a[4]
+	m[5] |= a[5]
+	m[6] |= a[6]
+	m[7] |= a[7]
+}
+
+// And makes m the chunks in both a and b.
+func (m *Mask) And(a, b *Mask) {
+	m[0] = a[0] & b[0]
+	m[1] = a[1] & b[1]
+	m[2] = a[2] & b[2]
+	m[3] = a[3] & b[3]
+	m[4] = a[4] & b[4]
+	m[5] = a[5] & b[5]
+	m[6] = a[6] & b[6]
+	m[7] = a[7] & b[7]
+}
+
+// AndNot makes m the chunks in a and not in b.
+func (m *Mask) AndNot(a, b *Mask) {
+	m[0] = a[0] &^ b[0]
+	m[1] = a[1] &^ b[1]
+	m[2] = a[2] &^ b[2]
+	m[3] = a[3] &^ b[3]
+	m[4] = a[4] &^ b[4]
+	m[5] = a[5] &^ b[5]
+	m[6] = a[6] &^ b[6]
+	m[7] = a[7] &^ b[7]
+}
+
+// All yields the chunks of the set in rising order.
+func (m *Mask) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, w := range m {
+			for ; w != 0; w &= w - 1 {
+				if !yield(i<<6 | bits.TrailingZeros64(w)) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,28 @@
+// Package streaming decides which chunks of a world must be in memory around
+// moving players, loads them in order within a budget, and never loses an edit.
+//
+// A frame is three calls:
+//
+//	tracker.Move(player, pos)
+//	tracker.Update()
+//	tick := streamer.Tick()
+//
+// # By task
+//
+//   - Divide the world: [Grid], [Coord], [Box].
+//   - Say where the players are: [Tracker], [Loader], [View].
+//   - React to chunks coming and going: [Events], [Subscription].
+//   - Tell each player what to show: [Feed].
+//   - Load content: [Streamer], [Config], [Source], [Sink], [Slots], [Change].
+//   - Tune the order: [Class], [PriorityWeights], [Streamer.PreloadView], [Streamer.Predict].
+//   - Schedule loads yourself: [ComputePriority], [LoadQueue].
+//   - Keep edits: [Streamer.Edit], [Streamer.Flush], [Codec], [Store], and package store.
+//   - See what is going on: [TickStats], [Streamer.Explain], [Streamer.FrameStats], and package diag.
+//
+// # Goroutines
+//
+// A tracker and all that comes from it (events, subscriptions, feeds, streamers
+// and requests) belong to one goroutine, and take no locks. Only [Source.Load],
+// [Codec.Decode] and the [Store] are called on others. A streamer's callbacks
+// must not call Update, Tick or Close.
+package streaming

@@ -1,0 +1,178 @@
+package streaming
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// Feed tells which chunks entered and left one loader's view, whoever else
+// holds them: what a server sends to that player. A chunk enters when it comes
+// within the Radius, and leaves when it passes the UnloadRadius or the loader
+// is removed. For each chunk the two alternate.
+//
+// Unread events are kept, so read a feed or close it. It belongs to the
+// tracker's goroutine.
+type Feed struct {
+	shape  *pageShape
+	gate   *demand // if not nil, Entered waits until the chunk is resident there
+	next   *Feed   // of the same loader
+	unlink func()
+	closed bool
+
+	region Region
+	pages  pageSet[feedPage]
+	queue  fifo[feedRun]
+	count  int
+}
+
+type feedPage struct {
+	inView mask
+	told   mask // the part of inView for which Entered was queued
+
+	// While the gate holds some of it back, the page is host.waiters[place].
+	feed  *Feed
+	host  *demandPage
+	place int
+}
+
+type feedRun struct {
+	run
+	kind FeedKind
+}
+
+// Feed opens a feed for a loader. It starts with Entered for every chunk that
+// is within the loader's Radius already.
+func (t *Tracker) Feed(id LoaderID) (*Feed, error) { return t.openFeed(id, nil) }
+
+func (t *Tracker) openFeed(id LoaderID, gate *demand) (*Feed, error) {
+	row, err := t.row(id)
+	if err != nil {
+		return nil, err
+	}
+	l := &t.loaders.Payload()[row]
+	f := &Feed{shape: t.shape, gate: gate, next: l.feeds, region: noRegion}
+	f.unlink = func() {
+		row, err := t.row(id)
+		if err != nil {
+			return // the chain went with the loader
+		}
+		link := &t.loaders.Payload()[row].feeds
+		for *link != f {
+			link = &(*link).next
+		}
+		*link = f.next
+	}
+	l.feeds = f
+	f.follow(l.region)
+	return f, nil
+}
+
+// Read yields the unread events in order, and consumes each as it does. After a
+// break, the rest wait for the next Read.
+func (f *Feed) Read() iter.Seq[FeedEvent] {
+	return func(yield func(FeedEvent) bool) {
+		for f.count > 0 && yield(f.take()) { //nolint:revive // the condition does the work
+		}
+	}
+}
+
+func (f *Feed) take() FeedEvent {
+	r := f.queue.front()
+	i := 0
+	for r.mask[i] == 0 {
+		i++
+	}
+	e := FeedEvent{Kind: r.kind, Pos: f.shape.coord(r.page, i<<6|bits.TrailingZeros64(r.mask[i]))}
+	if r.mask[i] &= r.mask[i] - 1; r.mask[i] == 0 && r.mask.Empty() {
+		f.queue.pop()
+	}
+	f.count--
+	return e
+}
+
+// Len returns the number of unread events.
+func (f *Feed) Len() int { return f.count }
+
+// Close ends the feed and drops its unread events. It may be called again. A
+// feed whose loader was removed needs no Close.
+func (f *Feed) Close() {
+	if f.closed {
+		return
+	}
+	f.follow(noRegion)
+	f.unlink()
+	*f = Feed{next: f.next, closed: true}
+}
+
+func (f *Feed) follow(to Region) {
+	if f.closed {
+		return
+	}
+	var w pageWalk
+	for w.start(f.shape, to.Load, f.region.Load); w.next(); {
+		p := f.pages.obtain(w.key)
+		p.inView.Or(&w.mask)
+		f.announce(w.key, p)
+	}
+	var left mask
+	for w.start(f.shape, f.region.Unload, to.Unload); w.next(); {
+		p := f.pages.find(w.key)
+		if p == nil {
+			continue
+		}
+		left.And(&p.told, &w.mask)
+		f.push(Left, w.key, &left)
+		p.told.AndNot(&p.told, &w.mask)
+		p.inView.AndNot(&p.inView, &w.mask)
+		if p.told == p.inView {
+			p.stopWaiting()
+		}
+		if p.inView.Empty() {
+			f.pages.release(w.key)
+		}
+	}
+	f.region = to
+}
+
+// announce queues Entered for the chunks of a page that the gate lets through.
+func (f *Feed) announce(key pageKey, p *feedPage) {
+	var due mask
+	due.AndNot(&p.inView, &p.told)
+	host := p.host
+	if f.gate != nil {
+		if host == nil {
+			host = f.gate.pages.find(key)
+		}
+		if host == nil {
+			return // the streamer was closed
+		}
+		due.And(&due, &host.resident)
+	}
+	f.push(Entered, key, &due)
+	p.told.Or(&due)
+	switch {
+	case p.told == p.inView:
+		p.stopWaiting()
+	case p.host == nil:
+		p.feed, p.host, p.place = f, host, len(host.waiters)
+		host.waiters = append(host.waiters, p)
+	}
+}
+
+func (p *feedPage) stopWaiting() {
+	if p.host == nil {
+		return
+	}
+	waiters := p.host.waiters
+	last := len(waiters) - 1
+	waiters[p.place], waiters[last].place = waiters[last], p.place
+	waiters[last] = nil
+	p.host.waiters, p.host = waiters[:last], nil
+}
+
+func (f *Feed) push(kind FeedKind, key pageKey, m *mask) {
+	if !m.Empty() {
+		f.count += m.Count()
+		f.queue.push(feedRun{run{*m, key}, kind})
+	}
+}

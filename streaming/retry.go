@@ -1,0 +1,66 @@
+package streaming
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
+)
+
+// failures is the chunks whose last load failed.
+type failures struct {
+	errs    map[Coord]error
+	waiting []soa.ChunksHandle // stale once the chunk is no longer wanted
+	due     uint32             // the earliest retry among them
+}
+
+// reached compares ticks in a way that survives their wrapping.
+func reached(now, tick uint32) bool { return int32(now-tick) >= 0 }
+
+func (s *Streamer[T]) fail(row int, c Coord, p *demandPage, bit int, err error) {
+	err = fmt.Errorf("load chunk %v: %w", c, err)
+	s.changes.Append(Change{Kind: ChunkLoadFailed, Pos: c, Err: err})
+	s.unblock = true // its claim on a slot is gone
+	s.stall.sinceFailure = slowTicks
+	if s.class(row) >= wantedClasses {
+		s.removeRow(row, p, bit)
+		return
+	}
+	attempts := &s.chunks.Attempts()[row]
+	*attempts = min(*attempts, math.MaxUint16-1) + 1
+	retryAt := s.now + s.config.backOff(int(*attempts))
+	s.chunks.RetryAt()[row] = retryAt
+	s.setState(row, Failed)
+
+	f := &s.failures
+	f.errs[c] = err
+	if len(f.waiting) == 0 || reached(f.due, retryAt) {
+		f.due = retryAt
+	}
+	f.waiting = append(f.waiting, s.chunks.Handle(row))
+}
+
+// releaseRetries queues the failed chunks whose wait is over.
+func (s *Streamer[T]) releaseRetries() {
+	f := &s.failures
+	if len(f.waiting) == 0 || !reached(s.now, f.due) {
+		return
+	}
+	f.due = s.now + maxTicks
+	f.waiting = slices.DeleteFunc(f.waiting, func(h soa.ChunksHandle) bool {
+		row, ok := s.chunks.Row(h)
+		if !ok {
+			return true
+		}
+		retryAt := s.chunks.RetryAt()[row]
+		if reached(s.now, retryAt) {
+			s.demand.reopen(s.demand.locate(s.pos(row)))
+			return true
+		}
+		if reached(f.due, retryAt) {
+			f.due = retryAt
+		}
+		return false
+	})
+}

@@ -1,0 +1,132 @@
+package streaming
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/internal/bitpage"
+)
+
+// runBytes is roughly the size of a run or a claim.
+const runBytes = 88
+
+// runList holds Loads or Preloads, one run for each page, and who caused them.
+type runList struct {
+	runs   []ownedRun
+	claims []claim
+
+	// The LoadedFor lists of the shared runs, made at the first reading: the
+	// list of the n-th such event is ids[ends[n-1]:ends[n]].
+	listed bool
+	ids    []LoaderID
+	ends   []int
+}
+
+// ownedRun is a run that one loader caused, as nearly all are, or else a shared
+// one with a zero owner and a chain of claims.
+type ownedRun struct {
+	run
+	claim int32 // the latest claim, counted from 1
+	owner [1]LoaderID
+}
+
+// claim says that a loader covers some chunks of a shared run.
+type claim struct {
+	mask     mask
+	loader   LoaderID
+	previous int32
+}
+
+// record adds events for the fresh chunks of a page, and notes that the loader
+// covers those in covered. guess is the page's note of where its run may be.
+func (l *runList) record(page pageKey, guess *int32, fresh, covered *mask, id LoaderID) {
+	if int(*guess) >= len(l.runs) || l.runs[*guess].page != page {
+		if !fresh.Empty() {
+			*guess = int32(len(l.runs))
+			l.runs = append(l.runs, ownedRun{run: run{*fresh, page}, owner: [1]LoaderID{id}})
+		}
+		return
+	}
+	r := &l.runs[*guess]
+	if r.owner[0] == id {
+		r.mask.Or(fresh)
+		return
+	}
+	var claimed mask
+	claimed.And(covered, &r.mask)
+	claimed.Or(fresh)
+	if claimed.Empty() {
+		return
+	}
+	if r.owner[0] != 0 {
+		l.addClaim(r, &r.mask, r.owner[0])
+		r.owner[0] = 0
+	}
+	r.mask.Or(fresh)
+	l.addClaim(r, &claimed, id)
+}
+
+func (l *runList) addClaim(r *ownedRun, m *mask, id LoaderID) {
+	l.claims = append(l.claims, claim{*m, id, r.claim})
+	r.claim = int32(len(l.claims))
+}
+
+// list turns the claims into a list of loaders for each event, by a counting sort.
+func (l *runList) list() {
+	l.listed = true
+	for i := range l.runs {
+		r := &l.runs[i]
+		if r.owner[0] != 0 {
+			continue
+		}
+		var next [bitpage.Size]int
+		for c := r.claim; c != 0; c = l.claims[c-1].previous {
+			for bit := range l.claims[c-1].mask.All() {
+				next[bit]++
+			}
+		}
+		end := len(l.ids)
+		for bit := range r.mask.All() {
+			end += next[bit]
+			next[bit] = end
+			l.ends = append(l.ends, end)
+		}
+		l.ids = slices.Grow(l.ids, end-len(l.ids))[:end]
+		for c := r.claim; c != 0; c = l.claims[c-1].previous {
+			for bit := range l.claims[c-1].mask.All() {
+				next[bit]--
+				l.ids[next[bit]] = l.claims[c-1].loader
+			}
+		}
+	}
+}
+
+func (l *runList) each(s *pageShape, yield func(LoadChunk) bool) {
+	if !l.listed {
+		l.list()
+	}
+	start, ends := 0, l.ends
+	for i := range l.runs {
+		r := &l.runs[i]
+		origin, loadedFor, shared := s.origin(r.page), r.owner[:], r.owner[0] == 0
+		for j, w := range &r.mask {
+			for ; w != 0; w &= w - 1 {
+				if shared {
+					loadedFor, start, ends = l.ids[start:ends[0]:ends[0]], ends[0], ends[1:]
+				}
+				c := s.at(origin, j<<6|bits.TrailingZeros64(w))
+				if !yield(LoadChunk{Pos: c, WorldPos: s.center(c), LoadedFor: loadedFor}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l *runList) bytes() (used, held int) {
+	return runBytes*(len(l.runs)+len(l.claims)) + 8*len(l.ids), runBytes*(cap(l.runs)+cap(l.claims)) + 8*cap(l.ids)
+}
+
+func (l *runList) reset() {
+	l.runs, l.claims, l.ids, l.ends, l.listed = l.runs[:0], l.claims[:0], l.ids[:0], l.ends[:0], false
+}

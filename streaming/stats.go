@@ -1,0 +1,66 @@
+package streaming
+
+import (
+	"runtime/metrics"
+	"time"
+)
+
+// Frame is the part of a frame's stats that only the game knows. Every field is optional.
+type Frame struct {
+	// Time is how long the frame took.
+	Time time.Duration
+	// Pos is the camera's position.
+	Pos Vec3
+	// Yaw and Pitch are the camera's angles in degrees.
+	Yaw, Pitch float64
+	// AtlasTotal and AtlasUsed count the renderer's cells.
+	AtlasTotal, AtlasUsed int
+}
+
+// FrameStats joins the game's figures with those of the last tick. Neither it nor
+// [FrameStats.Pack] allocates:
+//
+//	buf = s.FrameStats(frame).Pack(buf)
+func (s *Streamer[T]) FrameStats(f Frame) FrameStats {
+	t, st := s.demand.tracker, &s.last.Stats
+	chunk := t.grid.ChunkAt(f.Pos)
+	return FrameStats{
+		FrameTimeMs: float64(f.Time) / float64(time.Millisecond),
+		CameraX:     f.Pos.X, CameraY: f.Pos.Y, CameraZ: f.Pos.Z,
+		CameraYaw: f.Yaw, CameraPitch: f.Pitch,
+		CameraChunkX: int64(chunk.X), CameraChunkY: int64(chunk.Y), CameraChunkZ: int64(chunk.Z),
+		AtlasTotal: int64(f.AtlasTotal), AtlasUsed: int64(f.AtlasUsed),
+		WasmMemoryBytes: s.memory.read(),
+
+		LoadedChunks:     int64(st.TotalLoaded),
+		PendingChunks:    int64(st.PendingCount),
+		CachedChunks:     int64(st.CachedCount),
+		InFlightChunks:   int64(st.InFlight),
+		FailedChunks:     int64(st.Failed),
+		UnsavedChunks:    int64(st.Unsaved),
+		ActiveChunks:     int64(t.active),
+		LoadedThisTick:   int64(st.LoadedThisTick),
+		UnloadedThisTick: int64(st.UnloadedThisTick),
+		ChunkBudget:      int64(st.Budget),
+		BudgetUsed:       st.BudgetUsed,
+		StreamingState:   st.State,
+		StallReason:      st.Reason,
+		SaveFailing:      st.SaveErr != nil,
+		TrackerEvents:    int64(st.Events),
+	}
+}
+
+// memoryGauge reads the runtime's memory on every 16th call, since reading takes a lock.
+type memoryGauge struct {
+	samples [2]metrics.Sample
+	calls   uint
+}
+
+func (g *memoryGauge) read() int64 {
+	if g.calls%16 == 0 {
+		g.samples[0].Name, g.samples[1].Name = "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes"
+		metrics.Read(g.samples[:])
+	}
+	g.calls++
+	return int64(g.samples[0].Value.Uint64() - g.samples[1].Value.Uint64())
+}
