@@ -3,6 +3,9 @@
 package store
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -61,4 +64,63 @@ func BenchmarkSave(b *testing.B) {
 	}), timed(&product, func() { must(b, db.Save(b.Context(), batch)) }))
 	b.ReportMetric(bench.Median(product), "chunks/s")
 	b.ReportMetric(bench.Median(baseline), "baseline-chunks/s")
+}
+
+// BenchmarkSlowestTickWhileSaving edits 1,000 terrain chunks, has them all saved
+// at once, and times every Tick until they are on the disk. Each figure is the
+// median of several rounds.
+func BenchmarkSlowestTickWhileSaving(b *testing.B) {
+	_, chunks := surfaceChunks(b, 1000)
+	for _, cause := range []string{"autosave", "unload"} {
+		b.Run(cause, func(b *testing.B) {
+			var slowest, total []float64
+			for range 5 {
+				worst, took := timeSaving(b, chunks, cause == "unload")
+				slowest, total = append(slowest, worst.Seconds()*1000), append(total, took.Seconds()*1000)
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(bench.Median(slowest), "slowest-tick-ms")
+			b.ReportMetric(slices.Max(slowest), "worst-round-tick-ms")
+			b.ReportMetric(bench.Median(total), "all-saved-ms")
+		})
+	}
+}
+
+func timeSaving(b *testing.B, chunks []*voxel.Chunk, leave bool) (slowest, total time.Duration) {
+	box := streaming.Box{Max: streaming.Coord{X: 9, Y: 9, Z: 9}}
+	tracker, err := streaming.NewTracker(streaming.Grid{Bounds: &box})
+	must(b, err)
+	player, err := tracker.Add(streaming.Loader{Radius: 9})
+	must(b, err)
+	db := open(b, tempPath(b))
+	config := streaming.Config[*voxel.Chunk]{
+		Source: streaming.SourceFunc[*voxel.Chunk](func(context.Context, streaming.Coord) (*voxel.Chunk, error) {
+			return voxel.Uniform(0), nil
+		}),
+		Codec: voxel.Codec{}, Store: db, Workers: 2, Budget: 256,
+	}
+	if !leave {
+		config.AutosaveTicks = 1
+	}
+	s, err := streaming.NewStreamer(tracker, config)
+	must(b, err)
+	for tracker.Update(); s.Tick().Stats.State != streaming.Idle; {
+		time.Sleep(time.Millisecond)
+	}
+	must(b, s.SetBudget(4)) // the default; a tick may encode more under a larger one
+	for c := range box.All() {
+		must(b, s.Edit(c, func(chunk **voxel.Chunk) { *chunk = chunks[c.X+10*c.Y+100*c.Z] }))
+	}
+	if leave {
+		must(b, tracker.Remove(player))
+		tracker.Update()
+	}
+	for start, unsaved := time.Now(), len(chunks); unsaved > 0; time.Sleep(time.Millisecond) {
+		before := time.Now()
+		stats := s.Tick().Stats
+		slowest, total, unsaved = max(slowest, time.Since(before)), time.Since(start), stats.Unsaved
+		must(b, stats.SaveErr)
+	}
+	must(b, errors.Join(s.Close(), db.Close()))
+	return slowest, total
 }

@@ -62,7 +62,7 @@ func inspect(path string, h header) error {
 	if err != nil {
 		return err
 	}
-	defer f.close() //nolint:errcheck // nothing was written
+	defer f.close()
 	info, err := f.os.Stat()
 	if err != nil {
 		return err

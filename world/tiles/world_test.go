@@ -21,9 +21,9 @@ func load(t testing.TB, w *tiles.World, x, y int32) *tiles.Chunk {
 }
 
 // walls returns a test for a wall at any tile of the world.
-func walls(t testing.TB, w *tiles.World) func(x, y int) bool {
+func walls(t testing.TB, w *tiles.World) func(x, y int64) bool {
 	chunks := map[streaming.Coord]*tiles.Chunk{}
-	return func(x, y int) bool {
+	return func(x, y int64) bool {
 		c, tx, ty := tiles.Locate(streaming.Vec3{X: float64(x), Y: float64(y)})
 		if chunks[c] == nil {
 			chunks[c] = load(t, w, c.X, c.Y)
@@ -48,20 +48,20 @@ func TestChunkDependsOnSeedAndCoordinateAlone(t *testing.T) {
 func TestSpawnIsInOpenSpaceThatLeadsFarAway(t *testing.T) {
 	for seed := int64(-15); seed < 15; seed++ {
 		w := tiles.New(seed)
-		wall, x0, y0 := walls(t, w), int(w.Spawn().X), int(w.Spawn().Y)
-		for dy := -6; dy <= 6; dy++ {
-			for dx := -6; dx <= 6; dx++ {
+		wall, x0, y0 := walls(t, w), int64(w.Spawn().X), int64(w.Spawn().Y)
+		for dy := int64(-6); dy <= 6; dy++ {
+			for dx := int64(-6); dx <= 6; dx++ {
 				if dx*dx+dy*dy <= 36 && wall(x0+dx, y0+dy) {
 					t.Fatalf("seed %d: a wall at (%d, %d) from the spawn point", seed, dx, dy)
 				}
 			}
 		}
-		seen, stack, far := map[[2]int]bool{}, [][2]int{{x0, y0}}, 0
+		seen, stack, far := map[[2]int64]bool{}, [][2]int64{{x0, y0}}, int64(0)
 		for len(stack) > 0 && far < 3*size {
 			p := stack[len(stack)-1]
 			if stack = stack[:len(stack)-1]; !seen[p] && !wall(p[0], p[1]) {
 				seen[p], far = true, max(far, p[0]-x0, x0-p[0], p[1]-y0, y0-p[1])
-				stack = append(stack, [2]int{p[0] + 1, p[1]}, [2]int{p[0] - 1, p[1]}, [2]int{p[0], p[1] + 1}, [2]int{p[0], p[1] - 1})
+				stack = append(stack, [2]int64{p[0] + 1, p[1]}, [2]int64{p[0] - 1, p[1]}, [2]int64{p[0], p[1] + 1}, [2]int64{p[0], p[1] - 1})
 			}
 		}
 		if far < 3*size {
@@ -72,7 +72,7 @@ func TestSpawnIsInOpenSpaceThatLeadsFarAway(t *testing.T) {
 
 func TestCavesCrossChunkBordersWithoutASeam(t *testing.T) {
 	// Near the origin, and at both ends of the range of chunks.
-	for _, origin := range []int{-4 * size, (math.MaxInt32 - 8) * size, (math.MinInt32 + 1) * size} {
+	for _, origin := range []int64{-4 * size, (math.MaxInt32 - 8) * size, (math.MinInt32 + 1) * size} {
 		wall := walls(t, tiles.New(1))
 		var pairs, changes, open int
 		for border := origin; border < origin+8*size; border += size {
