@@ -31,7 +31,7 @@ func (f *goFile) enum(e *schema.Enum) {
 			g.Id(id).Id(typ).Op("=").Lit(i)
 		}
 	})
-	f.decl("").Var().Id(names).Op("=").Index(jen.Op("...")).String().CustomFunc(lines, func(g *jen.Group) {
+	f.decl("").Var().Id(names).Op("=").Index(jen.Op("...")).String().CustomFunc(onePerLine, func(g *jen.Group) {
 		for _, name := range all {
 			g.Lit(name)
 		}

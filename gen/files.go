@@ -50,5 +50,7 @@ func render(s *schema.Schema) ([]file, error) {
 	}
 	addText(out.TypeScript, typeScript)
 	addText(out.Docs, markdown)
-	return append(files, file{out.Lock, lock(s, files)}), failed
+	addText(out.JSONSchema, jsonSchema)
+	addText(out.Lock, func(s *schema.Schema) []byte { return lock(s, files) })
+	return files, failed
 }

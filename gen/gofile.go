@@ -64,7 +64,7 @@ func (f *goFile) goType(t *schema.Type) *jen.Statement {
 // taken lists what an import may not be called: the variables in scope where a
 // table spells a column's type, and the names that no import can have.
 var (
-	taken     = strings.Fields("t row last id zero init main")
+	taken     = strings.Fields("t row last id init main")
 	notLetter = regexp.MustCompile(`[^a-z0-9]`)
 )
 
@@ -93,5 +93,5 @@ func (f *goFile) zero(t *schema.Type) *jen.Statement {
 	return jen.Lit(0)
 }
 
-// lines is a composite literal with one element to a line.
-var lines = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
+// onePerLine is a composite literal with one element to a line.
+var onePerLine = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}

@@ -33,9 +33,9 @@ func (c Change) Diff() string {
 	return udiff.Unified(from, to, string(c.Old), string(c.New))
 }
 
-// Plan returns the changes that would bring the outputs of s, which must come
-// from [schema.Load], up to date. It writes nothing. It fails if an output
-// would replace a file that was not generated from s.
+// Plan returns the changes that would bring the outputs of s up to date. It
+// writes nothing, and fails if an output would replace a file that was not
+// generated from s. The declarations of s must be as [schema.Load] returned them.
 func Plan(s *schema.Schema) ([]Change, error) {
 	files, err := render(s)
 	if err != nil {

@@ -65,7 +65,7 @@ func (f *goFile) stats() {
 
 	f.decl("StatsLayout returns a new slice whose element i is a hash of the names and types of stats 0 to i. Send it to a front end once, for its checkStatsLayout.").
 		Func().Id("StatsLayout").Params().Index().Uint32().Block(
-		jen.Return(jen.Index().Uint32().CustomFunc(lines, func(g *jen.Group) {
+		jen.Return(jen.Index().Uint32().CustomFunc(onePerLine, func(g *jen.Group) {
 			for _, h := range layoutHashes(stats) {
 				g.Op(h)
 			}

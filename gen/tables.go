@@ -96,8 +96,8 @@ func (g *tableGen) method(name, doc string) *jen.Statement {
 	return g.decl(doc).Func().Params(recv).Id(name)
 }
 
-// handles emits Handle and Row. Handle's row is live if live holds, and has the
-// given id; Row's id is at rowOfID.
+// handles emits Handle and Row. live and id are expressions in row, and rowOfID
+// is one in id.
 func (g *tableGen) handles(live, id, rowOfID jen.Code) {
 	g.method("Handle", "Handle returns the handle of a row, or zero if there is no such row.").Params(jen.Id("row").Int()).Id(g.handle).Block(
 		jen.If(live).Block(
@@ -144,7 +144,7 @@ func (g *tableGen) clear(own ...jen.Code) {
 	})
 }
 
-// popFree declares dst as the most recently freed id, given n = len(t.free).
+// popFree moves the id freed last into dst, inside an anyFree.
 func popFree(dst *jen.Statement) []jen.Code {
 	return []jen.Code{
 		dst.Op("=").Int().Call(field("free").Index(jen.Id("n").Op("-").Lit(1))),
@@ -152,6 +152,7 @@ func popFree(dst *jen.Statement) []jen.Code {
 	}
 }
 
+// anyFree is if n := len(t.free); n > 0.
 func anyFree() *jen.Statement {
 	return jen.If(jen.Id("n").Op(":=").Len(field("free")), jen.Id("n").Op(">").Lit(0))
 }

@@ -13,6 +13,7 @@ const (
 	maxFileBytes     = 1 << 20
 	maxExpandedBytes = 4 << 20
 	maxNodes         = 200_000
+	maxItems         = 4096
 	maxDepth         = 32
 	maxName          = 64
 	maxEnumValues    = 256

@@ -37,8 +37,8 @@ func (r *reader) checkLock() {
 		return
 	}
 
-	now := r.pins()
-	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\uFEFF"), "\n") {
+	c := lockCheck{r, r.pins(), map[string]int{}}
+	for i, line := range strings.Split(toUTF8(data), "\n") {
 		line = strings.TrimSpace(line)
 		here := position{path, i + 1, 1}
 		switch f := strings.Fields(line); {
@@ -48,11 +48,11 @@ func (r *reader) checkLock() {
 			r.s.Generated = append(r.s.Generated, filepath.Join(filepath.Dir(path), file))
 		case f[0] == "stat" && len(f) == 4 && isIndex(f[1]):
 			if !r.statsUnread {
-				r.hold(now, statLabel(f[2]), f[1], f[3], here)
+				c.hold("", statLabel(f[2]), f[1], f[3], here)
 			}
 		case f[0] == "enum" && len(f) == 4 && isIndex(f[2]):
 			if !r.enumsUnread {
-				r.hold(now, valueLabel(f[1], f[3]), f[2], "", here)
+				c.hold(f[1], valueLabel(f[1], f[3]), f[2], "", here)
 			}
 		default:
 			r.add(here, "%s is not a line of a statsgen lock; restore the file from version control, or name another in output.lock", quote(line))
@@ -95,14 +95,27 @@ func (r *reader) pins() map[string]pin {
 	return pins
 }
 
-func (r *reader) hold(now map[string]pin, label, index, typ string, line position) {
-	lock := filepath.Base(line.path)
-	switch p, ok := now[label]; {
-	case !ok:
-		r.add(line, "%s was removed or renamed, but is pinned at index %s; put it back, or delete this line if nothing depends on it", label, index)
-	case strconv.Itoa(p.index) != index:
-		r.add(p.at, "%s moved from index %s to %d, but %s pins it; keep the order, and add new ones at the end", label, index, p.index, lock)
-	case p.typ != typ && p.typ != "":
-		r.add(p.at, "%s changed type from %s to %s, but %s pins it; keep its type, and append a new stat", label, typ, p.typ, lock)
+type lockCheck struct {
+	*reader
+	now   map[string]pin
+	shift map[string]int // by enum, or "" for the stats: how far the last pin moved
+}
+
+// hold compares one line of the lock with the schema. Of a run that moved
+// together, as after an insertion, it reports only the first.
+func (c lockCheck) hold(list, label, number, typ string, line position) {
+	index, _ := strconv.Atoi(number) // isIndex has checked it
+	p, ok := c.now[label]
+	if !ok {
+		c.add(line, "%s was removed or renamed, but is pinned at index %d; put it back, or delete this line if nothing depends on it", label, index)
+		return
 	}
+	lock := filepath.Base(line.path)
+	if shift := p.index - index; shift != 0 && shift != c.shift[list] {
+		c.add(p.at, "%s moved from index %d to %d, but %s pins it; keep the order and add new ones at the end, or delete the lock if nothing depends on it", label, index, p.index, lock)
+	}
+	if p.typ != typ && p.typ != "" {
+		c.add(p.at, "%s changed type from %s to %s, but %s pins it; keep its type, and append a new stat", label, typ, p.typ, lock)
+	}
+	c.shift[list] = p.index - index
 }

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // The accessors here report a fault and return a zero value, so that reading
@@ -19,7 +20,7 @@ func resolve(n *yaml.Node) *yaml.Node {
 }
 
 func isNull(n *yaml.Node) bool {
-	return n == nil || n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0
+	return n == nil || n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
 }
 
 func describe(n *yaml.Node) string {
@@ -84,12 +85,12 @@ type object map[string]*yaml.Node
 
 // object reads a mapping. A key that ends in ! is required.
 func (p *problems) object(n *yaml.Node, what string, keys ...string) object {
+	if n == nil {
+		return nil
+	}
 	names := make([]string, len(keys))
 	for i, k := range keys {
 		names[i] = strings.TrimSuffix(k, "!")
-	}
-	if n == nil {
-		return nil
 	}
 	if n.Kind != yaml.MappingNode {
 		p.add(at(n), "%s must be a mapping with the keys %s; found %s", what, strings.Join(names, ", "), describe(n))
@@ -99,16 +100,21 @@ func (p *problems) object(n *yaml.Node, what string, keys ...string) object {
 	var meant []string
 	for _, e := range p.pairs(n) {
 		key := e.key
+		if p.full() {
+			p.count++
+			return nil
+		}
 		if !slices.Contains(names, key) {
 			p.unknownKey(n, e, names)
-			// Reading it as what it was meant to be spares the user the errors
-			// that would follow from its absence.
+			// Neither a near miss nor a key in another letter case is also
+			// reported as missing, and the latter's value is still checked.
 			if key = nearest(key, names); key == "" || o[key] != nil || snake(e.key) != key {
 				meant = append(meant, key)
 				continue
 			}
 		}
-		if !isNull(e.val) {
+		// A name of null was meant as the word; decl explains.
+		if !isNull(e.val) || key == "name" && e.val.Value == "null" {
 			o[key] = e.val
 		}
 	}
@@ -139,6 +145,10 @@ func (p *problems) items(o object, key string) []*yaml.Node {
 	}
 	if n.Kind != yaml.SequenceNode {
 		p.add(at(n), "%s must be a list, each item starting with \"- \"; found %s", key, describe(n))
+		return nil
+	}
+	if len(n.Content) > maxItems {
+		p.add(at(n), "%s has %d items, and the limit is %d; split the schema", key, len(n.Content), maxItems)
 		return nil
 	}
 	items := make([]*yaml.Node, len(n.Content))
@@ -177,6 +187,13 @@ func (p *problems) text(o object, key string) (string, bool) {
 		}
 	}
 	return strings.TrimSpace(n.Value), true
+}
+
+// prose is optional text for people. An accent gives the same output however the
+// editor composed it.
+func (p *problems) prose(o object, key string) string {
+	s, _ := p.text(o, key)
+	return norm.NFC.String(s)
 }
 
 // choice returns one of choices, of which the first is the default.

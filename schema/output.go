@@ -2,24 +2,21 @@ package schema
 
 import (
 	"go/token"
-	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 )
 
 func (r *reader) output(n *yaml.Node) {
-	before := len(r.list)
+	before := r.count
 	o := r.object(n, "output", "tables", "enums", "events", "stats", "typescript", "docs", "json_schema", "lock")
 	if o == nil {
 		return
 	}
-	keysRead := len(r.list) == before
+	keysRead := r.count == before
 	out := &r.s.Output
 	for _, k := range []struct {
 		key      string
@@ -90,80 +87,8 @@ func (r *reader) goPackage(n *yaml.Node, what string) Package {
 
 func (r *reader) importPath(o object) string {
 	p, ok := r.text(o, "import")
-	if ok && module.CheckImportPath(p) != nil {
+	if ok && (module.CheckImportPath(p) != nil || o["import"].ShortTag() != "!!str") {
 		r.add(at(o["import"]), "%s is not a Go import path; write it like example.com/game/geom", quote(p))
 	}
 	return p
-}
-
-// importPathOf derives a folder's import path from the go.mod above it.
-func importPathOf(dir string) string {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return ""
-	}
-	for below := ""; ; dir = filepath.Dir(dir) {
-		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-			if mod := modfile.ModulePath(data); mod != "" {
-				return path.Join(mod, below)
-			}
-			return ""
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-		below = path.Join(filepath.Base(dir), below)
-	}
-}
-
-// checkPackages finds layouts in which the generated packages could not compile.
-func (r *reader) checkPackages() {
-	out := r.s.Output
-	byDir := map[string]Package{}
-	for _, p := range []Package{out.Tables, out.Enums, out.Events, out.Stats} {
-		if first, ok := byDir[p.Dir]; ok && p.Name != "" && first.Name != p.Name {
-			r.add(p.at, "package %q shares its folder with package %q on line %d; give both one name", p.Name, first.Name, first.at.line)
-		} else if p.Dir != "" && p.Name != "" {
-			byDir[p.Dir] = p
-		}
-	}
-
-	home := map[*Extern]string{}
-	r.eachUse(func(user Package, d Decl, t *Type) {
-		switch x := t.Extern; {
-		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.Enums.Dir:
-			if out.Enums.Name == "main" {
-				r.add(d.at, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
-			} else if module.CheckImportPath(out.Enums.Import) != nil {
-				r.add(out.Enums.at, "other packages use the enums, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Enums.Dir))
-			}
-		case x != nil && x.Import == "":
-			if dir, ok := home[x]; ok && dir != user.Dir {
-				r.add(x.at, "type %q is used in two Go packages; add \"import\" to say which package has it", x.Name)
-			}
-			home[x] = user.Dir
-		}
-	})
-}
-
-// eachUse visits the innermost type of every column, field and stat.
-func (r *reader) eachUse(visit func(user Package, d Decl, t *Type)) {
-	use := func(p Package, d Decl, t *Type) {
-		if t != nil && p.Dir != "" {
-			visit(p, d, t.leaf())
-		}
-	}
-	for _, t := range r.s.Tables {
-		for _, c := range t.Columns {
-			use(r.s.Output.Tables, c.Decl, c.Type)
-		}
-	}
-	for _, e := range r.s.Events {
-		for _, f := range e.Fields {
-			use(r.s.Output.Events, f.Decl, f.Type)
-		}
-	}
-	for _, s := range r.s.Stats {
-		use(r.s.Output.Stats, s.Decl, s.Type)
-	}
 }

@@ -12,8 +12,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// maxProblems bounds the report, and the time spent on suggestions.
-const maxProblems = 200
+// These bound the report, and the time spent on suggestions.
+const (
+	maxProblems    = 200
+	maxSuggestions = 500
+)
 
 type position struct {
 	path      string // empty for the schema itself
@@ -29,16 +32,15 @@ type problem struct {
 
 // problems collects everything that is wrong with one schema.
 type problems struct {
-	path string
-	list []problem
-	more bool
+	path  string
+	list  []problem
+	count int // includes repeats, and those past maxProblems
 }
 
-func (p *problems) full() bool { return len(p.list) >= maxProblems }
+func (p *problems) full() bool { return p.count >= maxProblems }
 
 func (p *problems) add(pos position, format string, args ...any) {
-	if p.full() {
-		p.more = true
+	if p.count++; p.count > maxProblems {
 		return
 	}
 	// An alias can lead to the same fault many times.
@@ -50,7 +52,7 @@ func (p *problems) add(pos position, format string, args ...any) {
 // unknown reports a word that is not among the choices.
 func (p *problems) unknown(pos position, what, word string, choices []string) {
 	if p.full() {
-		p.more = true
+		p.count++
 	} else if near := nearest(word, choices); near != "" {
 		p.add(pos, "unknown %s %s; did you mean %q?", what, quote(word), near)
 	} else {
@@ -70,8 +72,8 @@ func (p *problems) err() error {
 	for _, e := range p.list {
 		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", cmp.Or(e.path, p.path), max(e.line, 1), max(e.col, 1), e.message))
 	}
-	if p.more {
-		errs = append(errs, fmt.Errorf("%s: stopped after %d errors", p.path, maxProblems))
+	if p.count > maxProblems {
+		errs = append(errs, fmt.Errorf("%s: too many errors; fix these to see the rest", p.path))
 	}
 	return errors.Join(errs...)
 }
@@ -98,11 +100,8 @@ func nearest(word string, choices []string) string {
 			return s
 		}
 	}
-	best, limit := "", min(len(word)/3+1, 3)
-	for _, c := range choices {
-		if len(c) > len(word)+limit || len(word) > len(c)+limit {
-			continue
-		}
+	best, limit := "", min(len(word)/4+1, 3)
+	for _, c := range choices[:min(len(choices), maxSuggestions)] {
 		if d := levenshtein.ComputeDistance(word, c); d <= limit && d < len(word) {
 			best, limit = c, d-1
 		}

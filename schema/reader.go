@@ -27,8 +27,8 @@ func (r *reader) schema(root *yaml.Node) {
 		return
 	}
 	// A misspelt section would otherwise look as if all of it were removed.
-	r.statsUnread = o["stats"] == nil && len(r.list) > 0
-	r.enumsUnread = o["enums"] == nil && len(r.list) > 0
+	r.statsUnread = o["stats"] == nil && r.count > 0
+	r.enumsUnread = o["enums"] == nil && r.count > 0
 
 	r.types = map[string]*Type{}
 	for _, n := range r.section(o, "enums", &r.enumsUnread) {
@@ -57,13 +57,15 @@ func (r *reader) section(o object, key string, unread *bool) []*yaml.Node {
 
 func (r *reader) decl(o object) Decl {
 	var d Decl
-	d.Description, _ = r.text(o, "description")
+	d.Description = r.prose(o, "description")
 	name, ok := r.text(o, "name")
 	if !ok {
 		return d
 	}
 	d.at = at(o["name"])
 	switch guess := snake(name); {
+	case isNull(o["name"]):
+		r.add(d.at, "a name is missing; for the word null, write \"null\" with the quotes")
 	case len(name) > maxName:
 		r.add(d.at, "name %s is longer than %d characters; shorten it", quote(name), maxName)
 	case namePattern.MatchString(name):
@@ -171,7 +173,7 @@ func (r *reader) table(n *yaml.Node) *Table {
 func (r *reader) stat(n *yaml.Node) *Stat {
 	o := r.object(n, "a stat", "name!", "type!", "unit", "aggregate", "description")
 	s := &Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max")}
-	s.Unit, _ = r.text(o, "unit")
+	s.Unit = r.prose(o, "unit")
 	if s.Aggregate == "mean" && s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool") {
 		r.add(at(o["aggregate"]), "a stat of type %s has no mean; use latest or max", s.Type)
 	}

@@ -56,7 +56,7 @@ func (r *reader) fieldType(o object, key string, allowError bool) *Type {
 		*t = *r.types[rest]
 		return root
 	case r.full():
-		r.more = true
+		r.count++
 	case strings.HasSuffix(rest, "[]"):
 		r.add(pos, "unknown type %s; did you mean %s?", quote(rest), quote("[]"+strings.TrimSuffix(rest, "[]")))
 	default:
@@ -78,7 +78,7 @@ func (r *reader) statType(o object) *Type {
 	case t != nil && t.Enum != nil:
 		return t
 	case r.full():
-		r.more = true
+		r.count++
 	default:
 		choices := slices.Clone(statBuiltins)
 		for _, e := range r.s.Enums {

@@ -1,0 +1,179 @@
+package gen
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/leanovate/gopter"
+	"github.com/leanovate/gopter/prop"
+)
+
+// awkwardNames are keywords of both languages, names that the generated code
+// uses itself, and names that become equal once converted.
+var awkwardNames = strings.Fields(`type func range select class delete new void null true nil this default import
+	constructor to_string object array array_like number math promise record undefined
+	t e v s b row rows id i_d ids len add live payload handle free gens clear reserve remove items all plain wire
+	pack count stat stats stat_count stat_a stat_info frame_stats stats_layout marshal_json read_byte format
+	a a_1 a1 b_c a_b c a_batch a_handle a_names a_values x_test x_linux enums`)
+
+// draft is a random schema. A line's %s verbs are names, which may yet change.
+type draft struct {
+	*rand.Rand
+	lines []draftLine
+	types []*string // enums first
+	enums int
+}
+
+type draftLine struct {
+	format string
+	names  []*string // the first is the one that the line declares
+}
+
+func pick[T any](d *draft, choices ...T) T { return choices[d.Intn(len(choices))] }
+
+func (d *draft) add(format string, names ...*string) {
+	d.lines = append(d.lines, draftLine{format, names})
+}
+
+// declare adds a line with a new name, and sometimes a description.
+func (d *draft) declare(format string, refs ...*string) *string {
+	name := pick(d, awkwardNames...)
+	if d.Intn(3) == 0 {
+		text, _ := json.Marshal(pick(d, awkwardTexts...))
+		format = strings.Replace(format, "%s", "%s, description: "+strings.ReplaceAll(string(text), "%", "%%"), 1)
+	}
+	d.add(format, append([]*string{&name}, refs...)...)
+	return &name
+}
+
+func (d *draft) fieldType() (wrappers string, name *string) {
+	builtin := pick(d, "bool", "string", "float32", "float64", "int", "int8", "int64", "uint", "uint8", "uint16")
+	name = &builtin
+	if len(d.types) > 0 && d.Intn(2) == 0 {
+		name = pick(d, d.types...)
+	}
+	return pick(d, "", "", "", "[]", "[3]", "[][2]", "[2][]"), name
+}
+
+func (d *draft) fields(atLeast int, errors bool) {
+	for range atLeast + d.Intn(7) {
+		if wrappers, name := d.fieldType(); errors && d.Intn(5) == 0 {
+			d.declare("    {name: %s, type: error},")
+		} else {
+			d.declare(`    {name: %s, type: "`+wrappers+`%s"},`, name)
+		}
+	}
+	d.add("  ]},")
+}
+
+// section adds a list, which is empty one time in four.
+func (d *draft) section(key string, item func()) {
+	d.add(key + ": [")
+	for range pick(d, 0, 1, 3, 6) {
+		item()
+	}
+	d.add("  ]")
+}
+
+func newDraft(r *rand.Rand) *draft {
+	d := &draft{Rand: r}
+	d.add("version: 1")
+	d.add("output:")
+	// Importing these packages could clash with other imports or with variables.
+	packages := []string{pick(d, "game", "row", "t", "id", "slices", "json", "max", "clear", "any", "string", "iter", "init"), "other"}
+	for _, kind := range []string{"tables", "enums", "events", "stats"} {
+		d.add(fmt.Sprintf("  %s: {dir: %s, package: %[2]s}", kind, pick(d, packages...)))
+	}
+	d.add("  typescript: schema.ts")
+	d.add("  docs: stats.md")
+	d.section("enums", func() {
+		d.types = append(d.types, d.declare("  {name: %s, "+pick(d, "", "", `prefix: "", `, "prefix: Stat, ", "prefix: A, ")+"values: ["))
+		d.enums++
+		for range 1 + d.Intn(5) {
+			d.declare("    {name: %s},")
+		}
+		d.add("  ]},")
+	})
+	d.section("types", func() {
+		wrappers, name := d.fieldType()
+		shape := pick(d, `"`+wrappers+`%s"`, `{X: "`+wrappers+`%s", new: int}`)
+		d.types = append(d.types, d.declare("  {name: %s, "+pick(d, "go: Duration, import: time", "go: Point, import: image")+", ts: "+shape+"},", name))
+	})
+	d.section("events", func() {
+		d.declare("  {name: %s, batch: " + pick(d, "public", "private", "none") + ", fields: [")
+		d.fields(0, true)
+	})
+	d.section("tables", func() {
+		d.declare("  {name: %s, layout: " + pick(d, "packed", "stable") + ", payload: " + pick(d, "true", "false") + ", columns: [")
+		d.fields(1, false)
+	})
+	d.section("stats", func() {
+		builtin := pick(d, "float", "int", "bool")
+		d.declare("  {name: %s, type: %s},", pick(d, append([]*string{&builtin, &builtin}, d.types[:d.enums]...)...))
+	})
+	return d
+}
+
+func (d *draft) String() string {
+	var b strings.Builder
+	for _, l := range d.lines {
+		names := make([]any, len(l.names))
+		for i, n := range l.names {
+			names[i] = *n
+		}
+		fmt.Fprintf(&b, l.format+"\n", names...)
+	}
+	return bareNull.ReplaceAllString(b.String(), `: "null"$1`)
+}
+
+var (
+	bareNull  = regexp.MustCompile(`: null([,}])`)
+	collision = regexp.MustCompile(`s\.yaml:(\d+):\d+: (?:duplicate|.* would (?:both )?be )`)
+)
+
+// settle renames what the checker says collides, until it accepts the draft. A
+// collision that it misses then fails to compile.
+func (d *draft) settle(t *testing.T, path string) error {
+	for round := 0; ; round++ {
+		err := generate(t, path, d.String())
+		found := collision.FindAllStringSubmatch(fmt.Sprint(err), -1)
+		if len(found) == 0 || round == 5 {
+			return err
+		}
+		for _, m := range found {
+			line, _ := strconv.Atoi(m[1])
+			*d.lines[line-1].names[0] += "_r" + m[1]
+		}
+	}
+}
+
+func TestRandomValidSchemasCompile(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/random\n\ngo 1.23\n")
+	params := gopter.DefaultTestParametersWithSeed(1)
+	params.MinSuccessfulTests = 30
+	properties := gopter.NewProperties(params)
+	drafts := gopter.Gen(func(p *gopter.GenParameters) *gopter.GenResult {
+		return gopter.NewGenResult(newDraft(p.Rng), gopter.NoShrinker)
+	})
+	n := 0
+	properties.Property("it generates, and is then fresh", prop.ForAll(func(d *draft) string {
+		n++
+		path := filepath.Join(dir, fmt.Sprint("s", n), "s.yaml")
+		if err := d.settle(t, path); err != nil {
+			return err.Error()
+		}
+		wantFresh(t, path)
+		return ""
+	}, drafts))
+	properties.TestingRun(t)
+
+	t.Run("under go vet", func(t *testing.T) { command(t, dir, "go", "vet", "./...") })
+	t.Run("under tsc", func(t *testing.T) { tsc(t, dir) })
+}

@@ -1,0 +1,88 @@
+package gen
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/chunkstream/chunkstream/schema"
+)
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// generate saves text as the schema at path, and does what statsgen does.
+func generate(t *testing.T, path, text string) error {
+	t.Helper()
+	writeFile(t, path, text)
+	s, err := schema.Load(path)
+	if err != nil {
+		return err
+	}
+	changes, err := Plan(s)
+	if err != nil {
+		return err
+	}
+	return Apply(changes)
+}
+
+func mustGenerate(t *testing.T, path, text string) {
+	t.Helper()
+	if err := generate(t, path, text); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func command(t *testing.T, dir, name string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), name, args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", filepath.Base(name), err, out)
+	}
+	return string(out)
+}
+
+// nodeTool finds a tool that npm ci installs in web.
+func nodeTool(t *testing.T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(absolute("../web/node_modules/.bin/" + name))
+	if err == nil {
+		_, err = exec.LookPath("node")
+	}
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("CI needs %s: %v", name, err)
+	} else if err != nil {
+		t.Skipf("%s is not installed; run npm ci in web: %v", name, err)
+	}
+	return path
+}
+
+// tsc compiles the TypeScript under dir with the strictest options.
+func tsc(t *testing.T, dir string) {
+	t.Helper()
+	writeFile(t, filepath.Join(dir, "package.json"), `{"type": "module"}`)
+	writeFile(t, filepath.Join(dir, "tsconfig.json"), `{"compilerOptions": {
+		"strict": true, "noUncheckedIndexedAccess": true, "exactOptionalPropertyTypes": true, "noUnusedLocals": true,
+		"verbatimModuleSyntax": true, "erasableSyntaxOnly": true, "skipLibCheck": true,
+		"target": "es2020", "module": "nodenext", "lib": ["es2020"], "types": []}}`)
+	command(t, dir, nodeTool(t, "tsc"))
+}

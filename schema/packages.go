@@ -1,0 +1,108 @@
+package schema
+
+import (
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+)
+
+// importPathOf derives a folder's import path from the go.mod above it.
+func importPathOf(dir string) string {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return ""
+	}
+	for below := ""; ; dir = filepath.Dir(dir) {
+		if data, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			if mod := modfile.ModulePath(data); mod != "" {
+				return path.Join(mod, below)
+			}
+			return ""
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+		below = path.Join(filepath.Base(dir), below)
+	}
+}
+
+// otherPackage finds a hand-written file in p's folder that is of another package.
+func otherPackage(p Package) (file, name string) {
+	entries, _ := os.ReadDir(p.Dir) // the folder may not exist yet
+	for _, e := range entries {
+		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") {
+			continue
+		}
+		if built, _ := build.Default.MatchFile(p.Dir, e.Name()); !built {
+			continue
+		}
+		f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, e.Name()), nil, parser.PackageClauseOnly|parser.ParseComments)
+		if err == nil && f.Name.Name != p.Name && !ast.IsGenerated(f) {
+			return e.Name(), f.Name.Name
+		}
+	}
+	return "", ""
+}
+
+// checkPackages finds layouts in which the generated packages could not compile.
+func (r *reader) checkPackages() {
+	out := r.s.Output
+	byDir := map[string]Package{}
+	for _, p := range []Package{out.Tables, out.Enums, out.Events, out.Stats} {
+		if first, ok := byDir[p.Dir]; ok && p.Name != "" && first.Name != p.Name {
+			r.add(p.at, "package %q shares its folder with package %q on line %d; give both one name", p.Name, first.Name, first.at.line)
+		} else if !ok && p.Dir != "" && p.Name != "" {
+			byDir[p.Dir] = p
+			if file, name := otherPackage(p); file != "" {
+				r.add(p.at, "package %q would share its folder with package %q of %s; use that name, or another folder", p.Name, name, file)
+			}
+		}
+	}
+
+	home := map[*Extern]string{}
+	r.eachUse(func(user Package, d Decl, t *Type) {
+		switch x := t.Extern; {
+		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.Enums.Dir:
+			if out.Enums.Name == "main" {
+				r.add(d.at, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
+			} else if module.CheckImportPath(out.Enums.Import) != nil {
+				r.add(out.Enums.at, "other packages use the enums, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Enums.Dir))
+			}
+		case x != nil && x.Import == "":
+			if dir, ok := home[x]; ok && dir != user.Dir {
+				r.add(x.at, "type %q is used in two Go packages; add \"import\" to say which package has it", x.Name)
+			}
+			home[x] = user.Dir
+		}
+	})
+}
+
+// eachUse visits the innermost type of every column, field and stat.
+func (r *reader) eachUse(visit func(user Package, d Decl, t *Type)) {
+	use := func(p Package, d Decl, t *Type) {
+		if t != nil && p.Dir != "" {
+			visit(p, d, t.leaf())
+		}
+	}
+	for _, t := range r.s.Tables {
+		for _, c := range t.Columns {
+			use(r.s.Output.Tables, c.Decl, c.Type)
+		}
+	}
+	for _, e := range r.s.Events {
+		for _, f := range e.Fields {
+			use(r.s.Output.Events, f.Decl, f.Type)
+		}
+	}
+	for _, s := range r.s.Stats {
+		use(r.s.Output.Stats, s.Decl, s.Type)
+	}
+}
