@@ -7,9 +7,9 @@ const (
 	seaFloor  = -24
 	ceiling   = 160 // no ground reaches it
 	treeLine  = 52
-	snowLine  = 66
+	snowLine  = 62
 	soilDepth = 3
-	maxCrag   = 14
+	maxCrag   = 16
 )
 
 // land is the shape and the cover of the ground, as functions of position.
@@ -27,11 +27,15 @@ func newLand(seed int64) land {
 func (l *land) relief(x, z int64) (height, crag fixed) {
 	inland := l.coast.fractal(x, z, 420, 4) + 16*pct
 	height = 30*min(inland, 0) + 14*min(max(inland, 0), 60*pct)
-	height += mul(ramp(inland, -10*pct, 40*pct), 9*l.hills.fractal(x, z, 90, 3)+4*one)
-	if mountain := mul(ramp(l.ranges.noise(x, z, 520), -5*pct, 50*pct), ramp(inland, -15*pct, 45*pct)); mountain > 0 {
-		rise := mul(mountain, 100*l.peaks.ridges(x, z, 230, 4))
-		height += rise
-		crag = maxCrag * mul(ramp(rise, 10*one, 34*one), ramp(l.cliffs.noise(x, z, 110), -5*pct, 45*pct))
+	height += mul(ramp(inland, -10*pct, 40*pct), 10*l.hills.fractal(x, z, 90, 3)+7*one)
+	if mountain := mul(ramp(l.ranges.noise(x, z, 430), -35*pct, 45*pct), ramp(inland, -20*pct, 55*pct)); mountain > 0 {
+		crest := l.peaks.ridges(x, z, 210, 4)
+		rise := mul(mountain, 108*crest)
+		// Gullies and buttresses keep the flanks from looking poured.
+		height += rise + mul(ramp(rise, 4*one, 36*one), 5*one-15*abs(l.cliffs.fractal(z, x, 44, 2)))
+		crag = maxCrag * mul(ramp(rise, 6*one, 24*one), ramp(l.cliffs.noise(x, z, 110), -25*pct, 25*pct))
+		// Near the thin crests they would break off and float.
+		crag = mul(crag, one-ramp(crest, 62*pct, 92*pct))
 	}
 	return min(max(height, seaFloor*one), (ceiling-maxCrag-1)*one), crag
 }
@@ -50,11 +54,11 @@ func (l *land) cover(x, z int64, height, steep fixed) (top, soil voxel.Voxel) {
 	}
 	patch := l.climate.fractal(x, z, 64, 3)
 	switch {
-	case height+9*patch+grain > snowLine*one && steep < 170*pct:
+	case height+9*patch+grain > snowLine*one && steep < 150*pct+(height-snowLine*one)/16:
 		return shade(snow, grain/2), 0
-	case steep+grain/10 > 115*pct || height+12*patch+2*grain > (treeLine+4)*one:
+	case steep+grain/10 > 135*pct || height+12*patch+2*grain > (treeLine+4)*one:
 		return 0, 0
-	case height+patch < 3*one/2:
+	case height+patch < one:
 		return shade(sand, height-one/2+grain/4), sand + shades/2
 	}
 	return shade(grass, l.climate.noise(z, x, 260)+patch/2+grain/7+(height-20*one)/80), dirt + shades/2
@@ -63,7 +67,7 @@ func (l *land) cover(x, z int64, height, steep fixed) (top, soil voxel.Voxel) {
 // strata returns the exposed rock at a voxel: bands that follow the ground loosely.
 func (l *land) strata(x, y, z int64, height fixed) voxel.Voxel {
 	band := (y - height>>places/4) / 3
-	return shade(rock, signed(l.crags.hash(band, 0))/3+signed(l.grain.hash3(x, y, z))/6)
+	return shade(rock, signed(l.crags.hash(band, 0))/2+signed(l.grain.hash3(x, y, z))/6)
 }
 
 // sea returns the water's surface over ground at the given height. Water is

@@ -18,11 +18,11 @@ type tree struct {
 func (l *land) treeIn(i, j int64) (tree, bool) {
 	h := l.trees.hash(i, j)
 	x, z := i*treeSpacing+int64(h&0xff)%(treeSpacing-1), j*treeSpacing+int64(h>>8&0xff)%(treeSpacing-1)
-	if fixed(h>>16&0xffff) > 2*pct+ramp(l.woods.fractal(x, z, 150, 2), 0, 55*pct)*3/4 {
+	if fixed(h>>16&0xffff) > 4*pct+ramp(l.woods.fractal(x, z, 130, 2), -10*pct, 50*pct)*3/4 {
 		return tree{}, false
 	}
 	height, crag := l.relief(x, z)
-	if crag >= one || height < 3*one || height > treeLine*one {
+	if crag >= one || height < 2*one || height > treeLine*one {
 		return tree{}, false
 	}
 	near := func(dx, dz int64) fixed { h, _ := l.relief(x+dx, z+dz); return h }

@@ -20,11 +20,16 @@ const cacheSide = 48
 type World struct {
 	seed    int64
 	land    land
+	x0, z0  int64 // where the origin lies on the land
 	columns [cacheSide * cacheSide]atomic.Pointer[column]
 }
 
 // New returns the landscape of a seed.
-func New(seed int64) *World { return &World{seed: seed, land: newLand(seed)} }
+func New(seed int64) *World {
+	w := &World{seed: seed, land: newLand(seed)}
+	w.x0, w.z0 = w.land.home()
+	return w
+}
 
 // Load generates a chunk. It fails only if ctx is done.
 func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, error) {
@@ -48,7 +53,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 }
 
 func (w *World) column(x, z int32) *column {
-	x0, z0 := int64(x)*size, int64(z)*size
+	x0, z0 := w.x0+int64(x)*size, w.z0+int64(z)*size
 	wrap := func(v int32) int32 { return (v%cacheSide + cacheSide) % cacheSide }
 	slot := &w.columns[wrap(x)+cacheSide*wrap(z)]
 	c := slot.Load()
@@ -62,7 +67,7 @@ func (w *World) column(x, z int32) *column {
 // Bounds reports that the terrain is endless.
 func (*World) Bounds() (streaming.Box, bool) { return streaming.Box{}, false }
 
-// Focus returns the surface around the origin.
+// Focus returns the surface around the origin. The best view from there is along -Z.
 func (w *World) Focus() voxel.Focus {
 	low, high := int64(ceiling), int64(0)
 	for c := range (streaming.Box{Min: streaming.Coord{X: -2, Z: -2}, Max: streaming.Coord{X: 1, Z: 1}}).All() {

@@ -11,7 +11,7 @@ type Focus struct {
 	// Target is the point to look at: the middle of an object, or a landscape's
 	// starting point on the surface.
 	Target streaming.Vec3
-	// Object is true if the box holds a whole model or scene, to be framed from
+	// Object is true if the box holds something that stands alone, to be framed from
 	// outside, and false for a landscape that goes on, to be seen from above Max.Y.
 	Object bool
 }

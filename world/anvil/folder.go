@@ -1,0 +1,175 @@
+package anvil
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxRegion bounds a region's coordinates. The game's border is at 58,594.
+const maxRegion = 1 << 20
+
+var errBedrock = errors.New("this is a Minecraft Bedrock world, and only Java worlds can be read; convert it to Java Edition first")
+
+// findRegions returns the regions that a user's path stands for.
+func findRegions(path string) ([]region, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return findInFolder(path)
+	case strings.EqualFold(filepath.Base(path), "level.dat"):
+		return findInFolder(filepath.Dir(path))
+	}
+	pos, ok := regionName(filepath.Base(path))
+	if !ok {
+		if pos, err = positionFromContent(path); err != nil {
+			return nil, err
+		}
+	}
+	r := region{pos, path}
+	return []region{r}, r.checkRange()
+}
+
+func (r region) checkRange() error {
+	if min(r.pos.x, r.pos.z) < -maxRegion || max(r.pos.x, r.pos.z) > maxRegion {
+		return fmt.Errorf("%s is further from the origin than the limit of %d regions; move it out of the folder", filepath.Base(r.path), maxRegion)
+	}
+	return nil
+}
+
+// regionName parses "r.-1.2.mca", in any letter case and also without the extension.
+func regionName(name string) (xz, bool) {
+	rest, ok := strings.CutPrefix(strings.TrimSuffix(strings.ToLower(name), ".mca"), "r.")
+	first, second, _ := strings.Cut(rest, ".")
+	x, errX := strconv.ParseInt(first, 10, 32)
+	z, errZ := strconv.ParseInt(second, 10, 32)
+	return xz{int32(x), int32(z)}, ok && errX == nil && errZ == nil
+}
+
+// positionFromContent asks the columns of a renamed file where it belongs.
+func positionFromContent(path string) (xz, error) {
+	r := region{path: path}
+	stored, err := r.stored()
+	if err != nil {
+		return xz{}, err
+	}
+	var first error
+	for _, pos := range stored[:min(len(stored), maxFailures)] {
+		c, err := r.read(pos)
+		switch {
+		case errors.Is(err, errMcRegion) || errors.Is(err, errNotTerrain):
+			return xz{}, err
+		case err == nil && c != nil && c.pos != nil:
+			return c.pos.region(), nil
+		case err != nil && first == nil:
+			first = fmt.Errorf("no column of the region file can be read; the first: %w", err)
+		}
+	}
+	return xz{}, first
+}
+
+// findInFolder takes the overworld if the folder has one, and otherwise its first
+// other dimension: some servers give each dimension a world folder of its own.
+func findInFolder(dir string) ([]region, error) {
+	for _, below := range [][]string{
+		{"dimensions", "minecraft", "overworld", "region"}, // since 26.1
+		{"region"},
+		{},
+		{"DIM-1", "region"},
+		{"DIM1", "region"},
+		{"dimensions", "minecraft", "the_nether", "region"},
+		{"dimensions", "minecraft", "the_end", "region"},
+	} {
+		if regions, err := listRegions(child(dir, below...)); err != nil || len(regions) > 0 {
+			return regions, err
+		}
+	}
+	return nil, explainFolder(dir)
+}
+
+// listRegions returns nothing if dir is not a folder.
+func listRegions(dir string) ([]region, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var regions []region
+	var older error
+	index := map[xz]int{}
+	for _, e := range entries {
+		pos, ok := regionName(e.Name())
+		if !ok || e.IsDir() {
+			switch strings.ToLower(filepath.Ext(e.Name())) {
+			case ".mcr":
+				older = errMcRegion
+			case ".linear":
+				older = errors.New("the regions are in a server's Linear format; convert them to .mca files first")
+			}
+			continue
+		}
+		r := region{pos, filepath.Join(dir, e.Name())}
+		if err := r.checkRange(); err != nil {
+			return nil, err
+		}
+		if i, twice := index[pos]; !twice {
+			index[pos], regions = len(regions), append(regions, r)
+		} else if e.Name() == fmt.Sprintf("r.%d.%d.mca", pos.x, pos.z) {
+			regions[i] = r // the file that the game would read
+		}
+	}
+	if len(regions) == 0 {
+		return nil, older // a converted world keeps its .mcr files
+	}
+	return regions, nil
+}
+
+// explainFolder says why a folder without regions is not a world.
+func explainFolder(dir string) error {
+	if exists(dir, "db", "CURRENT") || exists(dir, "levelname.txt") || exists(dir, "level.dat") && exists(dir, "db") ||
+		exists(dir, "CURRENT") && exists(dir, "..", "level.dat") {
+		return errBedrock
+	}
+	if exists(dir, "level.dat") {
+		return errors.New("this Minecraft world has no region files for the overworld; open the folder of another dimension, or play the world once in Minecraft Java")
+	}
+	entries, _ := os.ReadDir(dir) // listRegions has reported any error
+	for _, e := range entries {
+		switch ext := strings.ToLower(filepath.Ext(e.Name())); {
+		case e.IsDir() && (exists(dir, e.Name(), "level.dat") || exists(dir, e.Name(), "region")):
+			return fmt.Errorf("this folder is not a world, but %q in it is; open that", e.Name())
+		case ext == ".mca" || ext == ".vox":
+			return fmt.Errorf("this folder has no region files named like r.0.0.mca; to see %q, open that file", e.Name())
+		}
+	}
+	return errors.New("not a Minecraft world: the folder has no region folder and no files named like r.0.0.mca")
+}
+
+func exists(dir string, names ...string) bool {
+	_, err := os.Stat(child(dir, names...))
+	return err == nil
+}
+
+// child joins names to a folder, taking each in another letter case if only that exists.
+func child(dir string, names ...string) string {
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err != nil {
+			if info, err := os.Stat(dir); err == nil && info.IsDir() {
+				entries, _ := os.ReadDir(dir) // whoever opens the result reports the error
+				if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
+					name = entries[i].Name()
+				}
+			}
+		}
+		dir = filepath.Join(dir, name)
+	}
+	return dir
+}

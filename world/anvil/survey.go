@@ -1,0 +1,256 @@
+package anvil
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+const (
+	// maxSearch bounds the columns read in search of a first block.
+	maxSearch = 4 * regionColumns
+	// maxFailures ends a search in files that hold nothing readable.
+	maxFailures = regionColumns
+	// focusReach is how many columns the focus extends from its middle.
+	focusReach = 4
+)
+
+// area holds the columns from lo to hi, both included.
+type area struct{ lo, hi xz }
+
+var noArea = area{xz{math.MaxInt32, math.MaxInt32}, xz{math.MinInt32, math.MinInt32}}
+
+func (a area) with(p xz) area {
+	return area{xz{min(a.lo.x, p.x), min(a.lo.z, p.z)}, xz{max(a.hi.x, p.x), max(a.hi.z, p.z)}}
+}
+
+// nearestTo orders positions by their distance from a point.
+func nearestTo(to xz) func(a, b xz) int {
+	distance := func(p xz) int64 {
+		dx, dz := int64(p.x)-int64(to.x), int64(p.z)-int64(to.z)
+		return dx*dx + dz*dz
+	}
+	return func(a, b xz) int {
+		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(b.z, a.z), cmp.Compare(b.x, a.x))
+	}
+}
+
+// survey learns what opening a world needs from the tables of its outermost
+// regions and from some columns around the starting point.
+type survey struct {
+	world *World
+	level level
+	// regions is nearest to the spawn, or else the origin, first.
+	regions []xz
+
+	read, failed int
+	fault        error // the first failure
+	tall         bool
+}
+
+func (w *World) survey(l level) error {
+	s := survey{world: w, level: l, tall: l.dataPacks}
+	var start xz
+	if l.spawn != nil {
+		start = xz{l.spawn[0] >> 4, l.spawn[1] >> 4}
+	}
+	for pos := range w.regions {
+		s.regions = append(s.regions, pos)
+	}
+	slices.SortFunc(s.regions, nearestTo(start.region()))
+
+	atSpawn := l.spawn != nil && s.column(start).hasBlocks()
+	found := atSpawn
+	if !found {
+		start, found = s.findBlocks()
+	}
+	if s.read == 0 && s.failed > 0 {
+		if err := s.refusal(); err != nil {
+			return err
+		}
+	}
+	stored := s.extent()
+	if found {
+		w.focus = s.focus(start, atSpawn)
+	} else {
+		const seaLevel = 63
+		lo := streaming.Vec3{X: (float64(stored.lo.x) + float64(stored.hi.x)) * side / 2, Y: seaLevel, Z: (float64(stored.lo.z) + float64(stored.hi.z)) * side / 2}
+		w.focus = voxel.Focus{Min: lo, Max: lo.Add(streaming.Vec3{X: side, Y: 1, Z: side}), Target: lo}
+	}
+	low, high := int32(lowestUsual), int32(highestUsual)
+	if s.tall {
+		low, high = lowestSection, highestSection
+	}
+	// A chunk is two sections wide and high.
+	w.bounds = streaming.Box{
+		Min: streaming.Coord{X: stored.lo.x >> 1, Y: low >> 1, Z: stored.lo.z >> 1},
+		Max: streaming.Coord{X: stored.hi.x >> 1, Y: high >> 1, Z: stored.hi.z >> 1},
+	}
+	w.id = s.identity()
+	return nil
+}
+
+// column returns nil for one that is missing or damaged.
+func (s *survey) column(pos xz) *column {
+	c, err := s.world.column(pos)
+	if err != nil {
+		s.fail(err)
+	} else if c != nil {
+		s.read++
+		s.tall = s.tall || c.tall
+		return c
+	}
+	return nil
+}
+
+func (s *survey) fail(err error) {
+	s.failed++
+	s.fault = cmp.Or(s.fault, err)
+}
+
+// refusal returns the error for a world in which nothing could be read. One
+// damaged column alone is never a reason: it fails when it is loaded.
+func (s *survey) refusal() error {
+	for _, wrongKind := range []error{errMcRegion, errNotTerrain} {
+		if errors.Is(s.fault, wrongKind) {
+			return wrongKind
+		}
+	}
+	if _, err := s.world.regions[s.regions[0]].stored(); err == nil && s.failed == 1 {
+		return nil
+	}
+	return fmt.Errorf("no column can be read: %w", s.fault)
+}
+
+// findBlocks looks for a column with blocks, outwards from the middle of the
+// data in and around each region in turn.
+func (s *survey) findBlocks() (xz, bool) {
+	done := map[xz]bool{}
+	for _, centre := range s.regions {
+		var columns []xz
+		for i := range int32(9) {
+			pos := xz{centre.x + i%3 - 1, centre.z + i/3 - 1}
+			if r, ok := s.world.regions[pos]; ok && !done[pos] {
+				done[pos] = true
+				stored, err := r.stored()
+				if err != nil {
+					s.fail(fmt.Errorf("%s: %w", r.path, err))
+				}
+				columns = append(columns, stored...)
+			}
+		}
+		slices.SortFunc(columns, nearestTo(middle(columns)))
+		for _, pos := range columns {
+			if s.column(pos).hasBlocks() {
+				return pos, true
+			}
+			if s.read >= maxSearch || s.failed > maxFailures {
+				return xz{}, false
+			}
+		}
+	}
+	return xz{}, false
+}
+
+func middle(columns []xz) xz {
+	var x, z int64
+	for _, c := range columns {
+		x, z = x+int64(c.x), z+int64(c.z)
+	}
+	n := int64(max(len(columns), 1))
+	return xz{int32(x / n), int32(z / n)}
+}
+
+// extent returns the area of the stored columns. Going from the far regions
+// inwards, it need not open those that lie within what it has found.
+func (s *survey) extent() area {
+	a := noArea
+	for _, pos := range slices.Backward(s.regions) {
+		r := s.world.regions[pos]
+		whole := a.with(r.column(0)).with(r.column(regionColumns - 1))
+		if whole == a {
+			continue
+		}
+		stored, err := r.stored()
+		if err != nil {
+			a = whole // so that its chunks are asked for, and report the error
+		}
+		for _, c := range stored {
+			a = a.with(c)
+		}
+	}
+	if a == noArea {
+		return a.with(s.world.regions[s.regions[0]].column(0))
+	}
+	return a
+}
+
+// focus measures the surface around a column with blocks.
+func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
+	inf := math.Inf(1)
+	f := voxel.Focus{Min: streaming.Vec3{X: inf, Y: inf, Z: inf}, Max: streaming.Vec3{X: -inf, Y: -inf, Z: -inf}, Object: true}
+	for dz := int32(-focusReach); dz <= focusReach; dz++ {
+		for dx := int32(-focusReach); dx <= focusReach; dx++ {
+			pos := xz{centre.x + dx, centre.z + dz}
+			c := s.column(pos)
+			if !c.hasBlocks() {
+				continue
+			}
+			f.Object = f.Object && max(dx, -dx, dz, -dz) < focusReach
+			for i, top := range c.surface() {
+				if top != noGround {
+					x, y, z := float64(pos.x*side+int32(i%side)), float64(top), float64(pos.z*side+int32(i/side))
+					f.Min = streaming.Vec3{X: min(f.Min.X, x), Y: min(f.Min.Y, y-1), Z: min(f.Min.Z, z)}
+					f.Max = streaming.Vec3{X: max(f.Max.X, x+1), Y: max(f.Max.Y, y), Z: max(f.Max.Z, z+1)}
+				}
+			}
+		}
+	}
+	f.Target = f.Min.Add(f.Max).Scale(0.5)
+	if f.Object {
+		return f
+	}
+	x, z := int32(math.Floor(f.Target.X)), int32(math.Floor(f.Target.Z))
+	if atSpawn {
+		x, z = s.level.spawn[0], s.level.spawn[1]
+	}
+	f.Target.X, f.Target.Z = float64(x)+0.5, float64(z)+0.5
+	if c := s.column(xz{x >> 4, z >> 4}); c.hasBlocks() {
+		if top := c.surface()[x&(side-1)+side*(z&(side-1))]; top != noGround {
+			f.Target.Y = float64(top)
+		}
+	}
+	return f
+}
+
+// identity prefers the seed, which stays the same when the world is played on.
+// Without one it hashes the list of columns, and the first few, of the stored
+// region nearest the origin.
+func (s *survey) identity() string {
+	if s.level.seed != nil {
+		return fmt.Sprintf("anvil seed %d %s", *s.level.seed, s.level.dimension)
+	}
+	const hashedColumns = 64
+	hash := sha256.New()
+	for _, pos := range slices.SortedFunc(slices.Values(s.regions), nearestTo(xz{})) {
+		r := s.world.regions[pos]
+		stored, _ := r.stored() // what cannot be read adds nothing
+		for i, c := range stored {
+			fmt.Fprintln(hash, c.x, c.z)
+			if i < hashedColumns {
+				rec, _ := r.record(c)
+				hash.Write(rec.data)
+			}
+		}
+		if len(stored) > 0 {
+			break
+		}
+	}
+	return fmt.Sprintf("anvil %x", hash.Sum(nil)[:16])
+}

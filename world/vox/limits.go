@@ -1,0 +1,14 @@
+package vox
+
+// The limits are listed in docs/worlds.md.
+const (
+	maxFileSize  = 1 << 31 // the format's sizes are int32
+	maxModelSize = 2048
+	maxInstances = 1 << 20
+	maxDepth     = 1024
+	// maxVisits bounds the scene graph once its shared nodes are counted for each use.
+	maxVisits = 8 * maxInstances
+	// maxZoneWork bounds the voxels that loading one chunk can have to draw.
+	maxZoneWork = 1 << 28
+	maxDistance = 1 << 34
+)
