@@ -1,6 +1,8 @@
 package gen
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/chunkstream/chunkstream/schema"
@@ -26,4 +28,24 @@ func lock(s *schema.Schema, files []file) []byte {
 		w.line("file %s", relative(filepath.Dir(s.Output.Lock), f.path))
 	}
 	return w.Bytes()
+}
+
+// checkAbandonedLock fails if s has no lock but an earlier one lies beside it,
+// as after a rename. Starting a new lock would silently drop the pins.
+func checkAbandonedLock(s *schema.Schema) error {
+	if _, err := os.Stat(s.Output.Lock); err == nil || s.Output.Lock == "" {
+		return nil
+	}
+	dir := filepath.Dir(s.Path)
+	entries, _ := os.ReadDir(dir) // an unreadable folder shows no lock
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		if filepath.Ext(path) != ".lock" {
+			continue
+		}
+		if data, err := readOutput(path); err == nil && checkOwner(s, path, data) == nil {
+			return fmt.Errorf("%s: no schema uses this lock any more; move it to %s to keep its pins, or delete it", path, s.Output.Lock)
+		}
+	}
+	return nil
 }

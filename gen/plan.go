@@ -42,7 +42,7 @@ func Plan(s *schema.Schema) ([]Change, error) {
 		return nil, err
 	}
 	changes := leftovers(s, files)
-	var errs []error
+	errs := []error{checkAbandonedLock(s)}
 	for _, f := range files {
 		old, err := readOutput(f.path)
 		switch {

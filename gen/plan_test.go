@@ -130,6 +130,21 @@ func TestRenamedSchemaTakesOverItsOutput(t *testing.T) {
 	wantFiles(t, "a.json", "a.md", "game/mobs_table_gen.go", "game/stats_gen.go", "s.lock", "web/a.ts")
 }
 
+func TestRenamingDoesNotSilentlyDropThePins(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "yarn.lock", "# yarn lockfile v1")
+	mustGenerate(t, "s.yaml", small)
+	if err := generate(t, "s.yaml", strings.Replace(small, "output:\n", "output:\n  lock: b.lock\n", 1)); !strings.Contains(fmt.Sprint(err), "move it to b.lock") {
+		t.Errorf("a new lock gave %v", err)
+	}
+	if err := os.Remove("s.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	if err := generate(t, "new.yaml", small); !strings.Contains(fmt.Sprint(err), "move it to new.lock") {
+		t.Errorf("a new name gave %v", err)
+	}
+}
+
 func TestFilesNoLongerProducedAreRemoved(t *testing.T) {
 	t.Chdir(t.TempDir())
 	mustGenerate(t, "s.yaml", small)
