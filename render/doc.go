@@ -1,0 +1,13 @@
+// Package render draws streamed voxel chunks with OpenGL 4.1, by marching a ray for each pixel.
+//
+// A [Renderer] is the sink of a streamer of *voxel.Chunk on the zero grid (32³ chunks):
+//
+//   - Start: make a 4.1 core context current, call [New], and ask [Renderer.CheckRadius].
+//   - Each frame: tick the streamer, then [Renderer.Draw]. Call [Renderer.Resize] when the framebuffer changes.
+//   - Change shadows, fog or the render scale: [Renderer.SetOptions].
+//   - Take a screenshot: [Renderer.Image].
+//   - Report memory use: [Renderer.Cells].
+//
+// A Renderer belongs to the goroutine that is locked to its context's thread,
+// so its streamer must tick there too. The package needs cgo.
+package render

@@ -1,0 +1,72 @@
+// Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and PageEnds.
+
+uniform usampler3D table;
+uniform usampler3D blocks;
+uniform usampler3D pages[PAGES];
+uniform ivec3 tableOrigin; // where the eye's chunk is in the table
+
+uint chunkWord(ivec3 p) {
+	return texelFetch(table, (p >> 5) + tableOrigin, 0).r;
+}
+
+uint blockWord(uint chunk, ivec3 p) {
+	ivec3 corner = ivec3(0, chunk & 0x7fu, chunk >> 7 & 0x1ffu) << 4;
+	return texelFetch(blocks, corner | (p >> 1 & 15), 0).r;
+}
+
+uint voxelBit(uint block, ivec3 p) {
+	return block >> ((p.x & 1) | (p.y & 1) << 1 | (p.z & 1) << 2) & 1u;
+}
+
+float occupancy(ivec3 p) {
+	return float(int(voxelBit(blockWord(chunkWord(p), p), p)));
+}
+
+uint materialAt(ivec3 p) {
+	uint chunk = chunkWord(p);
+	int n = int(chunk & 0xffffu) - FIRST_CELL;
+	uint material = chunk >> 16;
+	// Samplers may be indexed only by values that all pixels share, hence a branch for each page.
+#define PAGE(i, start, end) \
+	if (n >= start && n < end) \
+		material = texelFetch(pages[i], ivec3(0, (n - start) & 63, (n - start) >> 6) << 5 | (p & 31), 0).r;
+	EACH_PAGE
+	return material;
+}
+
+// march follows a ray from the voxel p until it hits one, which it leaves in p, or has gone the distance end.
+bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
+	// Mirror each axis along which the ray falls, so that all coordinates only grow.
+	ivec3 back = ivec3(lessThan(dir, vec3(0.0)));
+	ivec3 mirror = -back;
+	vec3 from = origin * vec3(1 - 2 * back);
+	vec3 speed = abs(dir);
+	vec3 pace = 1.0 / speed;
+	int cubeShift = 16 + 2 * back.x + 4 * back.y + 8 * back.z;
+	ivec2 sideShift = ivec2(7, 15) + 4 * back.xz;
+
+	ivec3 q = p ^ mirror;
+	float t = 0.0;
+	do {
+		p = q ^ mirror;
+		uint chunk = chunkWord(p);
+		uint block = blockWord(chunk, p);
+		if (voxelBit(block, p) != 0u) break;
+
+		// The far corner of the empty box around the voxel.
+		int down = int(block >> 27);
+		int up = int(block >> 22) & 28;
+		ivec3 far;
+		far.xz = (ivec2(block) >> sideShift & 30) + 2;
+		far.y = back.y != 0 ? down + 1 : up + min(up, 4);
+		far += (q & ~31) + ((32 << (int(chunk) >> cubeShift & 3)) - 32);
+		if ((p.y & 31) + down < 31) far = q;
+		far = max(far, q + 1);
+
+		vec3 times = (vec3(far) - from) * pace;
+		t = min(min(times.x, times.y), times.z);
+		ivec3 inside = clamp(ivec3(floor(from + speed * t)), q, far - 1);
+		q = ivec3(times.x == t ? far.x : inside.x, times.y == t ? far.y : inside.y, times.z == t ? far.z : inside.z);
+	} while (t < end);
+	return t < end;
+}
