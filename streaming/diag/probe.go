@@ -1,0 +1,128 @@
+package diag
+
+import (
+	"sync"
+	"time"
+
+	"github.com/chunkstream/chunkstream/internal/debugmap"
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+const (
+	maxWaiting = 16
+	// After an answer the probe rests this many times as long as the answer
+	// took, so any number of browsers get at most 5% of the tick's goroutine.
+	restFactor = 19
+	// maxRest keeps one answer that the scheduler interrupted from silencing the page.
+	maxRest = time.Second
+	// Frames are collected for this long after a browser's last question.
+	watchedFor = 3 * time.Second
+)
+
+type streamer interface {
+	debugmap.Streamer
+	FrameStats(streaming.Frame) streaming.FrameStats
+}
+
+// Probe connects one streamer to a [Handler].
+type Probe struct {
+	handler   *Handler
+	name      string
+	id        string
+	questions chan *question
+	closed    chan struct{}
+	closeOnce sync.Once
+
+	// The rest belongs to the streamer's goroutine. Times count from start.
+	streamer     streamer
+	start        time.Time
+	lastPublish  time.Duration
+	restUntil    time.Duration
+	watchedUntil time.Duration
+	history      history
+	frames       frameLog
+}
+
+// Watch shows s on h's page under a name, in place of any streamer that had that
+// name. It may be called from any goroutine, also while h is serving.
+func Watch[T any](h *Handler, name string, s *streaming.Streamer[T]) *Probe {
+	p := &Probe{
+		handler:   h,
+		name:      validText(name),
+		id:        newProbeID(),
+		questions: make(chan *question, maxWaiting),
+		closed:    make(chan struct{}),
+		streamer:  s,
+		start:     time.Now(),
+	}
+	h.add(p)
+	return p
+}
+
+// Publish records the last tick and answers at most one waiting browser. Call it
+// after every Tick, on the streamer's goroutine. A zero frame.Time means the time
+// since the last call. It never blocks, and with no browser it allocates nothing.
+// On a nil Probe it does nothing, so the page can be optional.
+func (p *Probe) Publish(frame streaming.Frame) {
+	if p == nil {
+		return
+	}
+	now := time.Since(p.start)
+	if frame.Time == 0 && p.lastPublish != 0 {
+		frame.Time = now - p.lastPublish
+	}
+	p.lastPublish = now
+	tick := p.streamer.LastTick().Stats
+	p.history.add(now, frame.Time, tick.PendingCount, tick.LoadedThisTick)
+
+	q := p.nextQuestion(now)
+	if q == nil && now >= p.watchedUntil {
+		return
+	}
+	if now >= p.watchedUntil {
+		p.frames.forget()
+	}
+	p.frames.add(p.streamer.FrameStats(frame))
+	if q != nil {
+		q.reply <- p.answer(q, now)
+		took := time.Since(p.start) - now
+		p.restUntil = now + took + min(restFactor*took, maxRest)
+		p.watchedUntil = now + watchedFor
+	}
+}
+
+// Close takes the streamer off the page. It may be called from any goroutine,
+// more than once, and on a nil Probe.
+func (p *Probe) Close() {
+	if p == nil {
+		return
+	}
+	p.closeOnce.Do(func() {
+		p.handler.remove(p)
+		close(p.closed)
+	})
+}
+
+// nextQuestion skips the questions of browsers that gave up.
+func (p *Probe) nextQuestion(now time.Duration) *question {
+	if now < p.restUntil {
+		return nil
+	}
+	for range len(p.questions) {
+		if q := <-p.questions; q.ctx.Err() == nil {
+			return q
+		}
+	}
+	return nil
+}
+
+// answer only copies; encoding is left to the request's goroutine.
+func (p *Probe) answer(q *question, now time.Duration) *answer {
+	a := &answer{Plots: p.history.plots(now)}
+	a.Frames, a.Sequence = p.frames.since(q.since)
+	a.Map.Capture(p.streamer, q.view)
+	if q.explain != nil {
+		a.Explanation = debugmap.Explain(p.streamer, *q.explain)
+	}
+	return a
+}
