@@ -2,6 +2,7 @@ package gen
 
 import (
 	"bytes"
+	"go/types"
 	"path"
 	"regexp"
 	"slices"
@@ -61,15 +62,18 @@ func (f *goFile) goType(t *schema.Type) *jen.Statement {
 	return jen.Index(jen.Lit(t.Len)).Add(f.goType(t.Elem))
 }
 
-// taken lists what an import may not be called: the variables in scope where a
-// table spells a column's type, and the names that no import can have.
-var (
-	taken     = strings.Fields("t row last id init main")
-	notLetter = regexp.MustCompile(`[^a-z0-9]`)
-)
+// taken lists the variables in scope where a table spells a column's type, and
+// the names that no import can have.
+var taken = strings.Fields("t row last id init main")
 
+// notInAlias is what jennifer drops from a folder's name to name an import.
+var notInAlias = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
+
+// qual refers to another package, under a name that hides nothing and that
+// nothing hides.
 func (f *goFile) qual(importPath, name string) *jen.Statement {
-	if base := notLetter.ReplaceAllString(strings.ToLower(path.Base(importPath)), ""); slices.Contains(taken, base) {
+	base := notInAlias.ReplaceAllString(strings.ToLower(path.Base(importPath)), "")
+	if slices.Contains(taken, base) || types.Universe.Lookup(base) != nil {
 		f.ImportAlias(importPath, base+"pkg")
 	} else if enums := f.s.Output.Enums; importPath == enums.Import && base == enums.Name {
 		f.ImportName(importPath, base)

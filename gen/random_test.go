@@ -85,10 +85,8 @@ func newDraft(r *rand.Rand) *draft {
 	d := &draft{Rand: r}
 	d.add("version: 1")
 	d.add("output:")
-	// Importing these packages could clash with other imports or with variables.
-	packages := []string{pick(d, "game", "row", "t", "id", "slices", "json", "max", "clear", "any", "string", "iter", "init"), "other"}
 	for _, kind := range []string{"tables", "enums", "events", "stats"} {
-		d.add(fmt.Sprintf("  %s: {dir: %s, package: %[2]s}", kind, pick(d, packages...)))
+		d.add(fmt.Sprintf("  %s: {dir: %s, package: %[2]s}", kind, pick(d, "game", "other")))
 	}
 	d.add("  typescript: schema.ts")
 	d.add("  docs: stats.md")
@@ -176,4 +174,19 @@ func TestRandomValidSchemasCompile(t *testing.T) {
 
 	t.Run("under go vet", func(t *testing.T) { command(t, dir, "go", "vet", "./...") })
 	t.Run("under tsc", func(t *testing.T) { tsc(t, dir) })
+}
+
+func TestEnumsCompileFromAPackageOfAnyName(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/names\n\ngo 1.23\n")
+	for _, folder := range strings.Fields("t row id last 2row init main any max clear string slices iter json errors v2 my-enums 3d") {
+		pkg := strings.NewReplacer("-", "_", "3", "x", "2r", "r", "main", "kinds").Replace(folder)
+		mustGenerate(t, filepath.Join(dir, "with-"+folder, "s.yaml"), fmt.Sprintf(`version: 1
+output: {enums: {dir: %s, package: %s}, tables: &g {dir: game, package: game}, events: *g, stats: *g}
+enums: [{name: team, values: [red]}]
+events: [{name: hit, fields: [&f {name: x, type: "[2]team"}, {name: err, type: error}]}]
+tables: [{name: a, payload: true, columns: [*f]}, {name: b, layout: stable, columns: [*f, {name: s, type: string}]}]
+stats: [{name: lead, type: team}]`, folder, pkg))
+	}
+	command(t, dir, "go", "vet", "./...")
 }
