@@ -1,0 +1,137 @@
+package app
+
+import (
+	"time"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
+
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+)
+
+const (
+	degreesPerPoint  = 0.12
+	degreesPerSecond = 90
+)
+
+// Keys are places on a US keyboard, so WASD keeps its shape in any layout.
+var keyActions = map[glfw.Key]game.Action{
+	glfw.KeyF:            game.FlyFar,
+	glfw.KeyR:            game.FlyHome,
+	glfw.KeyP:            game.TogglePause,
+	glfw.KeyLeftBracket:  game.ShrinkBrush,
+	glfw.KeyRightBracket: game.GrowBrush,
+}
+
+// lettered are the keys that go by their letter instead, such as M for map.
+var lettered = map[string]glfw.Key{"f": glfw.KeyF, "h": glfw.KeyH, "m": glfw.KeyM, "p": glfw.KeyP, "r": glfw.KeyR}
+
+// controls gathers the window's events between frames.
+type controls struct {
+	screen *screen
+	input  game.Input
+	// tapped keeps a key that went down and up within one frame.
+	held, tapped map[glfw.Key]bool
+
+	captured bool
+	// cursor is where the mouse last was, or nil until it moves after a capture.
+	cursor *[2]float64
+	// exposed says that the window's content was lost.
+	exposed bool
+}
+
+func newControls(s *screen) *controls {
+	c := &controls{screen: s, held: map[glfw.Key]bool{}, tapped: map[glfw.Key]bool{}}
+	s.SetKeyCallback(c.onKey)
+	s.SetMouseButtonCallback(c.onButton)
+	s.SetCursorPosCallback(c.onCursor)
+	s.SetScrollCallback(func(_ *glfw.Window, _, notches float64) { c.input.Wheel += notches })
+	s.SetRefreshCallback(func(*glfw.Window) { c.exposed = true })
+	s.SetFocusCallback(func(_ *glfw.Window, focused bool) {
+		if !focused {
+			c.capture(false)
+		}
+	})
+	return c
+}
+
+// take returns the input of a frame that lasted dt.
+func (c *controls) take(dt time.Duration) game.Input {
+	down := func(k glfw.Key) float64 {
+		if c.held[k] || c.tapped[k] {
+			return 1
+		}
+		return 0
+	}
+	in := c.input
+	in.Forward = down(glfw.KeyW) - down(glfw.KeyS)
+	in.Right = down(glfw.KeyD) - down(glfw.KeyA)
+	in.Up = down(glfw.KeySpace) - down(glfw.KeyC)
+	in.Sprint = down(glfw.KeyLeftShift)+down(glfw.KeyRightShift) > 0
+	in.Yaw += (down(glfw.KeyRight) - down(glfw.KeyLeft)) * degreesPerSecond * dt.Seconds()
+	in.Pitch += (down(glfw.KeyUp) - down(glfw.KeyDown)) * degreesPerSecond * dt.Seconds()
+	c.input = game.Input{}
+	clear(c.tapped)
+	return in
+}
+
+// capture hides the pointer and turns its motion into looking, or gives it back.
+func (c *controls) capture(on bool) {
+	mode := glfw.CursorNormal
+	if on {
+		mode = glfw.CursorDisabled
+	}
+	c.screen.SetInputMode(glfw.CursorMode, mode)
+	c.captured, c.cursor = on, nil
+}
+
+func (c *controls) onKey(_ *glfw.Window, key glfw.Key, scancode int, action glfw.Action, _ glfw.ModifierKey) {
+	c.held[key] = action != glfw.Release
+	if action != glfw.Press || key == glfw.KeyUnknown {
+		return
+	}
+	c.tapped[key] = true
+	if byLetter, ok := lettered[glfw.GetKeyName(key, scancode)]; ok && !moves(key) {
+		key = byLetter
+	}
+	h := c.screen.hud
+	switch a, ok := keyActions[key]; {
+	case ok:
+		c.input.Actions = append(c.input.Actions, a)
+	case key == glfw.KeyF3:
+		h.ShowStats = !h.ShowStats
+	case key == glfw.KeyM:
+		h.ShowMap = !h.ShowMap
+	case key == glfw.KeyH:
+		h.ShowHelp = !h.ShowHelp
+	case key == glfw.KeyEscape && c.captured:
+		c.capture(false)
+		h.Say(time.Now(), "Click to look around, or Esc again to quit")
+	case key == glfw.KeyEscape:
+		c.screen.SetShouldClose(true)
+	}
+}
+
+func moves(key glfw.Key) bool {
+	return key == glfw.KeyW || key == glfw.KeyA || key == glfw.KeyS || key == glfw.KeyD || key == glfw.KeyC
+}
+
+// onButton edits only while the mouse is captured, so that a click to focus the window digs no hole.
+func (c *controls) onButton(_ *glfw.Window, button glfw.MouseButton, action glfw.Action, _ glfw.ModifierKey) {
+	switch {
+	case action != glfw.Press:
+	case !c.captured:
+		c.capture(true)
+	case button == glfw.MouseButtonLeft:
+		c.input.Actions = append(c.input.Actions, game.Dig)
+	case button == glfw.MouseButtonRight:
+		c.input.Actions = append(c.input.Actions, game.Build)
+	}
+}
+
+func (c *controls) onCursor(_ *glfw.Window, x, y float64) {
+	if c.captured && c.cursor != nil {
+		c.input.Yaw += (x - c.cursor[0]) * degreesPerPoint
+		c.input.Pitch -= (y - c.cursor[1]) * degreesPerPoint
+	}
+	c.cursor = &[2]float64{x, y}
+}

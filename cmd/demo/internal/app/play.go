@@ -1,0 +1,147 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"strings"
+	"time"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/hud"
+	"github.com/chunkstream/chunkstream/render"
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+const (
+	// maxStep keeps one slow frame from throwing the camera far.
+	maxStep = time.Second / 4
+	// restTime is the length of a frame in which nothing is drawn.
+	restTime = time.Second / 60
+)
+
+// player is the state of the window's loop.
+type player struct {
+	*app
+	controls *controls
+	size     image.Point
+	// drawn is the camera of the picture on screen, and drawTime how long that frame took.
+	drawn    camera.Camera
+	drawTime time.Duration
+	title    string
+	// warned says that a close was put off because saving fails.
+	warned bool
+}
+
+func (a *app) play(ctx context.Context) error {
+	p := &player{app: a, controls: newControls(a.screen)}
+	p.controls.capture(!a.Fly)
+	a.screen.hud.Say(time.Now(), "WASD moves and the mouse looks. H lists the controls.")
+	a.print("Showing %s on %s; H lists the controls", a.name, a.screen.driver)
+
+	for last := time.Now(); ctx.Err() == nil && !p.closing(); {
+		now := time.Now()
+		glfw.PollEvents()
+		if err := p.resize(); err != nil {
+			return err
+		}
+		dt := min(now.Sub(last), maxStep)
+		tick := a.game.Step(dt, p.controls.take(dt))
+		if err := p.show(now, tick); err != nil {
+			return a.drawError(err)
+		}
+		last = now
+	}
+	a.print("Left at %s", a.viewFlags())
+	return nil
+}
+
+// closing reports whether to leave. The first time that edits cannot be saved it
+// keeps the window open instead, so that the player can make room.
+func (p *player) closing() bool {
+	if !p.screen.ShouldClose() {
+		return false
+	}
+	if p.warned || p.game.Flush() == nil {
+		return true
+	}
+	p.warned = true
+	p.screen.SetShouldClose(false)
+	p.controls.capture(false)
+	p.print("Not closing, since edits cannot be saved to %s; close again to quit", p.Game.Save)
+	return false
+}
+
+func (p *player) resize() error {
+	size := p.screen.size()
+	if size == p.size {
+		return nil
+	}
+	if p.size = size; size.X <= 0 || size.Y <= 0 {
+		return nil
+	}
+	p.controls.exposed = true
+	p.renderer.Resize(size.X, size.Y)
+	p.game.SetAspect(float64(size.X) / float64(size.Y))
+	if p.RenderScale != 0 {
+		return nil
+	}
+	return p.renderer.SetOptions(render.Options{Scale: autoScale(p.screen.driver, size)})
+}
+
+// show draws a frame. If it would look like the last, and nobody is watching the frame time, it rests instead.
+func (p *player) show(start time.Time, tick streaming.TickResult) error {
+	s, frame := p.screen, p.frame(p.drawTime)
+	p.probe.Publish(frame)
+	for _, news := range p.game.TakeNews() {
+		s.hud.Say(start, news)
+	}
+	panels := s.hud.Panels(hud.Frame{
+		Now: start, Size: p.size, Stats: p.game.Streamer.FrameStats(frame), Streamer: p.game.Streamer, Alerts: p.alerts(tick.Stats),
+	})
+	changed := s.painter.upload(panels) || p.controls.exposed || p.game.Camera != p.drawn || len(tick.Changes) > 0
+	timed := s.hud.ShowStats || p.probe != nil
+	if p.size.X > 0 && p.size.Y > 0 && (changed || timed) {
+		if err := p.renderer.Draw(p.game.Camera, tick.Grid); err != nil {
+			return err
+		}
+		s.painter.draw(p.size)
+		s.SwapBuffers()
+		p.drawn, p.drawTime, p.controls.exposed = p.game.Camera, time.Since(start), false
+	} else {
+		glfw.WaitEventsTimeout(restTime.Seconds())
+	}
+	p.setTitle(tick.Stats)
+	return nil
+}
+
+func (p *player) alerts(s streaming.TickStats) (alerts []string) {
+	p.warned = p.warned && s.Unsaved > 0
+	if s.SaveErr != nil {
+		alerts = append(alerts, fmt.Sprintf("Saving fails and is being retried; %s unsaved: %v", chunks(s.Unsaved), s.SaveErr))
+	}
+	if p.warned {
+		alerts = append(alerts, "Mend that and close, or close now to have the edits put in the temporary folder.")
+	}
+	if failures := p.game.Failures(); len(failures) > 0 {
+		alerts = append(alerts, fmt.Sprintf("%s cannot be loaded; %v: %v", chunks(len(failures)), failures[0].Pos, failures[0].Err))
+	}
+	return alerts
+}
+
+// setTitle tells the state of what is on screen, also when the window is hidden behind another.
+func (p *player) setTitle(s streaming.TickStats) {
+	states := []string{s.State.String()}
+	if p.game.Flying() {
+		states[0] = "flying"
+	}
+	if s.SaveErr != nil {
+		states = append(states, "saving fails")
+	}
+	if t := fmt.Sprintf("%s: %s (%s)", title, p.name, strings.Join(states, ", ")); t != p.title {
+		p.title = t
+		p.screen.SetTitle(strings.ToValidUTF8(t, "?"))
+	}
+}

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"image"
+	"math"
+	"strings"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+	"github.com/go-gl/glfw/v3.3/glfw"
+
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/hud"
+	"github.com/chunkstream/chunkstream/internal/glwindow"
+)
+
+const title = "chunkstream"
+
+// softwareRays is about how many rays a frame a software rasteriser can march and stay interactive.
+const softwareRays = 640 * 360
+
+// screen is the window, and the means to put panels on it.
+type screen struct {
+	*glwindow.Window
+	hud     *hud.HUD
+	painter *painter
+	// driver names the GL implementation.
+	driver string
+}
+
+// openScreen opens a window. A hidden one only lends its context.
+func openScreen(size image.Point, hidden bool) (*screen, error) {
+	if hidden {
+		size = image.Pt(1, 1)
+	}
+	w, err := glwindow.Open(glwindow.Config{Title: title, Width: size.X, Height: size.Y, Hidden: hidden})
+	if err != nil {
+		return nil, err
+	}
+	s := &screen{Window: w, driver: gl.GoStr(gl.GetString(gl.RENDERER))}
+	if hidden {
+		return s, nil
+	}
+	glfw.SwapInterval(1)
+	scale, _ := w.GetContentScale()
+	if s.hud, err = hud.New(float64(scale)); err == nil {
+		s.painter, err = newPainter()
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// size is in pixels, which on some displays are not the window's points.
+func (s *screen) size() image.Point { return image.Pt(s.GetFramebufferSize()) }
+
+func (s *screen) showProgress(label string, fraction float64) error {
+	if glfw.PollEvents(); s.ShouldClose() {
+		return errInterrupted
+	}
+	gl.ClearColor(0.16, 0.22, 0.30, 1)
+	gl.Clear(gl.COLOR_BUFFER_BIT)
+	s.painter.upload([]hud.Panel{s.hud.Progress(s.size(), label, fraction)})
+	s.painter.draw(s.size())
+	s.SwapBuffers()
+	return nil
+}
+
+// close frees the context, and all that is in it. It does nothing to a nil screen.
+func (s *screen) close() {
+	if s != nil {
+		s.Close()
+	}
+}
+
+// autoScale is the render scale for a window of this size: 1, unless the driver has no GPU.
+func autoScale(driver string, size image.Point) float64 {
+	for _, software := range []string{"llvmpipe", "softpipe", "swiftshader", "software", "basic render"} {
+		if strings.Contains(strings.ToLower(driver), software) {
+			return min(max(math.Sqrt(softwareRays/float64(max(size.X*size.Y, 1))), 0.1), 1)
+		}
+	}
+	return 1
+}

@@ -1,0 +1,69 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+func (a *app) screenshot(ctx context.Context) error {
+	const reportInterval = 2 * time.Second
+	reported := time.Now()
+	err := a.game.Settle(ctx, func(tick streaming.TickResult) {
+		a.probe.Publish(a.frame(0))
+		if s := tick.Stats; time.Since(reported) > reportInterval {
+			reported = time.Now()
+			a.print("Streaming: %d of %s", s.TotalVisible-s.PendingCount, chunks(s.TotalVisible))
+		}
+	})
+	if errors.Is(err, context.Canceled) {
+		err = errInterrupted
+	}
+	if err != nil {
+		return fmt.Errorf("%s was not written: %w", a.Screenshot, err)
+	}
+	picture, err := a.renderer.Image(a.game.Camera, a.game.Streamer.LastTick().Grid, a.Size.X, a.Size.Y)
+	if err != nil {
+		return a.drawError(err)
+	}
+	if err := writePNG(a.Screenshot, picture); err != nil {
+		if pe, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pe.Err
+		}
+		return fmt.Errorf("-screenshot %s: %w", a.Screenshot, err)
+	}
+	a.print("Wrote %s (%s)", a.Screenshot, a.viewFlags())
+	return nil
+}
+
+// viewFlags returns the flags that give the present view again.
+func (a *app) viewFlags() string {
+	c := a.game.Camera
+	return fmt.Sprintf("-camera %.1f,%.1f,%.1f,%.1f,%.1f -radius %d", c.Pos.X, c.Pos.Y, c.Pos.Z, c.Yaw, c.Pitch, a.game.Radius())
+}
+
+// writePNG replaces path in one step. So a failure leaves an older picture as it
+// was, and nothing is written through a link to another file.
+func writePNG(path string, picture image.Image) error {
+	dir, _ := filepath.Split(path)
+	f, err := os.OpenFile(dir+".screenshot-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(png.Encode(f, picture), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package game
+
+import (
+	"context"
+	"time"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+// pilot flies a route, leg by leg.
+type pilot struct {
+	planning chan []leg // nil unless a planner is running
+	cancel   context.CancelFunc
+
+	legs   []leg // still to come
+	flight *camera.Flight
+	// ahead loads along the flight, and landing the 27 chunks at its end.
+	ahead, landing *streaming.Request
+}
+
+// Flying reports whether a flight or a tour is under way.
+func (g *Game) Flying() bool { return g.pilot.planning != nil || g.pilot.flight != nil }
+
+func (g *Game) takeOff(a Action) {
+	g.pilot.stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	planned := make(chan []leg, 1)
+	p, from := planner{ctx, g.world, g.view, g.aspect}, g.Camera
+	go func() { planned <- p.plan(a, from) }()
+	g.pilot.planning, g.pilot.cancel = planned, cancel
+}
+
+func (g *Game) fly(dt time.Duration) {
+	p := &g.pilot
+	select {
+	case p.legs = <-p.planning:
+		p.cancel()
+		p.planning = nil
+		g.nextLeg()
+	default:
+	}
+	if p.flight == nil {
+		return
+	}
+	g.Camera = p.flight.Advance(dt)
+	if p.flight.TakeCompleted() {
+		g.nextLeg()
+	}
+}
+
+func (g *Game) nextLeg() {
+	p := &g.pilot
+	p.endLeg()
+	if len(p.legs) == 0 {
+		return
+	}
+	l := p.legs[0]
+	p.legs = p.legs[1:]
+	p.flight = camera.NewFlight(g.Camera, l.to, l.time)
+	p.flight.Arc = l.arc
+
+	var err error
+	if p.ahead, err = g.Streamer.Predict(p.flight); err == nil {
+		// A fast flight never fills its view, so only an urgent hint gets a turn.
+		p.landing, err = g.Streamer.PreloadView(streaming.Hint{Pos: l.to.Pos, Radius: 1, Urgent: true})
+	}
+	if err != nil {
+		p.stop()
+		g.say("Cannot fly there: %v", err)
+	}
+}
+
+func (p *pilot) endLeg() {
+	p.ahead.Cancel()
+	p.landing.Cancel()
+	p.flight, p.ahead, p.landing = nil, nil, nil
+}
+
+// stop ends the route where it is. It waits for the planner, which must not outlive the world.
+func (p *pilot) stop() {
+	if p.planning != nil {
+		p.cancel()
+		<-p.planning
+	}
+	p.endLeg()
+	*p = pilot{}
+}

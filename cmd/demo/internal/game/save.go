@@ -1,0 +1,83 @@
+package game
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store"
+)
+
+// saveFile is the streamer's store. Its DB may be replaced once the streamer is
+// closed, when no other goroutine uses it.
+type saveFile struct {
+	*store.DB
+	path, worldID string
+}
+
+func openSave(path, worldID string) (*saveFile, error) {
+	db, err := store.Open(path, streaming.Grid{}, worldID)
+	if err != nil {
+		return nil, err
+	}
+	return &saveFile{db, path, worldID}, nil
+}
+
+func (s *saveFile) close() error {
+	if s == nil {
+		return nil
+	}
+	return s.Close()
+}
+
+// Flush saves every edit, and waits for the disk. After an error the game can go on.
+func (g *Game) Flush() error { return g.Streamer.Flush(context.Background()) }
+
+// Forgotten returns the number of edited chunks that Close will drop for lack of a save file.
+func (g *Game) Forgotten() int {
+	if g.save != nil {
+		return 0
+	}
+	return g.Streamer.LastTick().Stats.Unsaved
+}
+
+// Close saves every edit. If the save file will not take them, it puts them in a
+// copy in the temporary folder, and the error says where or that they are lost.
+func (g *Game) Close() error {
+	g.pilot.stop()
+	err := g.Streamer.Close()
+	if err == nil || g.save == nil {
+		return errors.Join(err, g.save.close())
+	}
+	copied, complete, rescueErr := g.rescue()
+	switch {
+	case rescueErr != nil:
+		return fmt.Errorf("the latest edits are lost: %w; nor could they be put elsewhere: %w", err, rescueErr)
+	case !complete:
+		return fmt.Errorf("%w; those chunks alone are now in %s, which -save can open", err, copied)
+	}
+	return fmt.Errorf("%w; all edits are now in %s: move it over %s, or give it to -save", err, copied, g.save.path)
+}
+
+// rescue saves to a new file. complete says that it has the earlier edits too.
+func (g *Game) rescue() (path string, complete bool, err error) {
+	s := g.save
+	_ = s.Close() // its failure is being reported already
+	dir, err := os.MkdirTemp("", "chunkstream-rescue-")
+	if err != nil {
+		return "", false, err
+	}
+	path = filepath.Join(dir, filepath.Base(s.path))
+	_, err = store.Salvage(s.path, path, streaming.Grid{}, s.worldID)
+	complete = err == nil
+	if s.DB, err = store.Open(path, streaming.Grid{}, s.worldID); err == nil {
+		err = errors.Join(g.Streamer.Close(), s.Close())
+	}
+	if err != nil {
+		_ = os.RemoveAll(dir)
+	}
+	return path, complete, err
+}

@@ -1,0 +1,166 @@
+package game
+
+import (
+	"math"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+// LandscapeRadius is the default view distance over a world that goes on.
+const LandscapeRadius = 10
+
+const (
+	// An object is seen from the front right and above, as its editor shows it.
+	objectYaw, objectPitch = -35, -28
+	// clearShare is the part of the view distance that the renderer's fog leaves clear.
+	clearShare = 0.6
+	// A default radius stays within these, whatever the scene.
+	maxDefaultRadius, maxDefaultChunks = 160, 100_000
+	// buildMargin is how many chunks one can build beyond a world's bounds.
+	buildMargin = 1
+	// flightSlots holds the four boxes of 27 chunks that a flight asks for.
+	flightSlots = 4 * 27
+)
+
+// view is where a game starts and how far it sees.
+type view struct {
+	focus  voxel.Focus
+	grid   streaming.Grid
+	start  camera.Camera
+	radius int
+}
+
+// Reach returns the radius that a game of this config would have, and its grid's bounds, which may be nil.
+func (c Config) Reach() (radius int, bounds *streaming.Box) {
+	v := chooseView(c)
+	return v.radius, v.grid.Bounds
+}
+
+func chooseView(c Config) view {
+	v := view{focus: c.World.Focus(), radius: LandscapeRadius}
+	if box, bounded := c.World.Bounds(); bounded && !box.Empty() {
+		const m = buildMargin
+		v.grid.Bounds = &streaming.Box{
+			Min: streaming.Coord{X: box.Min.X - m, Y: box.Min.Y - m, Z: box.Min.Z - m},
+			Max: streaming.Coord{X: box.Max.X + m, Y: box.Max.Y + m, Z: box.Max.Z + m},
+		}
+	}
+	switch {
+	case c.Camera != nil:
+		v.start = *c.Camera
+	case v.focus.Object:
+		v.start = v.framed(objectYaw, c.Aspect)
+	default:
+		v.start = v.overlook()
+	}
+	switch {
+	case c.Radius != nil:
+		v.radius = *c.Radius
+	case v.focus.Object:
+		v.radius = v.coveringRadius()
+	}
+	if c.Camera == nil && v.focus.Object {
+		v.start = v.inRange(v.start)
+	}
+	return v
+}
+
+// framed returns a camera with all of an object on screen, and a little room around it.
+func (v view) framed(yaw, aspect float64) camera.Camera {
+	c := camera.Camera{Yaw: yaw, Pitch: objectPitch}
+	room := max(v.extent()/50, 0.5)
+	margin := streaming.Vec3{X: room, Y: room, Z: room}
+	c.Frame(v.focus.Min.Sub(margin), v.focus.Max.Add(margin), aspect)
+	return c
+}
+
+// inRange brings a camera nearer if the radius is too short to show the object at all.
+func (v view) inRange(c camera.Camera) camera.Camera {
+	away, reach := c.Pos.Sub(v.focus.Target), float64(max(v.radius, 1)*voxel.ChunkSize)
+	if away.Len() > reach*0.8 {
+		c.Pos = v.focus.Target.Add(away.Unit().Scale(reach * 0.8))
+	}
+	return c
+}
+
+// overlook returns a camera above a landscape's starting point. It faces the way
+// that has the most world, which may be a narrow strip.
+func (v view) overlook() camera.Camera {
+	c := camera.Camera{Pos: v.focus.Target, Pitch: -12}
+	c.Pos.Y = v.focus.Max.Y + 12
+	b := v.grid.Bounds
+	if b == nil {
+		return c
+	}
+	at := v.grid.ChunkAt(c.Pos)
+	ahead := func(from, to int32) float64 { return min(float64(to)-float64(from), LandscapeRadius) }
+	most := 0.0
+	for i, room := range []float64{ahead(b.Min.Z, at.Z), ahead(at.X, b.Max.X), ahead(at.Z, b.Max.Z), ahead(b.Min.X, at.X)} {
+		if room > most {
+			most, c.Yaw = room, math.Remainder(float64(90*i), 360)
+		}
+	}
+	c.Pos.Y, c.Pitch = v.focus.Max.Y+24, -28
+	return c
+}
+
+// coveringRadius puts all of an object before the fog. The grid is clipped to the
+// world, so a long radius costs nothing unless the world goes on beyond the object.
+func (v view) coveringRadius() int {
+	farthest := v.start.Pos.Sub(v.focus.Target).Len() + v.extent()/2
+	radius := int(min(math.Ceil(farthest/clearShare/voxel.ChunkSize), maxDefaultRadius))
+	for radius > LandscapeRadius {
+		if x, y, z := v.span(radius); x*y*z <= maxDefaultChunks {
+			break
+		}
+		radius--
+	}
+	return max(radius, LandscapeRadius)
+}
+
+// span returns the most chunks that a radius covers along each axis.
+func (v view) span(radius int) (x, y, z int) {
+	side := 2*radius + 1
+	if v.grid.Bounds == nil {
+		return side, side, side
+	}
+	x, y, z = v.grid.Bounds.Size()
+	return min(x, side), min(y, side), min(z, side)
+}
+
+func (v view) loader(aspect float64) streaming.Loader {
+	return streaming.Loader{
+		Pos: v.start.Pos, View: v.start.View(aspect),
+		Radius: v.radius, PreloadRadius: v.radius + 1, UnloadRadius: v.radius + 2,
+	}
+}
+
+// slots has room for every active chunk, so that the view never stalls for one.
+func (v view) slots(modular bool) streaming.Slots {
+	x, y, z := v.span(v.loader(0).UnloadRadius)
+	if modular {
+		return streaming.Modular(x, y, z)
+	}
+	return streaming.LRU(x*y*z + flightSlots)
+}
+
+// extent is the diagonal of what is worth seeing.
+func (v view) extent() float64 { return v.focus.Max.Sub(v.focus.Min).Len() }
+
+// speed crosses an object in a few seconds.
+func (v view) speed() float64 {
+	if v.focus.Object {
+		return min(max(v.extent()/5, 2), 200)
+	}
+	return 40
+}
+
+// brush is large enough to be seen from the start, and small enough to leave some of an object.
+func (v view) brush() int {
+	if v.focus.Object {
+		return min(int(v.extent()/40), 5)
+	}
+	return 3
+}
