@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/Tnze/go-mc/nbt"
+
+	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 // The DataVersions at which the layout changed.
@@ -145,6 +147,14 @@ func (c *column) size() int {
 		}
 	}
 	return n
+}
+
+// bottom returns the y of the lowest block in a column that has blocks.
+func (c *column) bottom() int32 {
+	var voxels sectionVoxels
+	c.sections[0].unpack(&voxels)
+	first := slices.IndexFunc(voxels[:], func(v voxel.Voxel) bool { return v != 0 })
+	return c.sections[0].y*side + int32(first/(side*side))
 }
 
 // noGround is the surface of a place with no block.

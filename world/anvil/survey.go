@@ -83,6 +83,7 @@ func (w *World) survey(l level) error {
 		lo := streaming.Vec3{X: (float64(stored.lo.x) + float64(stored.hi.x)) * side / 2, Y: seaLevel, Z: (float64(stored.lo.z) + float64(stored.hi.z)) * side / 2}
 		w.focus = voxel.Focus{Min: lo, Max: lo.Add(streaming.Vec3{X: side, Y: 1, Z: side}), Target: lo}
 	}
+	w.focus.Facing = streaming.Vec3{X: -1, Z: -1}.Unit()
 	low, high := int32(lowestUsual), int32(highestUsual)
 	if s.tall {
 		low, high = lowestSection, highestSection
@@ -195,6 +196,7 @@ func (s *survey) extent() area {
 func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
 	inf := math.Inf(1)
 	f := voxel.Focus{Min: streaming.Vec3{X: inf, Y: inf, Z: inf}, Max: streaming.Vec3{X: -inf, Y: -inf, Z: -inf}, Object: true}
+	bottom := inf
 	for dz := int32(-focusReach); dz <= focusReach; dz++ {
 		for dx := int32(-focusReach); dx <= focusReach; dx++ {
 			pos := xz{centre.x + dx, centre.z + dz}
@@ -203,6 +205,7 @@ func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
 				continue
 			}
 			f.Object = f.Object && max(dx, -dx, dz, -dz) < focusReach
+			bottom = min(bottom, float64(c.bottom()))
 			for i, top := range c.surface() {
 				if top != noGround {
 					x, y, z := float64(pos.x*side+int32(i%side)), float64(top), float64(pos.z*side+int32(i/side))
@@ -211,6 +214,10 @@ func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
 				}
 			}
 		}
+	}
+	if f.Object {
+		// All of a build, but only the top of a plug of land.
+		f.Min.Y = max(bottom, f.Min.Y-side)
 	}
 	f.Target = f.Min.Add(f.Max).Scale(0.5)
 	if f.Object {

@@ -16,7 +16,7 @@ func (l *land) home() (x, z int64) {
 		if score < -24*one {
 			continue
 		}
-		score -= off(0, 50, 10) + off(-50, 0, 12) + off(60, 10, 6) + 4*off(15, -55, -6) +
+		score -= off(0, 50, 10) + off(-60, -50, 14) + off(60, 10, 6) + 4*off(15, -55, -6) +
 			off(-30, -150, 75) + off(-100, -110, 45)/2 + off(50, -170, 45)/2
 		if score > best {
 			best, x, z = score, cx, cz

@@ -35,7 +35,7 @@ func (l *land) relief(x, z int64) (height, crag fixed) {
 		height += rise + mul(ramp(rise, 4*one, 36*one), 5*one-15*abs(l.cliffs.fractal(z, x, 44, 2)))
 		crag = maxCrag * mul(ramp(rise, 6*one, 24*one), ramp(l.cliffs.noise(x, z, 110), -25*pct, 25*pct))
 		// Near the thin crests they would break off and float.
-		crag = mul(crag, one-ramp(crest, 62*pct, 92*pct))
+		crag = mul(crag, one-max(ramp(height, 46*one, 72*one), mul(ramp(crest, 55*pct, 85*pct), ramp(mountain, 60*pct, one))))
 	}
 	return min(max(height, seaFloor*one), (ceiling-maxCrag-1)*one), crag
 }

@@ -67,18 +67,19 @@ func (w *World) column(x, z int32) *column {
 // Bounds reports that the terrain is endless.
 func (*World) Bounds() (streaming.Box, bool) { return streaming.Box{}, false }
 
-// Focus returns the surface around the origin. The best view from there is along -Z.
+// Focus returns the surface around the origin, facing water and a mountain.
 func (w *World) Focus() voxel.Focus {
 	low, high := int64(ceiling), int64(0)
-	for c := range (streaming.Box{Min: streaming.Coord{X: -2, Z: -2}, Max: streaming.Coord{X: 1, Z: 1}}).All() {
+	for c := range (streaming.Box{Min: streaming.Coord{X: -1, Z: -2}, Max: streaming.Coord{Z: 2}}).All() {
 		col := w.column(c.X, c.Z)
 		low, high = min(low, max(col.low+soilDepth+1, 0)), max(high, col.high+1)
 	}
 	_, top := w.column(0, 0).ground[0][0].span()
 	return voxel.Focus{
-		Min:    streaming.Vec3{X: -2 * size, Y: float64(low), Z: -2 * size},
-		Max:    streaming.Vec3{X: 2 * size, Y: float64(high), Z: 2 * size},
+		Min:    streaming.Vec3{X: -size, Y: float64(low), Z: -2 * size},
+		Max:    streaming.Vec3{X: size, Y: float64(high), Z: 3 * size},
 		Target: streaming.Vec3{Y: float64(top + 1)},
+		Facing: streaming.Vec3{Z: -1},
 	}
 }
 

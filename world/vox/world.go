@@ -138,13 +138,14 @@ func (w *World) Bounds() (streaming.Box, bool) {
 }
 
 // Focus returns the scene's exact extent. If that is more than 1,024 voxels
-// across, it returns the extent of the objects around the fullest part.
+// across, it returns the extent of the objects around the fullest part. It
+// takes some milliseconds to choose the side to look from.
 func (w *World) Focus() voxel.Focus {
 	corner := func(p point, add int64) streaming.Vec3 {
 		return streaming.Vec3{X: float64(p[0] + add), Y: float64(p[1] + add), Z: float64(p[2] + add)}
 	}
 	lo, hi := corner(w.focus.lo, 0), corner(w.focus.hi, 1)
-	return voxel.Focus{Min: lo, Max: hi, Target: lo.Add(hi).Scale(0.5), Object: true}
+	return voxel.Focus{Min: lo, Max: hi, Target: lo.Add(hi).Scale(0.5), Facing: w.facing(), Object: true}
 }
 
 // Color returns an entry of the file's palette, made opaque. Materials past 255 are grey.

@@ -11,6 +11,8 @@ type Focus struct {
 	// Target is the point to look at: the middle of an object, or a landscape's
 	// starting point on the surface.
 	Target streaming.Vec3
+	// Facing is the level unit direction in which the view of Target is best.
+	Facing streaming.Vec3
 	// Object is true if the box holds something that stands alone, to be framed from
 	// outside, and false for a landscape that goes on, to be seen from above Max.Y.
 	Object bool
