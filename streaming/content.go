@@ -29,7 +29,7 @@ type Sink[T any] interface {
 
 // Codec turns edited chunks into bytes and back.
 type Codec[T any] interface {
-	// Encode runs on the streamer's goroutine. It returns bytes that it does not use again.
+	// Encode runs on the streamer's goroutine. The result is copied, so it may reuse a buffer.
 	Encode(T) ([]byte, error)
 	// Decode runs wherever [Source.Load] does. It returns a value that nothing else refers to.
 	Decode([]byte) (T, error)

@@ -1,15 +1,21 @@
 package streaming
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 )
 
-// minEncodes is how many chunks a tick may encode, or the budget if that is more.
-const minEncodes = 32
+const (
+	// encodesPerTick keeps a burst of saves from making one frame long.
+	encodesPerTick = 32
+	// flushPatience is how long Flush offers other records to a store that refuses each.
+	flushPatience = 2 * time.Second
+)
 
 // edits follows each edit until a store has it:
 //
@@ -97,7 +103,7 @@ func (s *Streamer[T]) Flush(ctx context.Context) error {
 	s.collectSaves()
 	s.sweep()
 	s.encode(e.toEncode.len())
-	e.saver.start()
+	e.saver.start(flushPatience)
 	if err := e.saver.wait(ctx); err != nil {
 		return fmt.Errorf("flush: %w", err)
 	}
@@ -152,9 +158,9 @@ func (s *Streamer[T]) save() {
 	if e.toEncode.len() == 0 && s.now-e.sweptAt >= uint32(interval) {
 		s.sweep()
 	}
-	s.encode(max(minEncodes, s.config.Budget))
+	s.encode(encodesPerTick)
 	if e.failures == 0 || reached(s.now, e.retryAt) {
-		e.saver.start()
+		e.saver.start(0)
 	}
 }
 
@@ -188,7 +194,7 @@ func (s *Streamer[T]) encode(limit int) {
 		}
 		delete(e.encodeErrs, c)
 		s.chunks.Dirty()[row] = false
-		e.saver.put(Record{c, data})
+		e.saver.put(Record{c, bytes.Clone(data)}) // the codec may have returned the chunk's own memory
 	}
 }
 

@@ -28,14 +28,36 @@ type run struct {
 func (e *Events) Len() int { return e.count }
 
 // Loads yields the chunks that came within some loader's Radius.
-func (e *Events) Loads() iter.Seq[LoadChunk] {
-	return func(yield func(LoadChunk) bool) { e.loads.each(e.shape, yield) }
-}
+func (e *Events) Loads() iter.Seq[LoadChunk] { return e.loads.all(e.shape) }
 
 // Preloads yields the inactive chunks that came within some PreloadRadius, and no Radius.
 func (e *Events) Preloads() iter.Seq[PreloadChunk] {
 	return func(yield func(PreloadChunk) bool) {
-		e.preloads.each(e.shape, func(l LoadChunk) bool { return yield(PreloadChunk(l)) })
+		e.preloads.all(e.shape)(func(l LoadChunk) bool { return yield(PreloadChunk(l)) })
+	}
+}
+
+// all keeps its loop inside the returned function, where the compiler can merge
+// it with the caller's loop body. That halves the cost of reading an event.
+func (l *runList) all(s *pageShape) iter.Seq[LoadChunk] {
+	return func(yield func(LoadChunk) bool) {
+		shared := 0
+		for i := range l.runs {
+			r := &l.runs[i]
+			origin, loadedFor := s.origin(r.page), r.owner[:]
+			for j, w := range &r.mask {
+				for ; w != 0; w &= w - 1 {
+					if r.owner[0] == 0 {
+						loadedFor = l.loadedFor(shared)
+						shared++
+					}
+					c := s.at(origin, j<<6|bits.TrailingZeros64(w))
+					if !yield(LoadChunk{Pos: c, WorldPos: s.center(c), LoadedFor: loadedFor}) {
+						return
+					}
+				}
+			}
+		}
 	}
 }
 

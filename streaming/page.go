@@ -18,6 +18,8 @@ type pageShape struct {
 	last       Coord // a page's side less one
 	// from[axis][v] is the chunks at v or beyond on that axis.
 	from [3][]mask
+	// offsets[bit] is a chunk's place in its page.
+	offsets [bitpage.Size]Coord
 }
 
 func newPageShape(g Grid) *pageShape {
@@ -34,6 +36,9 @@ func newPageShape(g Grid) *pageShape {
 	s := &pageShape{
 		size: g.ChunkSize, sx: shift[0], sy: shift[1], sz: shift[2],
 		last: Coord{1<<shift[0] - 1, 1<<shift[1] - 1, 1<<shift[2] - 1},
+	}
+	for c := range (Box{Max: s.last}).All() {
+		s.offsets[s.bit(c)] = c
 	}
 	for axis := range s.from {
 		from := make([]mask, 1<<shift[axis]+1)
@@ -64,8 +69,8 @@ func (s *pageShape) origin(k pageKey) Coord {
 
 // at returns the chunk at a bit of the page that starts at origin.
 func (s *pageShape) at(origin Coord, bit int) Coord {
-	yz := int32(bit) >> (s.sx & 31)
-	return Coord{origin.X | int32(bit)&s.last.X, origin.Y | yz&s.last.Y, origin.Z | yz>>(s.sy&31)}
+	o := &s.offsets[bit&(bitpage.Size-1)]
+	return Coord{origin.X | o.X, origin.Y | o.Y, origin.Z | o.Z}
 }
 
 func (s *pageShape) coord(k pageKey, bit int) Coord { return s.at(s.origin(k), bit) }

@@ -1,7 +1,6 @@
 package streaming
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
@@ -16,10 +15,9 @@ type runList struct {
 	claims []claim
 
 	// The LoadedFor lists of the shared runs, made at the first reading: the
-	// list of the n-th such event is ids[ends[n-1]:ends[n]].
-	listed bool
-	ids    []LoaderID
-	ends   []int
+	// list of the n-th such event is ids[ends[n]:ends[n+1]].
+	ids  []LoaderID
+	ends []int
 }
 
 // ownedRun is a run that one loader caused, as nearly all are, or else a shared
@@ -73,7 +71,7 @@ func (l *runList) addClaim(r *ownedRun, m *mask, id LoaderID) {
 
 // list turns the claims into a list of loaders for each event, by a counting sort.
 func (l *runList) list() {
-	l.listed = true
+	l.ends = append(l.ends, 0)
 	for i := range l.runs {
 		r := &l.runs[i]
 		if r.owner[0] != 0 {
@@ -101,26 +99,12 @@ func (l *runList) list() {
 	}
 }
 
-func (l *runList) each(s *pageShape, yield func(LoadChunk) bool) {
-	if !l.listed {
+// loadedFor returns the list of the n-th event among the shared runs.
+func (l *runList) loadedFor(n int) []LoaderID {
+	if len(l.ends) == 0 {
 		l.list()
 	}
-	start, ends := 0, l.ends
-	for i := range l.runs {
-		r := &l.runs[i]
-		origin, loadedFor, shared := s.origin(r.page), r.owner[:], r.owner[0] == 0
-		for j, w := range &r.mask {
-			for ; w != 0; w &= w - 1 {
-				if shared {
-					loadedFor, start, ends = l.ids[start:ends[0]:ends[0]], ends[0], ends[1:]
-				}
-				c := s.at(origin, j<<6|bits.TrailingZeros64(w))
-				if !yield(LoadChunk{Pos: c, WorldPos: s.center(c), LoadedFor: loadedFor}) {
-					return
-				}
-			}
-		}
-	}
+	return l.ids[l.ends[n]:l.ends[n+1]:l.ends[n+1]]
 }
 
 func (l *runList) bytes() (used, held int) {
@@ -128,5 +112,5 @@ func (l *runList) bytes() (used, held int) {
 }
 
 func (l *runList) reset() {
-	l.runs, l.claims, l.ids, l.ends, l.listed = l.runs[:0], l.claims[:0], l.ids[:0], l.ends[:0], false
+	l.runs, l.claims, l.ids, l.ends = l.runs[:0], l.claims[:0], l.ids[:0], l.ends[:0]
 }

@@ -2,7 +2,9 @@ package streaming
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"time"
 )
 
 const (
@@ -37,13 +39,14 @@ func (s *saver) put(r Record) {
 	s.pending[r.Pos] = &r
 }
 
-// start begins a round, unless one is running or there is nothing to save.
-func (s *saver) start() {
+// start begins a round, unless one is running or there is nothing to save. The
+// round goes on trying other records for so long after the store refuses one.
+func (s *saver) start(patience time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running == nil && s.order.len() > 0 {
 		s.running = make(chan struct{})
-		go s.round()
+		go s.round(attempt{patience: patience})
 	}
 }
 
@@ -76,8 +79,7 @@ func (s *saver) collect(dst []Coord) (saved []Coord, ended bool, err error) {
 	return dst, ended, s.err
 }
 
-func (s *saver) round() {
-	var a attempt
+func (s *saver) round(a attempt) {
 	for batch := s.nextBatch(&a); batch != nil; batch = s.nextBatch(&a) {
 		s.write(batch, &a)
 	}
@@ -85,26 +87,35 @@ func (s *saver) round() {
 
 // attempt is the state of one round.
 type attempt struct {
-	err     error
-	refused int     // single records that failed in a row
-	failed  []Coord // to be tried in a later round
+	patience time.Duration
+	err      error
+	streak   int       // single records refused in a row
+	since    time.Time // when the streak began
+	hopeless bool      // the store itself seems to be failing, and not one record
+
+	untried, refused []Coord // left for a later round
 }
 
-// hopeless means that the store itself is failing, and not one record.
-func (a *attempt) hopeless() bool { return a.refused >= 2 }
+func (a *attempt) refuse(c Coord, err error) {
+	if a.streak++; a.streak == 1 {
+		a.since = time.Now()
+	}
+	a.err, a.refused = err, append(a.refused, c)
+	a.hopeless = a.streak >= 2 && time.Since(a.since) >= a.patience
+}
 
 // nextBatch returns nil, and ends the round, when there is no more to try.
 func (s *saver) nextBatch(a *attempt) (batch []*Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for size := 0; !a.hopeless() && s.order.len() > 0 && len(batch) < maxBatchRecords && size < maxBatchBytes; {
+	for size := 0; !a.hopeless && s.order.len() > 0 && len(batch) < maxBatchRecords && size < maxBatchBytes; {
 		r := s.pending[s.order.pop()]
 		batch, size = append(batch, r), size+len(r.Data)
 	}
 	if batch == nil {
-		// Backwards, so that the records that were refused come last next time.
-		for i := len(a.failed) - 1; i >= 0; i-- {
-			s.order.push(a.failed[i])
+		// The refused go last, so that in time every record has its turn.
+		for _, c := range slices.Concat(a.untried, a.refused) {
+			s.order.push(c)
 		}
 		close(s.running)
 		s.running, s.ended, s.err = nil, true, a.err
@@ -115,23 +126,21 @@ func (s *saver) nextBatch(a *attempt) (batch []*Record) {
 // write saves a batch. If the store refuses it, the halves are tried, so that one
 // record that it will never take does not hold back the others.
 func (s *saver) write(batch []*Record, a *attempt) {
-	if !a.hopeless() {
-		err := s.save(batch)
-		if err == nil {
-			a.refused = 0
-			s.finish(batch)
-			return
+	if a.hopeless {
+		for _, r := range batch {
+			a.untried = append(a.untried, r.Pos)
 		}
-		if len(batch) > 1 {
-			s.write(batch[:len(batch)/2], a)
-			s.write(batch[len(batch)/2:], a)
-			return
-		}
-		a.err = err
-		a.refused++
+		return
 	}
-	for _, r := range batch {
-		a.failed = append(a.failed, r.Pos)
+	switch err := s.save(batch); {
+	case err == nil:
+		a.streak = 0
+		s.finish(batch)
+	case len(batch) == 1:
+		a.refuse(batch[0].Pos, err)
+	default:
+		s.write(batch[:len(batch)/2], a)
+		s.write(batch[len(batch)/2:], a)
 	}
 }
 

@@ -165,15 +165,18 @@ func (s *Streamer[T]) tellFeeds() {
 	s.arrived = s.arrived[:0]
 }
 
-// Close cancels every load and waits for the source to return, drops every
-// resident chunk from the sink, and saves every edit. It leaves no goroutine behind.
+// Close cancels every load, saves every edit, waits for the source to return, and
+// drops every resident chunk from the sink. It leaves no goroutine behind.
 //
 // If saving fails, the edits are still held: mend the cause and call Close or
 // [Streamer.Flush] again. Close the Store afterwards.
 func (s *Streamer[T]) Close() error {
-	if !s.closed {
-		s.closed = true
-		s.cancel()
+	first := !s.closed
+	s.closed = true
+	s.cancel()
+	// Saving comes first, so that a source that hangs or a sink that panics costs no edit.
+	err := s.Flush(context.Background())
+	if first {
 		s.stopLoads()
 		s.demand.close()
 		for row := range s.chunks.Rows() {
@@ -183,5 +186,5 @@ func (s *Streamer[T]) Close() error {
 		}
 		s.last = TickResult{Grid: GridInfo{Box: noBox}, Stats: TickStats{Budget: s.config.Budget}}
 	}
-	return s.Flush(context.Background())
+	return err
 }
