@@ -1,0 +1,148 @@
+import { type MapLoader, type MapSnapshot, markInCell } from "./map-snapshot.js";
+
+// The painters take the size of a cell in pixels, and draw with the map's corner at the origin.
+
+export const INK = "#0d1117";
+export const UNSAVED_COLOR = "#ffd33d";
+
+/** The three outlines of a loader, outermost first. */
+export const RADII = [
+  { region: "unload", label: "unload radius", color: "#ffa198", line: "dotted", dash: [2, 3] },
+  { region: "preload", label: "preload radius", color: "#f2cc60", line: "dashed", dash: [7, 4] },
+  { region: "load", label: "radius", color: "#ffffff", line: "solid", dash: [] },
+] as const;
+
+const MIN_CELL_FOR_TEXT = 13;
+const MIN_CELL_FOR_GAP = 6;
+/** Beyond this many loaders, the others' outlines fade so that the chunks stay readable. */
+const CROWD = 6;
+
+export function paintCells(context: CanvasRenderingContext2D, map: MapSnapshot, cell: number): void {
+  const gap = cell >= MIN_CELL_FOR_GAP ? 1 : 0;
+  context.font = `${Math.min(12, Math.floor(cell * 0.55))}px ui-monospace, monospace`;
+  context.textAlign = "center";
+  context.textBaseline = "middle";
+  for (let row = 0; row < map.side; row++) {
+    for (let column = 0; column < map.side; column++) {
+      const { name, color } = markInCell(map, column, row);
+      const [x, y] = [Math.round(column * cell), Math.round(row * cell)];
+      const [w, h] = [Math.round((column + 1) * cell) - x - gap, Math.round((row + 1) * cell) - y - gap];
+      context.fillStyle = color;
+      context.fillRect(x, y, w, h);
+
+      const refCount = map.refCounts[row * map.side + column] ?? 0;
+      if (name === "failed") {
+        paintCross(context, x, y, w, INK);
+      } else if (name === "cached") {
+        context.fillStyle = "#9198a1";
+        context.fillRect(x + w * 0.4, y + h * 0.4, w * 0.2, h * 0.2);
+      } else if (refCount > 0 && cell >= MIN_CELL_FOR_TEXT) {
+        context.fillStyle = name === "loaded" || name === "loading" ? "#0d1117c0" : "#ffffffc0";
+        context.fillText(shortCount(refCount), x + w / 2, y + h / 2 + 1, w - 2);
+      }
+    }
+  }
+  context.fillStyle = UNSAVED_COLOR;
+  for (const index of map.unsaved) {
+    const [x, y] = [(index % map.side) * cell, Math.floor(index / map.side) * cell];
+    context.beginPath();
+    context.moveTo(x, y);
+    context.lineTo(x + cell * 0.45, y);
+    context.lineTo(x, y + cell * 0.45);
+    context.fill();
+  }
+}
+
+function shortCount(count: number): string {
+  return count < 1000 ? String(count) : `${Math.floor(count / 1000)}k`;
+}
+
+export function paintCross(
+  context: CanvasRenderingContext2D,
+  x: number,
+  y: number,
+  size: number,
+  color: string,
+): void {
+  const [near, far] = [size * 0.28, size * 0.72];
+  context.strokeStyle = color;
+  context.lineWidth = 2;
+  context.beginPath();
+  context.moveTo(x + near, y + near);
+  context.lineTo(x + far, y + far);
+  context.moveTo(x + far, y + near);
+  context.lineTo(x + near, y + far);
+  context.stroke();
+}
+
+export function paintLoaders(context: CanvasRenderingContext2D, map: MapSnapshot, cell: number): void {
+  const followedLast = [...map.loaders].reverse();
+  const faded = map.loaders.length > CROWD ? 0.16 : 0.55;
+  context.save();
+  for (const loader of followedLast) {
+    const followed = loader.id === map.followed;
+    context.globalAlpha = followed ? 1 : faded;
+    context.lineWidth = followed ? 2 : 1;
+    paintRadii(context, loader, cell, map.side);
+  }
+  context.restore();
+  for (const loader of followedLast) paintMarker(context, loader, cell, loader.id === map.followed);
+}
+
+function paintRadii(context: CanvasRenderingContext2D, loader: MapLoader, cell: number, side: number): void {
+  // Dashing a line a thousand cells long is slow, so edges stop just outside the map.
+  const clip = (cells: number) => Math.min(Math.max(cells, -1), side + 1) * cell;
+  RADII.forEach(({ region, color, dash }, i) => {
+    const { x, y, w, h } = loader[region];
+    if (w <= 0) return;
+    // Equal radii stay visible, one inside the other.
+    const inset = Math.min(i * 1.5, cell / 4) - 1;
+    const [left, top] = [clip(x) + inset, clip(y) + inset];
+    context.strokeStyle = color;
+    context.setLineDash([...dash]);
+    context.strokeRect(left, top, clip(x + w) - inset - left, clip(y + h) - inset - top);
+  });
+}
+
+function paintMarker(
+  context: CanvasRenderingContext2D,
+  { x, y, heading: [dx, dy] }: MapLoader,
+  cell: number,
+  followed: boolean,
+): void {
+  const size = followed ? 6 : 4;
+  context.save();
+  context.translate(x * cell, y * cell);
+  context.beginPath();
+  if (dx === 0 && dy === 0) {
+    context.arc(0, 0, size, 0, 2 * Math.PI);
+  } else {
+    context.rotate(Math.atan2(dy, dx));
+    context.moveTo(size * 1.8, 0);
+    context.lineTo(-size * 1.2, size * 1.2);
+    context.lineTo(-size * 0.5, 0);
+    context.lineTo(-size * 1.2, -size * 1.2);
+    context.closePath();
+  }
+  context.strokeStyle = INK;
+  context.lineWidth = 3;
+  context.stroke();
+  context.fillStyle = followed ? "#ffffff" : "#a5d6ff";
+  context.fill();
+  context.restore();
+}
+
+export function paintSelection(
+  context: CanvasRenderingContext2D,
+  [column, row]: readonly [number, number],
+  cell: number,
+): void {
+  for (const [color, width] of [
+    [INK, 5],
+    ["#56f0ff", 2],
+  ] as const) {
+    context.strokeStyle = color;
+    context.lineWidth = width;
+    context.strokeRect(column * cell, row * cell, cell - 1, cell - 1);
+  }
+}

@@ -1,0 +1,70 @@
+import type { DiagnosticsDigest } from "./aggregator.js";
+import { element, PANEL_STYLE, RED, setText } from "./dom.js";
+import { mebibytes, round, tuple, words } from "./format.js";
+import type { StreamState } from "./stats-layout.js";
+
+const STATES: Record<StreamState, { label: string; color: string }> = {
+  idle: { label: "Idle", color: "#3fb950" },
+  loading: { label: "Loading", color: "#e3b341" },
+  stalled: { label: "Stalled", color: RED },
+};
+
+const MAX_BAR_CELLS = 10;
+
+/** A panel of text that shows a digest. Place and style `element` as you like. */
+export class StatsOverlay {
+  readonly element: HTMLElement;
+  readonly #above = element("span", {}, "Waiting for stats");
+  readonly #state = element("span", { fontWeight: "bold" });
+  readonly #below = element("span");
+  readonly #warnings = element("span", { color: RED });
+
+  constructor(parent: Element) {
+    const style = { ...PANEL_STYLE, whiteSpace: "pre-wrap" };
+    this.element = element("div", style, this.#above, this.#state, this.#below, this.#warnings);
+    this.element.className = "chunkstream-overlay";
+    parent.append(this.element);
+  }
+
+  update(d: DiagnosticsDigest): void {
+    const camera = tuple([d.cameraX, d.cameraY, d.cameraZ]);
+    const above = [
+      `FPS: ${round(d.fps)}`,
+      `Frame: ${d.frameTimeMs.toFixed(1)} ms (worst ${d.worstFrameTimeMs.toFixed(1)})`,
+      `Camera: ${camera}`,
+      `Yaw: ${round(d.cameraYaw)}°  Pitch: ${round(d.cameraPitch)}°`,
+      `Resident: ${d.loadedChunks}${d.atlasTotal > 0 ? `  Atlas: ${d.atlasUsed}/${d.atlasTotal}` : ""}`,
+      `Memory: ${mebibytes(d.wasmMemoryBytes)}`,
+      "Stream: ",
+    ];
+    const below = [
+      ` ${budgetBar(d.budgetUsed, d.chunkBudget)} ${round(d.budgetUsed, 1)}/${d.chunkBudget}`,
+      `Pending: ${d.pendingChunks}  Cached: ${d.cachedChunks}`,
+      `Chunk: ${tuple([d.cameraChunkX, d.cameraChunkY, d.cameraChunkZ])}`,
+    ];
+    setText(this.#above, above.join("\n"));
+    setText(this.#below, below.join("\n"));
+    setText(this.#warnings, ["", ...warnings(d)].join("\n"));
+
+    const { label, color } = STATES[d.streamingState];
+    setText(this.#state, label);
+    this.#state.style.color = color;
+    this.#state.dataset.state = d.streamingState;
+  }
+}
+
+/** A cell is a chunk, or a tenth of a larger budget. Any spending fills at least one. */
+function budgetBar(used: number, budget: number): string {
+  if (!(budget >= 1)) return "";
+  const cells = Math.min(Math.floor(budget), MAX_BAR_CELLS);
+  const full = used > 0 ? Math.min(Math.ceil((used * cells) / budget), cells) : 0;
+  return "■".repeat(full) + "□".repeat(cells - full);
+}
+
+function warnings(d: DiagnosticsDigest): string[] {
+  const lines = [];
+  if (d.streamingState === "stalled") lines.push(`Reason: ${words(d.stallReason)}`);
+  if (d.failedChunks > 0) lines.push(`Failed: ${d.failedChunks}`);
+  if (d.saveFailing) lines.push(`Saving fails: ${d.unsavedChunks} unsaved`);
+  return lines;
+}

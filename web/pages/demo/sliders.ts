@@ -1,0 +1,67 @@
+import { element } from "../../dom.js";
+import type { Settings } from "./protocol.js";
+
+type Key = Exclude<keyof Settings, "paused">;
+type Slider = [key: Key, label: string, min: number, max: number, step: number];
+
+const GROUPS: Record<string, Slider[]> = {
+  "Budget and radii": [
+    ["budget", "Budget", 1, 32, 1],
+    ["radius", "Radius", 0, 16, 1],
+    ["preloadRadius", "Preload radius", 0, 16, 1],
+    ["unloadRadius", "Unload radius", 0, 16, 1],
+  ],
+  // The demo has one level of detail, so the LOD weight would change nothing.
+  Weights: [
+    ["distance", "Distance", 0, 2, 0.1],
+    ["direction", "Direction", 0, 2, 0.1],
+    ["visibility", "Visibility", 0, 2, 0.1],
+  ],
+  Source: [
+    ["latencyMs", "Latency, ms", 0, 1000, 10],
+    ["failPercent", "Failing chunks, %", 0, 50, 1],
+  ],
+};
+
+const RADII: Key[] = ["radius", "preloadRadius", "unloadRadius"];
+
+export function addSliders(
+  parent: Element,
+  initial: Settings,
+  onChange: (settings: Partial<Settings>) => void,
+): void {
+  const values = { ...initial };
+  const shows: (() => void)[] = [];
+  for (const [title, sliders] of Object.entries(GROUPS)) {
+    parent.append(element("h2", {}, title));
+    for (const [key, label, min, max, step] of sliders) {
+      const input = Object.assign(element("input"), { type: "range", id: key, min, max, step });
+      const output = element("output");
+      const show = () => {
+        input.valueAsNumber = values[key];
+        output.value = String(values[key]);
+      };
+      input.addEventListener("input", () => {
+        const change = withRadiiInOrder(values, key, input.valueAsNumber);
+        Object.assign(values, change);
+        for (const showOne of shows) showOne();
+        onChange(change);
+      });
+      shows.push(show);
+      show();
+      parent.append(Object.assign(element("label", {}, label, output, input), { htmlFor: key }));
+    }
+  }
+}
+
+/** A radius pushes its neighbours along, so that the sliders show what the tracker uses. */
+function withRadiiInOrder(values: Settings, key: Key, value: number): Partial<Settings> {
+  const change: Partial<Settings> = { [key]: value };
+  const moved = RADII.indexOf(key);
+  if (moved < 0) return change;
+  RADII.forEach((other, i) => {
+    if (i < moved) change[other] = Math.min(values[other], value);
+    if (i > moved) change[other] = Math.max(values[other], value);
+  });
+  return change;
+}

@@ -1,0 +1,89 @@
+// @vitest-environment happy-dom
+import { expect, test, vi } from "vitest";
+import { type ChunkExplanation, DebugMap, ExplainPanel, type MapSnapshot } from "../index.js";
+import { cellOfChunk, chunkInCell } from "../map-snapshot.js";
+import { parseChunk } from "../pages/diag/navigation.js";
+
+const fromAbove: MapSnapshot = {
+  axes: [0, 2, 1],
+  layered: true,
+  center: [10, 5, -20],
+  side: 3,
+  marks: [0, 0, 5, 0, 3, 0, 0, 0, 0],
+  refCounts: [0, 0, 2, 0, 1, 0, 0, 0, 0],
+  unsaved: [],
+  loaders: [],
+  followed: "0.1",
+  previous: "0.1",
+  next: "0.1",
+  loaderCount: 2,
+  active: 343,
+  events: 49,
+};
+const upright: MapSnapshot = { ...fromAbove, axes: [0, 1, 2], layered: false, center: [10, 5, 0] };
+
+test("the top of the map is −Z from above and +Y on a 2D grid", () => {
+  expect(chunkInCell(fromAbove, 2, 0)).toEqual([11, 5, -21]);
+  expect(chunkInCell(upright, 2, 0)).toEqual([11, 6, 0]);
+  expect(cellOfChunk(fromAbove, [11, 5, -21])).toEqual([2, 0]);
+  expect(cellOfChunk(upright, [11, 6, 0])).toEqual([2, 0]);
+});
+
+test("a chunk on another layer or past the edge has no cell", () => {
+  expect(cellOfChunk(fromAbove, [10, 6, -20])).toBeUndefined();
+  expect(cellOfChunk(fromAbove, [12, 5, -20])).toBeUndefined();
+});
+
+test("the panel shows totals, and the reference count of the chunk under the pointer", () => {
+  const onSelect = vi.fn();
+  const map = new DebugMap(document.body, { onSelect });
+  const canvas = map.element.getElementsByTagName("canvas").item(0);
+  if (!canvas) throw new Error("the map has no canvas");
+  canvas.getBoundingClientRect = () => new DOMRect(100, 50, 90, 90);
+  map.update(fromAbove);
+  expect(map.element.textContent).toContain("Active: 343  Events: 49  Loaders: 2");
+
+  const topRight = { clientX: 180, clientY: 55 };
+  canvas.dispatchEvent(new MouseEvent("mousemove", topRight));
+  expect(map.element.textContent).toContain("(11, 5, -21)  unloading  refs 2");
+  canvas.dispatchEvent(new MouseEvent("click", topRight));
+  expect(onSelect).toHaveBeenCalledExactlyOnceWith([11, 5, -21]);
+});
+
+test("an explanation shows markup in an error as text, and counts the loaders it does not list", () => {
+  const explanation: ChunkExplanation = {
+    pos: [2, 0, -1],
+    why: "attempt 2 failed",
+    error: "<b>bold</b> & more",
+    state: "loaded",
+    residency: "failed",
+    class: "visible",
+    unsaved: false,
+    refCount: 10_000,
+    loaders: ["0.1", "1.1"],
+    score: 1.5,
+    terms: { distance: 0.95, direction: 0.25, lod: 0.3, visibility: 0 },
+    queuePosition: 0,
+    slot: -1,
+    attempts: 2,
+  };
+  const panel = new ExplainPanel(document.body);
+  panel.update(explanation);
+  expect(panel.element.querySelector("b")).toBeNull();
+  for (const text of ["Chunk (2, 0, -1)", explanation.error, "0.1, 1.1 and 9998 more", "0.25 direction"]) {
+    expect(panel.element.textContent).toContain(text);
+  }
+  panel.update(undefined);
+  expect(panel.element.textContent).not.toContain("bold");
+});
+
+test("a chunk can be typed as Go prints it, or with two numbers on a flat grid", () => {
+  expect(parseChunk(" (2, 0, -1) ", fromAbove)).toEqual([2, 0, -1]);
+  expect(parseChunk("2 0 -1", fromAbove)).toEqual([2, 0, -1]);
+  expect(parseChunk("2,3", upright)).toEqual([2, 3, 0]);
+  expect(parseChunk("2,3", { ...fromAbove, layered: false })).toEqual([2, 0, 3]);
+});
+
+test.each(["", "2,3", "1,2,3,4", "1.5,0,0", "a,b,c", "2147483648,0,0"])("%j is not a chunk in 3D", (text) => {
+  expect(parseChunk(text, fromAbove)).toBeUndefined();
+});

@@ -1,0 +1,85 @@
+// @vitest-environment happy-dom
+import { expect, test } from "vitest";
+import { type DiagnosticsDigest, StatsOverlay } from "../index.js";
+import { digestWith } from "./frames.js";
+
+function show(...digests: Partial<DiagnosticsDigest>[]) {
+  const overlay = new StatsOverlay(document.body);
+  for (const digest of digests) overlay.update(digestWith(digest));
+  const lines = overlay.element.textContent.split("\n");
+  return {
+    lines,
+    stream: lines.find((line) => line.startsWith("Stream:")),
+    color: overlay.element.querySelector<HTMLElement>("[data-state]")?.style.color,
+  };
+}
+
+test("the overlay shows the stream below fps, frame time, camera, atlas and memory", () => {
+  const { lines } = show({
+    fps: 59.9,
+    frameTimeMs: 16.69,
+    worstFrameTimeMs: 21,
+    cameraX: 70.2,
+    cameraY: -0.2,
+    cameraZ: -20,
+    cameraYaw: 90,
+    cameraPitch: -15,
+    loadedChunks: 376,
+    atlasUsed: 40,
+    atlasTotal: 512,
+    wasmMemoryBytes: 12 * 2 ** 20,
+    streamingState: "loading",
+    budgetUsed: 2,
+    chunkBudget: 4,
+    pendingChunks: 12,
+    cachedChunks: 45,
+    cameraChunkX: 2,
+    cameraChunkZ: -1,
+  });
+  expect(lines).toEqual([
+    "FPS: 60",
+    "Frame: 16.7 ms (worst 21.0)",
+    "Camera: (70, 0, -20)",
+    "Yaw: 90°  Pitch: -15°",
+    "Resident: 376  Atlas: 40/512",
+    "Memory: 12.0 MiB",
+    "Stream: Loading ■■□□ 2/4",
+    "Pending: 12  Cached: 45",
+    "Chunk: (2, 0, -1)",
+  ]);
+});
+
+test.each([
+  ["idle", "Idle", "green", "#3fb950"],
+  ["loading", "Loading", "yellow", "#e3b341"],
+  ["stalled", "Stalled", "red", "#f85149"],
+] as const)("the state %s reads %s, in %s", (streamingState, label, _name, color) => {
+  expect(show({ streamingState, chunkBudget: 1 })).toMatchObject({ stream: `Stream: ${label} □ 0/1`, color });
+});
+
+test.each([
+  [0, 1000, "□□□□□□□□□□ 0/1000"],
+  [1, 1000, "■□□□□□□□□□ 1/1000"],
+  [500, 1000, "■■■■■□□□□□ 500/1000"],
+  [1000, 1000, "■■■■■■■■■■ 1000/1000"],
+  [5.5, 4, "■■■■ 5.5/4"],
+  [0.25, 4, "■□□□ 0.3/4"],
+])("spending %d of a budget of %d shows %s", (budgetUsed, chunkBudget, bar) => {
+  expect(show({ streamingState: "loading", budgetUsed, chunkBudget }).stream).toBe(`Stream: Loading ${bar}`);
+});
+
+test("a pause is named while it lasts", () => {
+  const paused = { streamingState: "stalled", stallReason: "paused", chunkBudget: 4 } as const;
+  expect(show(paused).stream).toBe("Stream: Stalled □□□□ 0/4");
+  expect(show(paused).lines.at(-1)).toBe("Reason: paused");
+  expect(show(paused, { chunkBudget: 4 }).lines.at(-1)).toBe("Chunk: (0, 0, 0)");
+});
+
+test("failed loads and failing saves get a line each", () => {
+  const { lines } = show({ failedChunks: 3, saveFailing: true, unsavedChunks: 8 });
+  expect(lines.slice(-2)).toEqual(["Failed: 3", "Saving fails: 8 unsaved"]);
+});
+
+test.each([0, -1, Number.NaN])("a budget of %d has no bar", (chunkBudget) => {
+  expect(show({ chunkBudget, budgetUsed: 2 }).stream).not.toMatch(/[■□]/);
+});
