@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/Tnze/go-mc/nbt"
 )
@@ -30,7 +31,18 @@ func decodeNBT(data []byte, v any) error {
 	if err := c.value(nbt.TagCompound, 0); err != nil {
 		return err
 	}
-	return nbt.Unmarshal(data, v)
+	if c.longStrings == nil {
+		return nbt.Unmarshal(data, v)
+	}
+	// The decoder takes a string's length as signed. Strings that long are the
+	// text of books and commands, never names, so they are emptied.
+	var short []byte
+	rest := data
+	for _, s := range c.longStrings {
+		short = append(append(short, rest[:len(rest)-s.fromEnd]...), 0, 0)
+		rest = data[len(data)-s.fromEnd+s.size:]
+	}
+	return nbt.Unmarshal(append(short, rest...), v)
 }
 
 // decodeValue decodes the value that an Unmarshaler was handed.
@@ -55,10 +67,30 @@ func (r *taggedReader) ReadByte() (byte, error) {
 	return r.DecoderReader.ReadByte()
 }
 
-type nbtChecker struct {
-	rest     []byte
-	elements int64
+// longArray reads its numbers in one piece. The decoder would allocate for each.
+type longArray []uint64
+
+func (a *longArray) UnmarshalNBT(tag byte, r nbt.DecoderReader) error {
+	if tag != nbt.TagLongArray {
+		return fmt.Errorf("tag %d is not an array of longs", tag)
+	}
+	var n uint32 // decodeNBT has checked it
+	if err := binary.Read(r, binary.BigEndian, &n); err != nil {
+		return err
+	}
+	*a = make(longArray, n)
+	return binary.Read(r, binary.BigEndian, []uint64(*a))
 }
+
+// nbtChecker walks a document without keeping its values.
+type nbtChecker struct {
+	rest        []byte
+	elements    int64
+	longStrings []extent
+}
+
+// extent is a run of bytes that starts fromEnd bytes before the document's end.
+type extent struct{ fromEnd, size int }
 
 // The sizes of the tags that hold one number, and of the numbers in arrays.
 var (
@@ -92,7 +124,9 @@ func (c *nbtChecker) value(tag byte, depth int) error {
 		if err != nil {
 			return err
 		}
-		size = int64(binary.BigEndian.Uint16(b))
+		if size = int64(binary.BigEndian.Uint16(b)); size > math.MaxInt16 {
+			c.longStrings = append(c.longStrings, extent{len(b) + len(c.rest), len(b) + int(size)})
+		}
 	} else if arraySize[tag] > 0 {
 		b, err := c.take(4)
 		if err != nil {

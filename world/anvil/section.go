@@ -37,11 +37,11 @@ type sectionTags struct {
 	// Since 1.18.
 	States struct {
 		Palette []paletteEntry `nbt:"palette"`
-		Data    []uint64       `nbt:"data"`
+		Data    longArray      `nbt:"data"`
 	} `nbt:"block_states"`
 	// From 1.13 to 1.17.
 	Palette     []paletteEntry
-	BlockStates []uint64
+	BlockStates longArray
 	// Before 1.13.
 	Blocks, Add, Data []byte
 	Blocks16          []byte
@@ -125,25 +125,39 @@ func (p *paletted) unpack(dst *sectionVoxels) error {
 		}
 		return nil
 	}
-	width := uint(p.width)
+	width, palette := uint(p.width)&63, p.palette
 	mask := uint64(1)<<width - 1
-	long, at := 0, uint(0)
+	if p.padded {
+		rest, perLong := dst[:], 64/p.width
+		for _, long := range p.longs {
+			part := rest[:min(perLong, len(rest))]
+			for i := range part {
+				index := long & mask
+				if index >= uint64(len(palette)) {
+					return p.badIndex(index)
+				}
+				part[i], long = palette[index].material, long>>width
+			}
+			rest = rest[len(part):]
+		}
+		return nil
+	}
 	for i := range dst {
+		long, at := uint(i)*width/64, uint(i)*width%64
 		index := p.longs[long] >> at
 		if at+width > 64 {
 			index |= p.longs[long+1] << (64 - at)
 		}
-		if index &= mask; index >= uint64(len(p.palette)) {
-			return fmt.Errorf("block index %d is outside its palette of %d", index, len(p.palette))
+		if index &= mask; index >= uint64(len(palette)) {
+			return p.badIndex(index)
 		}
-		dst[i] = p.palette[index].material
-		if at += width; p.padded && at+width > 64 {
-			long, at = long+1, 0
-		} else if at >= 64 {
-			long, at = long+1, at-64
-		}
+		dst[i] = palette[index].material
 	}
 	return nil
+}
+
+func (p *paletted) badIndex(index uint64) error {
+	return fmt.Errorf("block index %d is outside its palette of %d", index, len(p.palette))
 }
 
 // numbered is the layout before 1.13: a byte of each block's id, and optional
