@@ -96,4 +96,5 @@ func newTexture(unit, kind uint32, filter int32) (id uint32) {
 func bindTexture(unit, kind, id uint32) {
 	gl.ActiveTexture(gl.TEXTURE0 + unit)
 	gl.BindTexture(kind, id)
+	gl.BindSampler(unit, 0) // a caller's filtering would make integer textures read as zero
 }

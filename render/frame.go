@@ -11,7 +11,7 @@ import (
 )
 
 // sun is the direction to the sun: behind the right shoulder of a camera with yaw 0.
-var sun = streaming.Vec3{X: 0.62, Y: 0.68, Z: 0.39}.Unit()
+var sun = streaming.Vec3{X: 0.58, Y: 0.74, Z: 0.31}.Unit()
 
 // maxEyeChunks is how far from the eye chunks are drawn. Beyond it float32 cannot tell voxels apart.
 const maxEyeChunks = 1 << 16

@@ -3,12 +3,15 @@ package render
 import (
 	_ "embed" // for the shaders
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/chunkstream/chunkstream/render/internal/atlas"
 )
+
+const glslVersion = "#version 410 core\n"
 
 var (
 	//go:embed shaders/screen.vert
@@ -21,12 +24,12 @@ var (
 
 // marcherSource returns march.glsl with the constants that it shares with package atlas.
 func marcherSource() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "#define FIRST_CELL %d\n#define PAGES %d\n#define EACH_PAGE", atlas.FirstCell, len(atlas.PageEnds))
+	ends := make([]string, len(atlas.PageEnds))
 	for page, end := range atlas.PageEnds {
-		fmt.Fprintf(&b, " PAGE(%d, %d, %d)", page, atlas.PageStart(page), end)
+		ends[page] = strconv.Itoa(end)
 	}
-	return b.String() + "\n" + marchSource
+	return fmt.Sprintf("const int FIRST_CELL = %d, PAGES = %d;\nconst int PAGE_ENDS[PAGES] = int[](%s);\n%s",
+		atlas.FirstCell, len(ends), strings.Join(ends, ", "), marchSource)
 }
 
 // sceneProgram is shade.frag joined to a marcher, with the places of its uniforms.
@@ -88,7 +91,7 @@ func link(fragment string) (uint32, error) {
 		source string
 	}{{gl.VERTEX_SHADER, screenSource}, {gl.FRAGMENT_SHADER, fragment}} {
 		shader := gl.CreateShader(stage.kind)
-		text, free := gl.Strs("#version 410 core\n" + stage.source + "\x00")
+		text, free := gl.Strs(glslVersion + stage.source + "\x00")
 		gl.ShaderSource(shader, 1, text, nil)
 		free()
 		gl.CompileShader(shader)

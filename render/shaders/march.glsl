@@ -26,11 +26,11 @@ uint materialAt(ivec3 p) {
 	uint chunk = chunkWord(p);
 	int n = int(chunk & 0xffffu) - FIRST_CELL;
 	uint material = chunk >> 16;
-	// Samplers may be indexed only by values that all pixels share, hence a branch for each page.
-#define PAGE(i, start, end) \
-	if (n >= start && n < end) \
-		material = texelFetch(pages[i], ivec3(0, (n - start) & 63, (n - start) >> 6) << 5 | (p & 31), 0).r;
-	EACH_PAGE
+	// A sampler's index must be the same for all pixels at a time, as a loop's counter is.
+	for (int page = 0, start = 0; n >= start; start = PAGE_ENDS[page++]) {
+		int i = n - start;
+		if (n < PAGE_ENDS[page]) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | (p & 31), 0).r;
+	}
 	return material;
 }
 
@@ -54,13 +54,12 @@ bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
 		if (voxelBit(block, p) != 0u) break;
 
 		// The far corner of the empty box around the voxel.
-		int down = int(block >> 27);
 		int up = int(block >> 22) & 28;
 		ivec3 far;
 		far.xz = (ivec2(block) >> sideShift & 30) + 2;
-		far.y = back.y != 0 ? down + 1 : up + min(up, 4);
+		far.y = back.y != 0 ? int(block >> 27) + 1 : up + min(up, 4);
 		far += (q & ~31) + ((32 << (int(chunk) >> cubeShift & 3)) - 32);
-		if ((p.y & 31) + down < 31) far = q;
+		if ((block & ((p.y & 1) != 0 ? 0xccu : 0xffu)) != 0u) far = q;
 		far = max(far, q + 1);
 
 		vec3 times = (vec3(far) - from) * pace;

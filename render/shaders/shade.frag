@@ -10,21 +10,20 @@ uniform vec3 sun;
 uniform bool shadows;
 out vec4 color;
 
-// Light is linear. Squaring and its root stand in for the sRGB curve.
-const vec3 SUN_LIGHT = vec3(0.86, 0.76, 0.60);
-const vec3 SKY_LIGHT = vec3(0.34, 0.40, 0.52);
-const vec3 GROUND_LIGHT = vec3(0.20, 0.18, 0.16);
-const vec3 ZENITH = vec3(0.09, 0.24, 0.66);
-const vec3 HORIZON = vec3(0.60, 0.73, 0.88);
-const vec3 NADIR = vec3(0.36, 0.48, 0.66);
+// Light adds up linearly, and its root stands in for the sRGB curve. The sky's colours are sRGB.
+const vec3 SUN_LIGHT = vec3(0.96, 0.86, 0.68);
+const vec3 SKY_LIGHT = vec3(0.35, 0.41, 0.52);
+const vec3 GROUND_LIGHT = vec3(0.17, 0.16, 0.16);
+const vec3 ZENITH = vec3(0.27, 0.50, 0.86);
+const vec3 HORIZON = vec3(0.78, 0.87, 0.96);
+const vec3 NADIR = vec3(0.58, 0.72, 0.88);
 
 vec3 sky(vec3 dir) {
-	float height = 1.0 - abs(dir.y);
-	height *= height;
+	float height = dir.y * dir.y;
 	float glow = max(dot(dir, sun), 0.0);
 	glow *= glow;
 	glow *= glow;
-	return mix(dir.y > 0.0 ? ZENITH : NADIR, HORIZON, height * height) + glow * glow * vec3(0.26, 0.19, 0.06);
+	return mix(HORIZON, dir.y > 0.0 ? ZENITH : NADIR, 1.1 * height / (height + 0.1)) + glow * glow * vec3(0.34, 0.24, 0.06);
 }
 
 // openness is 1 on a flat face and falls towards each crease. It blends the four
@@ -37,7 +36,7 @@ float openness(ivec3 above, vec3 normal, vec3 at) {
 	float a = occupancy(above + du), b = occupancy(above + dv);
 	float corner = max(occupancy(above + du + dv), a * b);
 	float s = abs(dot(offset, u)), t = abs(dot(offset, v));
-	return 1.0 - 0.85 * mix(a * s, mix(b, corner, s), t);
+	return 1.0 - 0.95 * mix(a * s, mix(b, corner, s), t);
 }
 
 float leaveBox(vec3 origin, vec3 dir) {
@@ -49,7 +48,7 @@ void main() {
 	vec3 dir = normalize(pixelToRay * vec3(gl_FragCoord.xy, 1.0));
 	dir = mix(dir, vec3(1e-9), lessThan(abs(dir), vec3(1e-9)));
 	vec3 backdrop = sky(dir);
-	vec3 light = backdrop + smoothstep(0.9990, 0.9996, dot(dir, sun)) * vec3(1.0, 0.9, 0.7);
+	vec3 seen = backdrop + smoothstep(0.9990, 0.9996, dot(dir, sun)) * vec3(1.0, 0.9, 0.7);
 
 	// Fog is complete on an ellipsoid that fits in the view wherever the eye is in its chunk.
 	float fogRate = length(dir * mix(fogAhead, fogBehind, lessThan(dir, vec3(0.0))));
@@ -80,14 +79,14 @@ void main() {
 				}
 			}
 			// Each of the six facings gets its own share of the sky, so that shapes read in shade.
-			vec3 ambient = mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + dot(normal, vec3(0.16, 0.5, 0.06)));
+			vec3 ambient = mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + dot(normal, vec3(0.08, 0.5, 0.06)) + dot(abs(normal), vec3(-0.16, 0.0, 0.12)));
 			vec3 lit = buried ? vec3(0.04) : ambient * open + SUN_LIGHT * sunlit * (0.5 + 0.5 * open);
 
 			float depth = t * fogRate;
 			float fog = smoothstep(0.6, 1.0, depth);
-			fog = mix(fog * fog, 1.0, 0.14 * depth * depth);
-			light = mix(albedo * albedo * lit, mix(backdrop, light, fog * fog), fog);
+			fog = mix(fog * fog, 1.0, 0.22 * depth * depth);
+			seen = mix(albedo * sqrt(lit), mix(backdrop, seen, fog * fog), fog);
 		}
 	}
-	color = vec4(sqrt(light), 1.0);
+	color = vec4(seen, 1.0);
 }

@@ -19,9 +19,9 @@ const BlockSide = voxel.ChunkSize / 2
 //	24-26  the top of the box: 0, 8, 12, 16 and so on to 32
 //	27-31  the bottom of the box counted from the chunk's top, in voxels, less one
 //
-// The box holds for those voxels of the block that are not below its bottom. That
-// bottom is exact, so one jump lands on level ground. A box may be stored smaller
-// than it is, even too small to hold the block: a ray always advances a voxel.
+// The box holds for a voxel if the block is empty from that voxel's layer up. Its
+// bottom is exact, so one jump lands on level ground. Its top is rounded down,
+// even to below the voxel: a ray may always go to the end of its own voxel.
 type Blocks [BlockSide * BlockSide * BlockSide]uint32
 
 // The words that fill [EmptyCell] and [SolidCell].

@@ -1,0 +1,149 @@
+package render
+
+import (
+	"fmt"
+	"image"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/internal/bench"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/terrain"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+var benchSize = image.Pt(640, 360)
+
+// benchCameras share one chunk just over the terrain. They face all four ways, from level to steeply down.
+func benchCameras(t testing.TB, world *terrain.World) []camera.Camera {
+	pos := aboveGround(t, world, 40.3, 70.7, 24.4)
+	return []camera.Camera{
+		{Pos: pos, Yaw: -13, Pitch: -12},
+		{Pos: pos, Yaw: 101, Pitch: -25},
+		{Pos: pos, Yaw: 193, Pitch: -45},
+		{Pos: pos, Yaw: 277, Pitch: 1},
+	}
+}
+
+// BenchmarkFrame times one frame from each of the four cameras.
+func BenchmarkFrame(b *testing.B) {
+	for _, radius := range []int32{3, 8} {
+		for _, shadows := range []bool{false, true} {
+			b.Run(fmt.Sprintf("radius=%d/shadows=%v", radius, shadows), func(b *testing.B) {
+				useGL(b)
+				world := terrain.New(1)
+				cameras := benchCameras(b, world)
+				grid := gridAround(cameras[0].Pos, radius)
+				all := load(b, world, grid.Box)
+				r := newRenderer(b, Config{Color: world.Color, Options: Options{NoShadows: !shadows}})
+				all.putInto(r, grid.Box)
+				base, screen := newBaseline(b, r, all, grid), useCanvas(b, benchSize)
+				for _, cam := range cameras {
+					mustDraw(b, r, cam, grid)
+					ours := screen.read()
+					base.draw(cam, benchSize)
+					if share := agreement(ours, screen.read()); share < 0.999 {
+						b.Fatalf("the baseline draws another picture: %.3f%% of pixels agree", 100*share)
+					}
+				}
+				bench.Compare(b, func() {
+					for _, cam := range cameras {
+						base.draw(cam, benchSize)
+						gl.Finish()
+					}
+				}, func() {
+					for _, cam := range cameras {
+						mustDraw(b, r, cam, grid)
+					}
+				})
+			})
+		}
+	}
+}
+
+// BenchmarkAtlasMemory compares the textures at radius 8, spare cells included, with 4 bytes for each voxel in view.
+func BenchmarkAtlasMemory(b *testing.B) {
+	useGL(b)
+	world := terrain.New(1)
+	cam := benchCameras(b, world)[0]
+	grid := gridAround(cam.Pos, 8)
+	all := load(b, world, grid.Box)
+	r := newRenderer(b, Config{Color: world.Color})
+	all.putInto(r, grid.Box)
+	picture(b, r, cam, grid, small)
+
+	size := func(kind, id uint32) float64 {
+		bindTexture(0, kind, id)
+		ask := func(name uint32) float64 {
+			var v int32
+			gl.GetTexLevelParameteriv(kind, 0, name, &v)
+			return float64(v)
+		}
+		bits := ask(gl.TEXTURE_RED_SIZE) + ask(gl.TEXTURE_GREEN_SIZE) + ask(gl.TEXTURE_BLUE_SIZE) + ask(gl.TEXTURE_ALPHA_SIZE)
+		return ask(gl.TEXTURE_WIDTH) * ask(gl.TEXTURE_HEIGHT) * ask(gl.TEXTURE_DEPTH) * bits / 8
+	}
+	t := r.textures
+	ours := size(gl.TEXTURE_2D, t.palette.id) + size(gl.TEXTURE_3D, t.table) + size(gl.TEXTURE_3D, t.blocks.id)
+	for _, page := range t.pages {
+		ours += size(gl.TEXTURE_3D, page.id)
+	}
+	dense := float64(len(all) * voxel.ChunkVolume * 4)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours/(1<<20), "MiB")
+	b.ReportMetric(dense/(1<<20), "baseline-MiB")
+	b.ReportMetric(dense/ours, "x-smaller")
+}
+
+// BenchmarkTicksToFill counts the ticks until radius 8 is resident at budget 4,
+// with uniform chunks free, and with every chunk costing the same.
+func BenchmarkTicksToFill(b *testing.B) {
+	world := terrain.New(1)
+	source, pos := remembered(world), benchCameras(b, world)[0].Pos
+	count := func(cost func(*voxel.Chunk) float64) (ticks float64) {
+		v := newViewer(b, pos, 8, streaming.Config[*voxel.Chunk]{Source: source, Budget: 4, Cost: cost})
+		for ticks = 1; v.tick(pos).Stats.State != streaming.Idle; {
+			ticks++
+		}
+		return ticks
+	}
+	ours, flat := count(voxel.Cost), count(nil)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours, "ticks")
+	b.ReportMetric(flat, "baseline-ticks")
+	b.ReportMetric(flat/ours, "x-fewer")
+}
+
+// BenchmarkArrival times what arriving chunks add to a frame, while radius 12
+// fills at budget 4 and the atlas grows. A finished frame is given for scale.
+func BenchmarkArrival(b *testing.B) {
+	useGL(b)
+	world := terrain.New(1)
+	cam := benchCameras(b, world)[0]
+	r := newRenderer(b, Config{Color: world.Color})
+	v := newViewer(b, cam.Pos, 12, streaming.Config[*voxel.Chunk]{Source: world, Sink: r, Budget: 4, Cost: voxel.Cost})
+	useCanvas(b, benchSize)
+	milliseconds := func(f func()) float64 {
+		start := time.Now()
+		f()
+		gl.Finish()
+		return time.Since(start).Seconds() * 1000
+	}
+	tick := v.tick(cam.Pos)
+	mustDraw(b, r, cam, tick.Grid) // the first frame compiles the shader
+	var uploads, frames []float64
+	for tick.Stats.State != streaming.Idle {
+		tick = v.tick(cam.Pos)
+		uploads = append(uploads, milliseconds(func() { must(b, r.upload(tick.Grid.Box)) }))
+	}
+	for range 9 {
+		frames = append(frames, milliseconds(func() { mustDraw(b, r, cam, tick.Grid) }))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(bench.Median(uploads), "median-upload-ms")
+	b.ReportMetric(slices.Max(uploads), "worst-upload-ms")
+	b.ReportMetric(bench.Median(frames), "frame-ms")
+}

@@ -1,0 +1,199 @@
+package render
+
+import (
+	"context"
+	"image"
+	"image/color"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+var (
+	small  = image.Pt(96, 54)
+	medium = image.Pt(192, 108)
+)
+
+// chunks is a scene as the oracle sees it.
+type chunks map[streaming.Coord]*voxel.Chunk
+
+func load(t testing.TB, source streaming.Source[*voxel.Chunk], box streaming.Box) chunks {
+	t.Helper()
+	all := chunks{}
+	for c := range box.All() {
+		chunk, err := source.Load(context.Background(), c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all[c] = chunk
+	}
+	return all
+}
+
+func (all chunks) putInto(r *Renderer, box streaming.Box) {
+	slot := 0
+	for c := range box.All() {
+		r.Put(slot, c, all[c])
+		slot++
+	}
+}
+
+func gridAround(pos streaming.Vec3, radius int32) streaming.GridInfo {
+	c := streaming.Grid{}.ChunkAt(pos)
+	return streaming.GridInfo{
+		Center: c,
+		Reach:  streaming.Coord{X: radius, Y: radius, Z: radius},
+		Box: streaming.Box{
+			Min: streaming.Coord{X: c.X - radius, Y: c.Y - radius, Z: c.Z - radius},
+			Max: streaming.Coord{X: c.X + radius, Y: c.Y + radius, Z: c.Z + radius},
+		},
+	}
+}
+
+// aboveGround returns the point at a height over the highest voxel of a column.
+func aboveGround(t testing.TB, source streaming.Source[*voxel.Chunk], x, z, height float64) streaming.Vec3 {
+	t.Helper()
+	c, lx, _, lz := voxel.Locate(int64(math.Floor(x)), 0, int64(math.Floor(z)))
+	for c.Y = 16; c.Y > -16; c.Y-- {
+		chunk := load(t, source, streaming.Box{Min: c, Max: c})[c]
+		for y := voxel.ChunkSize - 1; y >= 0; y-- {
+			if chunk.At(lx, y, lz) != 0 {
+				return streaming.Vec3{X: x, Y: float64(int(c.Y)*voxel.ChunkSize+y+1) + height, Z: z}
+			}
+		}
+	}
+	t.Fatalf("no ground at %v, %v", x, z)
+	return streaming.Vec3{}
+}
+
+// agreement returns the share of pixels that are the same but for rounding.
+func agreement(a, b *image.RGBA) float64 {
+	const rounding = 2
+	same := 0
+	for i := 0; i < len(a.Pix); i += 4 {
+		worst := 0
+		for j := i; j < i+4; j++ {
+			d := int(a.Pix[j]) - int(b.Pix[j])
+			worst = max(worst, d, -d)
+		}
+		if worst <= rounding {
+			same++
+		}
+	}
+	return float64(same) / float64(len(a.Pix)/4)
+}
+
+func useCanvas(t testing.TB, size image.Point) *canvas {
+	t.Helper()
+	to, c := currentTarget(), new(canvas)
+	if err := c.bind(size); err != nil {
+		t.Fatal(err)
+	}
+	setViewport(image.Rectangle{Max: size})
+	t.Cleanup(func() {
+		to.restore()
+		c.close()
+	})
+	return c
+}
+
+func mustDraw(t testing.TB, r *Renderer, cam camera.Camera, grid streaming.GridInfo) {
+	t.Helper()
+	if err := r.Draw(cam, grid); err != nil {
+		t.Fatal(err)
+	}
+	gl.Finish()
+}
+
+func picture(t testing.TB, r *Renderer, cam camera.Camera, grid streaming.GridInfo, size image.Point) *image.RGBA {
+	t.Helper()
+	img, err := r.Image(cam, grid, size.X, size.Y)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return img
+}
+
+// hashColor gives neighbouring materials unlike colours.
+func hashColor(v voxel.Voxel) color.RGBA {
+	h := uint32(v) * 2654435761
+	return color.RGBA{uint8(h>>24) | 32, uint8(h>>16) | 32, uint8(h>>8) | 32, 255}
+}
+
+// fill sets the voxels from lo up to but not including hi, making chunks as needed.
+func (all chunks) fill(lo, hi cell, v voxel.Voxel) chunks {
+	for z := lo[2]; z < hi[2]; z++ {
+		for y := lo[1]; y < hi[1]; y++ {
+			for x := lo[0]; x < hi[0]; x++ {
+				c, lx, ly, lz := voxel.Locate(x, y, z)
+				if all[c] == nil {
+					all[c] = new(voxel.Chunk)
+				}
+				all[c].Set(lx, ly, lz, v)
+			}
+		}
+	}
+	return all
+}
+
+// viewer is one loader and its streamer.
+type viewer struct {
+	*streaming.Streamer[*voxel.Chunk]
+	t  testing.TB
+	id streaming.LoaderID
+}
+
+func newViewer(t testing.TB, pos streaming.Vec3, radius int, cfg streaming.Config[*voxel.Chunk]) *viewer {
+	t.Helper()
+	tracker, err := streaming.NewTracker(streaming.Grid{})
+	must(t, err)
+	id, err := tracker.Add(streaming.Loader{Pos: pos, Radius: radius, UnloadRadius: radius + 1})
+	must(t, err)
+	s, err := streaming.NewStreamer(tracker, cfg)
+	must(t, err)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return &viewer{s, t, id}
+}
+
+func (v *viewer) tick(pos streaming.Vec3) streaming.TickResult {
+	v.t.Helper()
+	must(v.t, v.Tracker().Move(v.id, pos))
+	v.Tracker().Update()
+	return v.Tick()
+}
+
+// settle ticks until Idle.
+func (v *viewer) settle(pos streaming.Vec3) streaming.GridInfo {
+	v.t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
+		switch tick := v.tick(pos); {
+		case tick.Stats.State == streaming.Idle:
+			return tick.Grid
+		case tick.Stats.LoadedThisTick == 0:
+			time.Sleep(time.Millisecond)
+		}
+	}
+	v.t.Fatalf("the streamer never became idle: %+v", v.LastTick().Stats)
+	return streaming.GridInfo{}
+}
+
+func (v *viewer) resident(box streaming.Box) chunks {
+	all := chunks{}
+	for c := range box.All() {
+		all[c], _ = v.Get(c)
+	}
+	return all
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,195 @@
+package atlas
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/leanovate/gopter/gen"
+	"github.com/leanovate/gopter/prop"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+// marked is a mixed chunk that its first voxel identifies.
+func marked(mark voxel.Voxel) *voxel.Chunk {
+	c := new(voxel.Chunk)
+	c.Set(0, 0, 0, mark)
+	return c
+}
+
+func row(from, to int32) streaming.Box {
+	return streaming.Box{Min: streaming.Coord{X: from}, Max: streaming.Coord{X: to}}
+}
+
+func uploads(a *Atlas) (n int) {
+	for range a.Uploads() {
+		n++
+	}
+	return n
+}
+
+// model runs an atlas beside a map of its chunks and a map that stands for the textures.
+type model struct {
+	atlas    *Atlas
+	table    Table
+	chunks   map[int32]*voxel.Chunk // by X; slot X%modelSlots holds it
+	textures map[Cell]voxel.Voxel
+}
+
+const (
+	modelSlots = 10
+	modelLimit = 4
+)
+
+func (m *model) put(x int32, chunk *voxel.Chunk) {
+	slot := int(x % modelSlots)
+	if other := (x + modelSlots) % (2 * modelSlots); m.chunks[other] != nil {
+		m.atlas.Drop(slot, streaming.Coord{X: other})
+		delete(m.chunks, other)
+	}
+	m.atlas.Put(slot, streaming.Coord{X: x}, chunk)
+	m.chunks[x] = chunk
+}
+
+func (m *model) draw(view streaming.Box) error {
+	mixed := 0
+	for x, chunk := range m.chunks {
+		if chunk.Voxels() != nil && view.Contains(streaming.Coord{X: x}) {
+			mixed++
+		}
+	}
+	needed, ok := m.atlas.Fit(view)
+	if ok != (mixed <= modelLimit) || (!ok && needed != mixed) {
+		return fmt.Errorf("Fit gave %d, %v for %d mixed chunks", needed, ok, mixed)
+	}
+	if !ok {
+		return nil
+	}
+	for u := range m.atlas.Uploads() {
+		if int(u.Cell-FirstCell) >= m.atlas.Total() {
+			return fmt.Errorf("cell %d is outside the atlas", u.Cell)
+		}
+		m.textures[u.Cell] = u.Voxels[0]
+	}
+	m.table.Update(m.atlas, view)
+	for c := range row(0, 2*modelSlots).All() {
+		var got, want voxel.Voxel
+		if m.table.Occupied.Contains(c) {
+			word := m.table.Words[m.table.Index(c)]
+			if got = m.textures[Cell(word)]; Cell(word) == SolidCell {
+				got = voxel.Voxel(word >> 16)
+			}
+		}
+		if chunk := m.chunks[c.X]; chunk != nil && view.Contains(c) {
+			want = chunk.At(0, 0, 0)
+		}
+		if got != want {
+			return fmt.Errorf("chunk %v shows %d; want %d", c, got, want)
+		}
+	}
+	return nil
+}
+
+func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
+	check(t, "any operations", 300, prop.ForAll(func(operations []uint16) (bool, error) {
+		m := model{atlas: New(modelLimit), chunks: map[int32]*voxel.Chunk{}, textures: map[Cell]voxel.Voxel{}}
+		for i, op := range operations {
+			x, mark := int32(op/8%(2*modelSlots)), voxel.Voxel(i+1)
+			switch op % 8 {
+			case 0, 1, 2:
+				m.put(x, marked(mark))
+			case 3:
+				m.put(x, voxel.Uniform(mark*voxel.Voxel(op>>15)))
+			case 4: // for an absent chunk this is a stale Drop, which must change nothing
+				m.atlas.Drop(int(x%modelSlots), streaming.Coord{X: x})
+				delete(m.chunks, x)
+			default:
+				if err := m.draw(row(x-int32(op>>12), x)); err != nil {
+					return false, err
+				}
+			}
+			mixed := 0
+			for _, chunk := range m.chunks {
+				mixed += int(voxel.Cost(chunk))
+			}
+			if used := m.atlas.Used(); used > mixed || used > m.atlas.Total() || m.atlas.Total() > modelLimit {
+				return false, fmt.Errorf("%d of %d cells are used for %d mixed chunks", used, m.atlas.Total(), mixed)
+			}
+		}
+		return true, nil
+	}, gen.SliceOf(gen.UInt16())))
+}
+
+func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
+	a := New(MaxCells)
+	for slot, chunk := range []*voxel.Chunk{nil, voxel.Uniform(0), voxel.Uniform(3)} {
+		a.Put(slot, streaming.Coord{Y: int32(slot)}, chunk)
+	}
+	if a.Used() != 0 || a.Total() != 0 || uploads(a) != 0 {
+		t.Fatalf("uniform chunks took %d of %d cells", a.Used(), a.Total())
+	}
+	chunk := marked(1)
+	for x := range int32(2 * PageEnds[0]) {
+		a.Drop(3, streaming.Coord{X: x - 1})
+		a.Put(3, streaming.Coord{X: x}, chunk)
+	}
+	if n := uploads(a); a.Used() != 1 || a.Total() != PageEnds[0] || n != 1 {
+		t.Errorf("one slot used again and again has %d of %d cells and %d uploads", a.Used(), a.Total(), n)
+	}
+}
+
+func TestChunkThatLeavesTheViewAndReturnsIsNotUploadedAgain(t *testing.T) {
+	a := New(MaxCells)
+	a.Put(0, streaming.Coord{}, marked(1))
+	n := 0
+	for _, view := range []streaming.Box{row(0, 1), row(5, 6), row(0, 1)} {
+		a.Fit(view)
+		n += uploads(a)
+	}
+	if n != 1 {
+		t.Errorf("%d uploads; want 1", n)
+	}
+}
+
+func TestChunkMadeUniformBeforeItsUploadGivesUpItsCell(t *testing.T) {
+	a, chunk := New(MaxCells), marked(1)
+	a.Put(0, streaming.Coord{}, chunk)
+	*chunk = *voxel.Uniform(5)
+	if n := uploads(a); n != 0 || a.Used() != 0 {
+		t.Errorf("%d uploads and %d cells; want none", n, a.Used())
+	}
+}
+
+func TestStreamingThroughAGrownAtlasAllocatesNothing(t *testing.T) {
+	a, chunk := New(MaxCells), marked(1)
+	var table Table
+	x := int32(0)
+	step := func() {
+		x++
+		a.Drop(int(x%8), streaming.Coord{X: x - 8})
+		a.Put(int(x%8), streaming.Coord{X: x}, chunk)
+		a.Fit(row(x-7, x))
+		uploads(a)
+		table.Update(a, row(x-7, x))
+	}
+	for range 16 {
+		step()
+	}
+	if n := testing.AllocsPerRun(20, step); n != 0 {
+		t.Errorf("%v allocations a frame", n)
+	}
+}
+
+func TestPagesHoldEveryCellOnceAndFitInATexture(t *testing.T) {
+	page, index := 0, 0
+	for n := range MaxCells {
+		if n == PageEnds[page] {
+			page, index = page+1, 0
+		}
+		if p, i := PageOf(FirstCell + Cell(n)); p != page || i != index || i >= 64*64 {
+			t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,096", n, i, p, index, page)
+		}
+		index++
+	}
+}
