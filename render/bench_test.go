@@ -117,33 +117,37 @@ func BenchmarkTicksToFill(b *testing.B) {
 	b.ReportMetric(flat/ours, "x-fewer")
 }
 
-// BenchmarkArrival times what arriving chunks add to a frame, while radius 12
-// fills at budget 4 and the atlas grows. A finished frame is given for scale.
+// BenchmarkArrival looks for hitches. It times every frame while radius 8 fills at budget 4
+// and the viewer then travels 24 chunks, so that the atlas grows. Each frame is
+// drawn twice; the difference is what the arriving chunks cost.
 func BenchmarkArrival(b *testing.B) {
 	useGL(b)
 	world := terrain.New(1)
 	cam := benchCameras(b, world)[0]
+	cam.Pos.Y = 150
+	cam.Pitch = -50
 	r := newRenderer(b, Config{Color: world.Color})
-	v := newViewer(b, cam.Pos, 12, streaming.Config[*voxel.Chunk]{Source: world, Sink: r, Budget: 4, Cost: voxel.Cost})
+	v := newViewer(b, cam.Pos, 8, streaming.Config[*voxel.Chunk]{Source: world, Sink: r, Budget: 4, Cost: voxel.Cost})
 	useCanvas(b, benchSize)
-	milliseconds := func(f func()) float64 {
+	milliseconds := func(grid streaming.GridInfo) float64 {
 		start := time.Now()
-		f()
-		gl.Finish()
+		mustDraw(b, r, cam, grid)
 		return time.Since(start).Seconds() * 1000
 	}
-	tick := v.tick(cam.Pos)
-	mustDraw(b, r, cam, tick.Grid) // the first frame compiles the shader
-	var uploads, frames []float64
-	for tick.Stats.State != streaming.Idle {
-		tick = v.tick(cam.Pos)
-		uploads = append(uploads, milliseconds(func() { must(b, r.upload(tick.Grid.Box)) }))
+	milliseconds(v.tick(cam.Pos).Grid) // the first frame compiles the shader
+	var frames, extras []float64
+	for frame := range 300 {
+		if frame >= 108 {
+			cam.Pos.X += 4
+		}
+		grid := v.tick(cam.Pos).Grid
+		first, again := milliseconds(grid), milliseconds(grid)
+		frames, extras = append(frames, again), append(extras, first-again)
 	}
-	for range 9 {
-		frames = append(frames, milliseconds(func() { mustDraw(b, r, cam, tick.Grid) }))
-	}
+	_, total := r.Cells()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(bench.Median(uploads), "median-upload-ms")
-	b.ReportMetric(slices.Max(uploads), "worst-upload-ms")
 	b.ReportMetric(bench.Median(frames), "frame-ms")
+	b.ReportMetric(bench.Median(extras), "median-extra-ms")
+	b.ReportMetric(slices.Max(extras), "worst-extra-ms")
+	b.ReportMetric(float64(total), "cells")
 }

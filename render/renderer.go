@@ -22,6 +22,9 @@ const (
 	maxViewChunks = 1 << 22
 )
 
+// maxAdvanceCells bounds the memory that is taken on a guess.
+const maxAdvanceCells = 1920
+
 var errClosed = errors.New("the renderer is closed")
 
 // Renderer keeps a streamer's chunks in textures and draws them.
@@ -202,8 +205,12 @@ func (r *Renderer) upload(view streaming.Box) error {
 	if needed, ok := r.atlas.Fit(view); !ok {
 		return fmt.Errorf("%w: the view needs %d atlas cells or more and the cap is %d; use a smaller radius", ErrTooLarge, needed, r.maxCells)
 	}
+	if x, y, z := view.Size(); r.bounds == nil {
+		// Most of what a landscape will need is taken with the first frame, which is slow anyway.
+		r.atlas.Expect(min(x*z*min(y, 3)/2, maxAdvanceCells))
+	}
 	resetPixelStore()
-	if err := r.textures.reserve(r.atlas.Total()); err != nil {
+	if err := r.textures.reserve(r.atlas.Total(), r.atlas.BlockCells()); err != nil {
 		return err
 	}
 	for u := range r.atlas.Uploads() {

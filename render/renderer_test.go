@@ -30,15 +30,33 @@ func wall(n int32) (chunks, streaming.GridInfo, camera.Camera) {
 	return all, grid, cam
 }
 
-func TestAtlasGrowsWithoutLosingAChunk(t *testing.T) {
+// textureShapes returns the format of each 3D texture in use, and which of its sides are powers of two.
+func textureShapes() (shapes [16][4]int32) {
+	for unit := tableUnit; unit < len(shapes); unit++ {
+		gl.ActiveTexture(gl.TEXTURE0 + uint32(unit))
+		for i, name := range []uint32{gl.TEXTURE_INTERNAL_FORMAT, gl.TEXTURE_WIDTH, gl.TEXTURE_HEIGHT, gl.TEXTURE_DEPTH} {
+			v := &shapes[unit][i]
+			if gl.GetTexLevelParameteriv(gl.TEXTURE_3D, 0, name, v); i > 0 {
+				*v = min(*v&(*v-1), 1)
+			}
+		}
+	}
+	return shapes
+}
+
+func TestAtlasGrowsWithoutLosingAChunkOrRecompiling(t *testing.T) {
 	useGL(t)
 	all, grid, cam := wall(28)
-	r := newRenderer(t, Config{Color: hashColor, Options: Options{NoFog: true}})
-	slot, totals := 0, map[int]bool{}
+	r := newRenderer(t, Config{Color: hashColor, Bounds: &grid.Box, Options: Options{NoFog: true}})
+	picture(t, r, cam, grid, image.Pt(1, 1))
+	slot, totals, shapes := 0, map[int]bool{}, textureShapes()
 	for c := range grid.Box.All() {
 		r.Put(slot, c, all[c])
 		if slot++; slot%3 == 0 {
 			picture(t, r, cam, grid, image.Pt(1, 1))
+			if now := textureShapes(); now != shapes {
+				t.Fatalf("chunk %d makes Mesa compile the shader again: textures were %v and are %v", slot, shapes, now)
+			}
 		}
 		used, total := r.Cells()
 		if totals[total] = true; used != slot || total < used {

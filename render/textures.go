@@ -40,15 +40,19 @@ type volume struct {
 // allocate makes a volume of at least n cells and binds it to a unit.
 func (l layout) allocate(unit uint32, n int) (volume, error) {
 	stacks := (n + l.stack - 1) / l.stack
-	height := min(n, l.stack)
-	v := volume{newTexture(unit, gl.TEXTURE_3D, gl.NEAREST), stacks * height}
-	gl.TexImage3D(gl.TEXTURE_3D, 0, int32(l.format), int32(l.side), int32(height*l.side), int32(stacks*l.side), 0, gl.RED_INTEGER, l.pixel, nil)
+	v := volume{newTexture(unit, gl.TEXTURE_3D, gl.NEAREST), stacks * l.stack}
+	gl.TexImage3D(gl.TEXTURE_3D, 0, int32(l.format), int32(l.side), int32(l.stack*l.side), odd(stacks*l.side), 0, gl.RED_INTEGER, l.pixel, nil)
 	if outOfMemory() {
 		gl.DeleteTextures(1, &v.id)
-		return volume{}, fmt.Errorf("%w: no graphics memory for %d more atlas cells; use a smaller radius", ErrTooLarge, n)
+		return volume{}, fmt.Errorf("%w: no graphics memory to grow the atlas; use a smaller radius", ErrTooLarge)
 	}
 	return v, nil
 }
+
+// odd rounds up a side of a texture that may change, so that it is never a power
+// of two. Mesa's software rasteriser compiles the shader anew, for a third
+// of a second, whenever a texture changes its format or that property of a side.
+func odd(side int) int32 { return int32(max(side, 3) | 1) }
 
 // put fills one cell of the volume on the active unit.
 func (l layout) put(cell int, data unsafe.Pointer) {
@@ -60,19 +64,22 @@ func (l layout) put(cell int, data unsafe.Pointer) {
 type textures struct {
 	palette   palette
 	table     uint32
-	tableSize [3]int
+	tableSize [3]int32
 	blocks    volume
 	pages     []volume
+	noPage    uint32 // stands in for the pages to come, and is shaped like one; see odd
 }
 
 func newTextures(colorOf func(voxel.Voxel) color.RGBA) *textures {
 	t := &textures{table: newTexture(tableUnit, gl.TEXTURE_3D, gl.NEAREST)}
 	t.palette.open(colorOf)
+	t.noPage = newTexture(firstPageUnit, gl.TEXTURE_3D, gl.NEAREST)
+	gl.TexImage3D(gl.TEXTURE_3D, 0, int32(pageLayout.format), 2, 2, odd(2), 0, gl.RED_INTEGER, pageLayout.pixel, nil)
 	return t
 }
 
-// reserve grows the textures to hold n chunks.
-func (t *textures) reserve(n int) error {
+// reserve grows the textures to hold the materials of n chunks and the blocks of so many.
+func (t *textures) reserve(n, blocks int) error {
 	for page := len(t.pages); page < len(atlas.PageEnds) && atlas.PageStart(page) < n; page++ {
 		v, err := pageLayout.allocate(uint32(firstPageUnit+page), min(atlas.PageEnds[page], n)-atlas.PageStart(page))
 		if err != nil {
@@ -80,8 +87,8 @@ func (t *textures) reserve(n int) error {
 		}
 		t.pages = append(t.pages, v)
 	}
-	if n += int(atlas.FirstCell); n > t.blocks.cells {
-		return t.growBlocks(n)
+	if blocks += int(atlas.FirstCell); blocks > t.blocks.cells {
+		return t.growBlocks(blocks)
 	}
 	return nil
 }
@@ -109,10 +116,9 @@ func (t *textures) growBlocks(n int) error {
 	var from uint32
 	gl.GenFramebuffers(1, &from)
 	gl.BindFramebuffer(gl.READ_FRAMEBUFFER, from)
-	height := min(old.cells, blocksLayout.stack)
-	for z := range int32(old.cells / height * atlas.BlockSide) {
+	for z := range int32(old.cells / blocksLayout.stack * atlas.BlockSide) {
 		gl.FramebufferTextureLayer(gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0, old.id, 0, z)
-		gl.CopyTexSubImage3D(gl.TEXTURE_3D, 0, 0, 0, z, 0, 0, atlas.BlockSide, int32(height*atlas.BlockSide))
+		gl.CopyTexSubImage3D(gl.TEXTURE_3D, 0, 0, 0, z, 0, 0, atlas.BlockSide, int32(blocksLayout.stack*atlas.BlockSide))
 	}
 	gl.DeleteFramebuffers(1, &from)
 	gl.DeleteTextures(1, &old.id)
@@ -135,19 +141,17 @@ func (t *textures) putTable(table *atlas.Table) {
 		}
 	}
 	bindTexture(tableUnit, gl.TEXTURE_3D, t.table)
-	x, y, z, words := int32(table.Size[0]), int32(table.Size[1]), int32(table.Size[2]), unsafe.Pointer(&table.Words[0])
-	if table.Size == t.tableSize {
-		gl.TexSubImage3D(gl.TEXTURE_3D, 0, 0, 0, 0, x, y, z, gl.RED_INTEGER, gl.UNSIGNED_INT, words)
-		return
+	x, y, z := table.Size[0], table.Size[1], table.Size[2]
+	if size := [3]int32{odd(x), odd(y), odd(z)}; size != t.tableSize {
+		t.tableSize = size
+		gl.TexImage3D(gl.TEXTURE_3D, 0, gl.R32UI, size[0], size[1], size[2], 0, gl.RED_INTEGER, gl.UNSIGNED_INT, nil)
 	}
-	t.tableSize = table.Size
-	gl.TexImage3D(gl.TEXTURE_3D, 0, gl.R32UI, x, y, z, 0, gl.RED_INTEGER, gl.UNSIGNED_INT, words)
+	gl.TexSubImage3D(gl.TEXTURE_3D, 0, 0, 0, 0, int32(x), int32(y), int32(z), gl.RED_INTEGER, gl.UNSIGNED_INT, unsafe.Pointer(&table.Words[0]))
 }
 
 func (t *textures) bind() {
-	// Units without a page get a texture of the right kind, which some drivers insist on.
 	for page := range atlas.PageEnds {
-		id := t.blocks.id
+		id := t.noPage
 		if page < len(t.pages) {
 			id = t.pages[page].id
 		}
@@ -159,7 +163,7 @@ func (t *textures) bind() {
 }
 
 func (t *textures) close() {
-	ids := []uint32{t.palette.id, t.table, t.blocks.id}
+	ids := []uint32{t.palette.id, t.table, t.blocks.id, t.noPage}
 	for _, page := range t.pages {
 		ids = append(ids, page.id)
 	}

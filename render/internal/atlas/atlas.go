@@ -35,14 +35,15 @@ func (r *record) occupied() bool { return r.mixed != nil || r.fill != 0 }
 
 // Atlas is the book-keeping of cells.
 type Atlas struct {
-	limit   int
-	slots   []record
-	free    []Cell
-	made    int // cells ever handed out
-	waiting int // mixed chunks without a cell
-	queue   []int
-	changed bool    // since the last Table.Update
-	blocks  *Blocks // an allocation of its own, as cgo demands of what it is lent
+	limit    int
+	slots    []record
+	free     []Cell
+	made     int // cells ever handed out
+	expected int // cells to have room for before any is needed
+	waiting  int // mixed chunks without a cell
+	queue    []int
+	changed  bool    // since the last Table.Update
+	blocks   *Blocks // an allocation of its own, as cgo demands of what it is lent
 }
 
 // New returns an atlas of at most limit cells, which must not pass [MaxCells].
@@ -85,12 +86,27 @@ func (a *Atlas) Used() int { return a.made - len(a.free) }
 
 // Total returns the number of cells that the textures must have room for.
 func (a *Atlas) Total() int {
-	if a.made == 0 {
+	n := max(a.made, a.expected)
+	if n == 0 {
 		return 0
 	}
-	page, _ := PageOf(FirstCell + Cell(a.made) - 1)
+	page, _ := PageOf(FirstCell + Cell(n) - 1)
 	return min(PageEnds[page], a.limit)
 }
+
+// BlockCells returns the number of cells that the texture of blocks must have
+// room for. It rises halfway through a page, so that no frame grows both.
+func (a *Atlas) BlockCells() int {
+	for page, end := range PageEnds {
+		if middle := (PageStart(page) + end) / 2; middle >= max(a.made, a.expected, PageEnds[0]) {
+			return min(middle, a.limit)
+		}
+	}
+	return a.limit
+}
+
+// Expect grows the atlas to n cells at once, as far as its limit allows.
+func (a *Atlas) Expect(n int) { a.expected = max(a.expected, min(n, a.limit)) }
 
 // Fit gives every mixed chunk in view a cell, taking cells from chunks out of
 // view if it must. If they cannot all have one it changes nothing, and returns

@@ -181,14 +181,25 @@ func TestStreamingThroughAGrownAtlasAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestPagesAndBlocksHaveRoomAndNeverGrowTogether(t *testing.T) {
+	a, chunk := New(MaxCells), marked(1)
+	for slot := range MaxCells {
+		pages, blocks := a.Total(), a.BlockCells()
+		a.Put(slot, streaming.Coord{X: int32(slot)}, chunk)
+		if min(a.Total(), a.BlockCells()) <= slot || (a.Total() != pages && a.BlockCells() != blocks) {
+			t.Fatalf("chunk %d took pages from %d to %d and blocks from %d to %d", slot, pages, a.Total(), blocks, a.BlockCells())
+		}
+	}
+}
+
 func TestPagesHoldEveryCellOnceAndFitInATexture(t *testing.T) {
 	page, index := 0, 0
 	for n := range MaxCells {
 		if n == PageEnds[page] {
 			page, index = page+1, 0
 		}
-		if p, i := PageOf(FirstCell + Cell(n)); p != page || i != index || i >= 64*64 {
-			t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,096", n, i, p, index, page)
+		if p, i := PageOf(FirstCell + Cell(n)); p != page || i != index || i >= 63*64 {
+			t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,032", n, i, p, index, page)
 		}
 		index++
 	}
