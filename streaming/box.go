@@ -6,7 +6,11 @@ import (
 )
 
 // Coord is the position of a chunk, counted in chunks.
-type Coord struct{ X, Y, Z int32 }
+type Coord struct {
+	X int32 `json:"x"`
+	Y int32 `json:"y"`
+	Z int32 `json:"z"`
+}
 
 // String formats the coordinate as "(2, 0, -1)".
 func (c Coord) String() string { return fmt.Sprintf("(%d, %d, %d)", c.X, c.Y, c.Z) }

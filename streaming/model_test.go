@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
@@ -31,13 +32,22 @@ func checkOps(t *testing.T, runs int, run func(ops []op)) {
 	}
 	params := gopter.DefaultTestParametersWithSeed(int64(setting("PROPERTY_SEED", 1)))
 	params.MinSuccessfulTests, params.MinSize, params.MaxSize = setting("PROPERTY_RUNS", runs), 20, 120
-	params.MaxShrinkCount = 200
 	axis := gen.IntRange(-4, 4)
 	ops := gen.SliceOf(gen.Struct(reflect.TypeFor[op](), map[string]gopter.Gen{
 		"Kind": gen.IntRange(0, 9999), "Who": gen.IntRange(0, 999), "X": axis, "Y": axis, "Z": axis, "N": gen.IntRange(0, 1<<20),
 	}))
 	properties := gopter.NewProperties(params)
-	properties.Property(t.Name(), prop.ForAll(func(ops []op) string { return failure(func() { run(ops) }) }, ops))
+	var failedAt time.Time
+	properties.Property(t.Name(), prop.ForAll(func(ops []op) string {
+		if !failedAt.IsZero() && time.Since(failedAt) > 5*time.Second {
+			return "" // it has failed already; stop shrinking
+		}
+		message := failure(func() { run(ops) })
+		if message != "" && failedAt.IsZero() {
+			failedAt = time.Now()
+		}
+		return message
+	}, ops))
 	properties.TestingRun(t, gopter.NewFormatedReporter(false, 100, os.Stdout))
 }
 
@@ -143,6 +153,9 @@ func randomView(o op) View {
 func (m *trackerModel) change(o op) {
 	t, g := m.tracker, m.tracker.Grid()
 	random := Loader{Pos: g.Center(o.coord()), Radius: o.N%4 - 1, PreloadRadius: o.N / 4 % 4, UnloadRadius: o.N / 16 % 5}
+	if o.Who%2 == 0 {
+		random.View = randomView(o)
+	}
 	if o.N/80%3 == 0 {
 		random.Cap = at(int32(o.N/240%3), int32(o.N/720%3-1), 0)
 	}

@@ -1,6 +1,7 @@
 package streaming_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -150,23 +151,28 @@ func (m *streamerModel) checkSink(st TickStats) (puts []Coord) {
 	return puts
 }
 
+// ranked sorts chunks into the order in which they should load.
+func ranked(s *Streamer[content], chunks []Coord) []Coord {
+	ranks := map[Coord]uint64{}
+	for _, c := range chunks {
+		ranks[c] = s.Rank(c)
+	}
+	slices.SortFunc(chunks, func(a, b Coord) int { return cmp.Or(cmp.Compare(ranks[b], ranks[a]), compareCoords(a, b)) })
+	return chunks
+}
+
 // checkOrder holds the lazy queue to a ranking of every wanted chunk.
 func (m *streamerModel) checkOrder(puts []Coord, st TickStats) {
 	if m.config.Workers > 0 || m.bounded || m.failed || m.paused {
 		return
 	}
-	order, ranks := slices.Clone(puts), map[Coord]uint64{}
+	var wanted []Coord
 	for c, class := range m.classes {
-		if ranks[c] = m.s.Rank(c); class < ClassTrailing && !m.sink.has(c) {
-			order = append(order, c)
+		if class < ClassTrailing && !m.sink.has(c) {
+			wanted = append(wanted, c)
 		}
 	}
-	slices.SortFunc(order, func(a, b Coord) int {
-		if ranks[a] != ranks[b] {
-			return map[bool]int{true: -1, false: 1}[ranks[a] > ranks[b]]
-		}
-		return compareCoords(a, b)
-	})
+	order := ranked(m.s, append(wanted, puts...))
 	assert(slices.Equal(puts, order[:len(puts)]), "loaded %v, want %v", puts, order[:len(puts)])
 	if rest := order[len(puts):]; len(rest) > 0 {
 		assert(st.BudgetUsed >= float64(st.Budget) || len(puts) == 16*st.Budget, "budget left over with %d chunks queued", len(rest))
@@ -245,6 +251,8 @@ func (m *streamerModel) step(o op) {
 		m.closeFeed(o)
 	case kind == 9 && len(m.ids) > 0:
 		m.addFeed(m.pick(o), must(m.s.Feed(m.pick(o))))
+	case kind == 24 && len(m.ids) > 0:
+		m.bounce(m.pick(o))
 	case kind < 16 && m.config.Workers > 0:
 		for i := range 1 + o.Who%24 {
 			m.source.end(o.N+7*i, map[bool]error{true: errSource}[(o.N+i)%9 == 0])
@@ -260,6 +268,24 @@ func (m *streamerModel) step(o op) {
 		if o.N%5 == 0 {
 			m.checkChunks()
 		}
+	}
+}
+
+// bounce takes a loader away and back, so that chunks are wanted again while
+// their cancelled loads still run.
+func (m *streamerModel) bounce(id LoaderID) {
+	l, paused := m.loaders[id].Loader, m.paused
+	for _, away := range []bool{true, false} {
+		to := l
+		if away {
+			to.Pos = l.Pos.Add(Vec3{X: 1000})
+		}
+		noError(m.tracker.Set(id, to))
+		m.remember(id, to)
+		m.paused = paused || away
+		m.s.SetPaused(m.paused)
+		m.update()
+		m.tick()
 	}
 }
 
@@ -363,4 +389,34 @@ func TestStreamerKeepsItsInvariantsInAnyOrderOfCompletion(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Regions this large make the queue skip chunks that cannot be among the first.
+func TestPruningNeverChangesTheOrder(t *testing.T) {
+	checkOps(t, 10, func(ops []op) {
+		tracker, sink := must(NewTracker(Grid{})), newSink()
+		s := must(NewStreamer(tracker, Config[content]{Source: &testSource{}, Sink: sink, Slots: Unbounded(1 << 20)}))
+		defer s.Close()
+		ids := []LoaderID{must(tracker.Add(Loader{})), must(tracker.Add(Loader{}))}
+		for _, o := range ops[:min(len(ops), 6)] {
+			noError(tracker.Set(ids[o.Who%2], Loader{Pos: mid(o.coord()), Radius: 6, PreloadRadius: o.N % 8, View: randomView(o)}))
+			noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
+			noError(s.SetBudget(1 + o.Who%20))
+			tracker.Update()
+			var queued []Coord
+			for info := range s.Chunks(cube(Coord{}, 20)) {
+				if info.Residency == Queued {
+					queued = append(queued, info.Pos)
+				}
+			}
+			order := ranked(s, queued)
+			sink.log = nil
+			for range 12 {
+				s.Tick()
+			}
+			for i, call := range sink.log {
+				assert(call.Pos == order[i], "load %d was %v, want %v", i, call.Pos, order[i])
+			}
+		}
+	})
 }

@@ -290,3 +290,8 @@ func TestLoaderIDsRoundTripThroughJSON(t *testing.T) {
 	equal(t, "ID", got, math.MaxUint64-5)
 	wantErr(t, got.UnmarshalText([]byte("7")), ErrInvalid)
 }
+
+func TestEventsMarshalAsTheirTypeScriptTypes(t *testing.T) {
+	text := must(json.Marshal(LoadChunk{Pos: at(1, 2, 3), LoadedFor: []LoaderID{1 << 32}}))
+	equal(t, "JSON", string(text), `{"pos":{"x":1,"y":2,"z":3},"worldPos":{"x":0,"y":0,"z":0},"loadedFor":["0.1"]}`)
+}

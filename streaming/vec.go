@@ -3,7 +3,11 @@ package streaming
 import "math"
 
 // Vec3 is a position or a direction in world units. Y is up.
-type Vec3 struct{ X, Y, Z float64 }
+type Vec3 struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+	Z float64 `json:"z"`
+}
 
 // Add returns v + w.
 func (v Vec3) Add(w Vec3) Vec3 { return Vec3{v.X + w.X, v.Y + w.Y, v.Z + w.Z} }
