@@ -71,9 +71,10 @@ func export(object js.Value, name string, f func(args []js.Value) any) {
 	object.Set(name, js.FuncOf(func(_ js.Value, args []js.Value) any { return f(args) }))
 }
 
-// number returns NaN for anything else, since a panic would end the module.
+// number returns NaN for anything else, since a panic would end the module. Even
+// Value.Type panics on a BigInt.
 func number(args []js.Value, i int) float64 {
-	if i >= len(args) || args[i].Type() != js.TypeNumber {
+	if i >= len(args) || !js.Global().Get("Number").Call("isFinite", args[i]).Bool() {
 		return math.NaN()
 	}
 	return args[i].Float()

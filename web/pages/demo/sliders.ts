@@ -11,10 +11,10 @@ const GROUPS: Record<string, Slider[]> = {
     ["preloadRadius", "Preload radius", 0, 16, 1],
     ["unloadRadius", "Unload radius", 0, 16, 1],
   ],
-  // The demo has one level of detail, so the LOD weight would change nothing.
   Weights: [
     ["distance", "Distance", 0, 2, 0.1],
     ["direction", "Direction", 0, 2, 0.1],
+    ["lod", "Level of detail", 0, 2, 0.1],
     ["visibility", "Visibility", 0, 2, 0.1],
   ],
   Source: [

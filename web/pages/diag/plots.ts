@@ -27,7 +27,7 @@ const PLOTS: Record<string, Line[]> = {
   "Loads a second": [{ key: "loadsPerSecond", label: "", color: "#3fb950" }],
 };
 
-const HEIGHT = 178;
+const HEIGHT = 208;
 
 /** Adds the plots to `parent`, and returns the function that updates them. */
 export function addPlots(parent: Element): (history: History) => void {
@@ -69,7 +69,7 @@ function addPlot(parent: Element, title: string, lines: Line[]): (history: Histo
     ],
     series: [
       {},
-      ...lines.map(({ color }) => ({ stroke: color, fill: `${color}22`, points: { show: false } })),
+      ...lines.map(({ color }) => ({ stroke: color, fill: `${color}14`, points: { show: false } })),
     ],
     hooks: { setCursor: [read], setData: [read] },
   };

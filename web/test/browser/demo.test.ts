@@ -79,7 +79,7 @@ test("the module's functions are on the worker's globalThis, and bad arguments d
       frame: [collectFrameStats().constructor.name, collectFrameStats().length],
       here: isChunkLoadedAt(x, y, 0),
       far: isChunkLoadedAt(x + 64_000, y, 0),
-      bad: [isChunkLoadedAt(), isChunkLoadedAt("a", null, {}), isChunkLoadedAt(Number.NaN, y, 0)],
+      bad: [isChunkLoadedAt(), isChunkLoadedAt("a", 1n, {}), isChunkLoadedAt(Number.NaN, y, 0)],
       flight: [isAnimating(), takeAnimationCompleted()],
     }),
     [cameraX, cameraY],

@@ -84,3 +84,14 @@ test.each(["bob", "77.3"])("following the unknown loader %s says so and stays li
   await expect.poll(text(OVERLAY)).not.toBe(await text(OVERLAY)());
   expect(await text("#status")()).toBe("Live");
 });
+
+test("a program with another stats layout gets a message, not wrong figures", async () => {
+  const { page, text } = await openOn();
+  await page.route(/get=poll/, async (route) => {
+    const report = await (await route.fetch()).json();
+    report.layout[10]++;
+    await route.fulfill({ json: { ...report, probe: "another build" } });
+  });
+  await expect.poll(text("#status")).toMatch(/Reload the page: .*index 10.*pending_chunks/);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});

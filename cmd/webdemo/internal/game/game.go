@@ -18,6 +18,7 @@ const (
 	seed        = 1
 	workers     = 4
 	cacheChunks = 96
+	maxLOD      = 3 // levels only order the loads; every chunk has full detail
 
 	walkSpeed    = 110.0 // tiles a second
 	wanderSpeed  = 45.0
@@ -66,6 +67,7 @@ func New(sink streaming.Sink[*tiles.Chunk]) (*Game, error) {
 	g.streamer, err = streaming.NewStreamer(g.tracker, streaming.Config[*tiles.Chunk]{
 		Source: g.source, Sink: sink, Workers: workers, Slots: streaming.Unbounded(cacheChunks),
 		Codec: tiles.Codec{}, Store: new(store.Memory),
+		MaxLOD: maxLOD, LOD: func(_ streaming.Coord, distance int) uint8 { return uint8(min(distance/3, maxLOD)) },
 	})
 	if err != nil {
 		return nil, err

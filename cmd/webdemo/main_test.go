@@ -1,0 +1,45 @@
+//go:build !js
+
+package main
+
+import (
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestOutWritesASiteWhoseFilesAllHaveAType(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "a site")
+	if err := run("", dir); err != nil {
+		t.Fatal(err)
+	}
+	for name, start := range map[string]string{
+		"index.html": "<!doctype", "demo.wasm": "\x00asm", "wasm_exec.js": "// Copyright",
+		"demo_gen.js": "/* Code generated", "worker_gen.js": "/* Code generated", "demo_gen.css": "/* Code generated",
+	} {
+		body, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil || !strings.HasPrefix(string(body), start) {
+			t.Errorf("%s does not start with %q (error %v)", name, start, err)
+		}
+		w := httptest.NewRecorder()
+		site{name: body}.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/"+name, nil))
+		if w.Body.Len() != len(body) || w.Header().Get("Content-Type") == "" {
+			t.Errorf("%s is served as %d bytes of type %q", name, w.Body.Len(), w.Header().Get("Content-Type"))
+		}
+	}
+}
+
+func TestATakenAddressSaysWhatToDo(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	if err := run(taken.Addr().String(), ""); err == nil || !strings.Contains(err.Error(), "give -http a free address") {
+		t.Errorf("error = %v", err)
+	}
+}
