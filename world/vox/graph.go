@@ -147,8 +147,8 @@ func (f *file) measure(id int32, level int) (*node, error) {
 	}
 	n.children, n.depth, n.measured = shown, depth+1, true
 	switch {
-	case level == 1 && n.instances > maxInstances:
-		return nil, fmt.Errorf("the scene has more instances than the limit of %d; merge some objects", maxInstances)
+	case level == 1 && n.instances > instanceLimit(f.size):
+		return nil, fmt.Errorf("the scene has more instances than the limit of %d for a file of its size; merge some objects", instanceLimit(f.size))
 	case level == 1 && n.visits > maxVisits:
 		return nil, fmt.Errorf("the scene's instances need more nodes than the limit of %d; ungroup some objects", maxVisits)
 	}

@@ -12,3 +12,7 @@ const (
 	maxZoneWork = 1 << 28
 	maxDistance = 1 << 34
 )
+
+// instanceLimit grows with the file, so that a few groups that share one another
+// cannot take much memory. An instance with a node of its own is over 32 bytes.
+func instanceLimit(fileSize int64) int { return int(min(1<<16+fileSize/32, maxInstances)) }

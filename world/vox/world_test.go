@@ -143,7 +143,10 @@ func TestBadFileIsRefusedCheaplyWithItsCause(t *testing.T) {
 	size := chunk("SIZE", 1, 1, 1)
 	var far, shared []byte
 	for id := range 20 {
-		far, shared = append(far, move(id, id+1, "_t", "2147483647 0 0")...), append(shared, group(id, id+1, id+1)...)
+		far = append(far, move(id, id+1, "_t", "2147483647 0 0")...)
+	}
+	for id := range 15 {
+		shared = append(shared, group(id, id+1, id+1)...)
 	}
 	for name, c := range map[string]struct {
 		file []byte
@@ -181,7 +184,8 @@ func TestBadFileIsRefusedCheaplyWithItsCause(t *testing.T) {
 		"nesting":              {voxFile(dot(1), chain(0, maxDepth)), "nesting"},
 		"nesting, node shared": {voxFile(dot(1), group(0, 600, 1), chain(1, maxDepth)), "nesting"},
 		"instances":            {voxFile(dot(1), doubling(200)), "more instances than the limit"},
-		"nodes":                {voxFile(dot(1), shared, chain(20, 900)), "more nodes than the limit"},
+		"instances, few bytes": {voxFile(dot(1), doubling(17)), "more instances than the limit"},
+		"nodes":                {voxFile(dot(1), shared, chain(15, 900)), "more nodes than the limit"},
 		"overlap":              {voxFile(cube(32), doubling(14)), "overlap"},
 	} {
 		t.Run(name, func(t *testing.T) {
