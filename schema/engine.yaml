@@ -160,8 +160,6 @@ tables:
       - { name: slot, type: int32, description: is the slot of a resident chunk. }
       - { name: last_wanted, type: uint32, description: is the tick at which the chunk became trailing or cached. }
       - { name: retry_at, type: uint32, description: is the tick from which a failed chunk may load again. }
-      - { name: attempts, type: uint16, description: counts the loads that failed in a row. }
-      - { name: activated, type: bool, description: is set between the chunk's activation and its deactivation. }
       - { name: dirty, type: bool, description: is set while an edit is not yet encoded. }
       - { name: unsaved, type: bool, description: is set while an edit is not yet in the store. }
 

@@ -33,17 +33,18 @@ type demand struct {
 }
 
 type demandPage struct {
-	key      pageKey
-	listed   bool // in demand.touched
-	arrived  bool // in the streamer's list of pages whose waiters have news
-	rows     *[bitpage.Size]int32
-	waiters  []*feedPage
-	taken    mask // not to be queued: resident, loading, blocked, or waiting to retry
-	known    mask // has a row
-	resident mask
-	active   mask
-	changed  mask // its class or its being active may have changed since the last tick
-	wanted   [wantedClasses]bitpage.Counter
+	key       pageKey
+	listed    bool // in demand.touched
+	arrived   bool // in the streamer's list of pages whose waiters have news
+	rows      *[bitpage.Size]int32
+	waiters   []*feedPage
+	taken     mask // not to be queued: resident, loading, blocked, or waiting to retry
+	known     mask // has a row
+	resident  mask
+	active    mask
+	activated mask // what the changes have said
+	changed   mask // its class or its being active may have changed since the last tick
+	wanted    [wantedClasses]bitpage.Counter
 }
 
 // classOf returns the class that a chunk has if it is resident.

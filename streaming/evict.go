@@ -68,9 +68,9 @@ func (s *Streamer[T]) evict(row int) {
 	p, bit := s.demand.locate(c)
 	p.resident.Clear(bit)
 	s.slots.give(slot)
-	s.setActivated(row, c, false)
+	s.setActivated(p, bit, false)
 	s.tally.evicted++
-	if !s.chunks.Unsaved()[row] {
+	if s.edits.unsaved == 0 || !s.chunks.Unsaved()[row] {
 		s.removeRow(row, p, bit)
 		return
 	}

@@ -66,10 +66,10 @@ func (e Explanation) String() string {
 // loader, so it is for debugging and not for each frame.
 func (s *Streamer[T]) Explain(c Coord) Explanation {
 	d := s.demand
-	e := Explanation{ChunkInfo: s.info(c), Loaders: slices.Collect(d.tracker.LoadersAt(c)), Slot: -1, Err: s.failures.errs[c]}
+	e := Explanation{ChunkInfo: s.info(c), Loaders: slices.Collect(d.tracker.LoadersAt(c)), Slot: -1}
 	row, known := s.rowOf(c)
 	if known {
-		e.Attempts = int(s.chunks.Attempts()[row])
+		e.Attempts, e.Err = s.failures.byRow[row].attempts, s.failures.byRow[row].err
 	}
 	if e.Residency == Resident {
 		e.Slot = int(s.chunks.Slot()[row])

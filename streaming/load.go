@@ -140,7 +140,7 @@ func (s *Streamer[T]) submit(row int, e entry) {
 	j.ctx, j.cancel = context.WithCancel(s.ctx)
 	l.running[row] = j
 	l.out++
-	if s.chunks.Attempts()[row] > 0 {
+	if s.failures.byRow[row].attempts > 0 {
 		l.retries++
 	}
 	if s.slots.kind == modularSlots {
@@ -154,7 +154,7 @@ func (s *Streamer[T]) submit(row int, e entry) {
 func (s *Streamer[T]) endJob(j *job[T]) {
 	j.cancel()
 	delete(s.loads.running, j.row)
-	if s.chunks.Attempts()[j.row] > 0 {
+	if s.failures.byRow[j.row].attempts > 0 {
 		s.loads.retries--
 	}
 	if s.slots.kind == modularSlots {
@@ -210,10 +210,7 @@ func (s *Streamer[T]) takeIn(row int, c Coord, p *demandPage, bit int, data T, e
 		}
 		return
 	}
-	if attempts := &s.chunks.Attempts()[row]; *attempts > 0 {
-		*attempts = 0
-		delete(s.failures.errs, c)
-	}
+	s.failures.forget(row)
 	slot := s.slots.take(c, row)
 	s.chunks.Slot()[row], s.chunks.Payload()[row] = slot, data
 	s.setState(row, Resident)
@@ -227,7 +224,7 @@ func (s *Streamer[T]) takeIn(row int, c Coord, p *demandPage, bit int, data T, e
 	if s.config.Sink != nil {
 		s.config.Sink.Put(int(slot), c, data)
 	}
-	s.setActivated(row, c, p.active.Has(bit))
+	s.setActivated(p, bit, p.active.Has(bit))
 }
 
 func (s *Streamer[T]) cost(data T) float64 {

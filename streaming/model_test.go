@@ -42,7 +42,7 @@ func checkOps(t *testing.T, runs int, run func(ops []op)) {
 		if !failedAt.IsZero() && time.Since(failedAt) > 5*time.Second {
 			return "" // it has failed already; stop shrinking
 		}
-		message := failure(func() { run(ops) })
+		message := brokenBy(func() { run(ops) })
 		if message != "" && failedAt.IsZero() {
 			failedAt = time.Now()
 		}
@@ -53,8 +53,8 @@ func checkOps(t *testing.T, runs int, run func(ops []op)) {
 
 type violation string
 
-// failure returns the message of the first broken assertion in f, or "".
-func failure(f func()) (message string) {
+// brokenBy returns the message of the first broken assertion in f, or "".
+func brokenBy(f func()) (message string) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

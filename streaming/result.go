@@ -59,7 +59,7 @@ func (s *Streamer[T]) tickStats() TickStats {
 		PendingCount: s.demand.visible - visibleResident,
 		TotalLoaded:  resident, TotalVisible: s.demand.visible, CachedCount: resident - visibleResident,
 		Budget: s.config.Budget, BudgetUsed: s.tally.spent,
-		InFlight: len(s.loads.running), Failed: len(s.failures.errs),
+		InFlight: len(s.loads.running), Failed: len(s.failures.byRow),
 		Unsaved: s.edits.unsaved, SaveErr: s.edits.err(), Events: s.demand.events,
 	}
 	s.demand.events = 0

@@ -2,7 +2,6 @@ package streaming
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -10,9 +9,20 @@ import (
 
 // failures is the chunks whose last load failed.
 type failures struct {
-	errs    map[Coord]error
+	byRow   map[int]failure
 	waiting []soa.ChunksHandle // stale once the chunk is no longer wanted
 	due     uint32             // the earliest retry among them
+}
+
+type failure struct {
+	err      error
+	attempts int
+}
+
+func (f *failures) forget(row int) {
+	if len(f.byRow) > 0 {
+		delete(f.byRow, row)
+	}
 }
 
 // reached compares ticks in a way that survives their wrapping.
@@ -27,14 +37,12 @@ func (s *Streamer[T]) fail(row int, c Coord, p *demandPage, bit int, err error) 
 		s.removeRow(row, p, bit)
 		return
 	}
-	attempts := &s.chunks.Attempts()[row]
-	*attempts = min(*attempts, math.MaxUint16-1) + 1
-	retryAt := s.now + s.config.backOff(int(*attempts))
+	f := &s.failures
+	attempts := f.byRow[row].attempts + 1
+	f.byRow[row] = failure{err, attempts}
+	retryAt := s.now + s.config.backOff(attempts)
 	s.chunks.RetryAt()[row] = retryAt
 	s.setState(row, Failed)
-
-	f := &s.failures
-	f.errs[c] = err
 	if len(f.waiting) == 0 || reached(f.due, retryAt) {
 		f.due = retryAt
 	}

@@ -64,9 +64,7 @@ func (s *Streamer[T]) addRow(p *demandPage, bit int, c Coord, class Class) int {
 
 // removeRow forgets a chunk that holds no slot. If it is still wanted, it is queued again.
 func (s *Streamer[T]) removeRow(row int, p *demandPage, bit int) {
-	if s.chunks.Attempts()[row] > 0 {
-		delete(s.failures.errs, s.pos(row))
-	}
+	s.failures.forget(row)
 	s.census[s.state(row)][s.class(row)]--
 	s.chunks.Remove(row)
 	p.known.Clear(bit)
@@ -90,6 +88,10 @@ func (s *Streamer[T]) reclassify() {
 		for bit := range changed.All() {
 			s.reclassifyRow(int(p.rows[bit]), p, bit)
 		}
+		changed.And(&changed, &p.resident)
+		for bit := range changed.All() {
+			s.setActivated(p, bit, p.active.Has(bit))
+		}
 		d.settle(p)
 		d.touched[i] = nil
 	}
@@ -97,7 +99,10 @@ func (s *Streamer[T]) reclassify() {
 }
 
 func (s *Streamer[T]) reclassifyRow(row int, p *demandPage, bit int) {
-	state, was, class := s.state(row), s.class(row), p.classOf(bit)
+	state, was, class := Resident, s.class(row), p.classOf(bit)
+	if !p.resident.Has(bit) { // the page is at hand, and the column is a cache miss away
+		state = s.state(row)
+	}
 	if class != was {
 		s.census[state][was]--
 		s.census[state][class]++
@@ -107,8 +112,6 @@ func (s *Streamer[T]) reclassifyRow(row int, p *demandPage, bit int) {
 		}
 	}
 	switch {
-	case state == Resident:
-		s.setActivated(row, s.demand.shape.coord(p.key, bit), p.active.Has(bit))
 	case state == InFlight && class == ClassCached:
 		s.cancelLoad(row)
 	case state == Failed && class >= wantedClasses:
@@ -116,16 +119,17 @@ func (s *Streamer[T]) reclassifyRow(row int, p *demandPage, bit int) {
 	}
 }
 
-func (s *Streamer[T]) setActivated(row int, c Coord, on bool) {
-	activated := &s.chunks.Activated()[row]
-	if *activated == on {
+func (s *Streamer[T]) setActivated(p *demandPage, bit int, on bool) {
+	if p.activated.Has(bit) == on {
 		return
 	}
-	*activated = on
+	c := s.demand.shape.coord(p.key, bit)
 	if on {
+		p.activated.Set(bit)
 		s.changes.Append(Change{Kind: ChunkActivated, Pos: c})
 		return
 	}
+	p.activated.Clear(bit)
 	s.changes.Append(Change{Kind: ChunkDeactivated, Pos: c})
-	s.saveSoon(row)
+	s.saveSoon(int(p.rows[bit]))
 }

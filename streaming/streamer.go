@@ -59,7 +59,7 @@ func NewStreamer[T any](t *Tracker, c Config[T]) (*Streamer[T], error) {
 	s := &Streamer[T]{config: c, slots: slots}
 	s.demand = newDemand(t, scorer{c.Weights, c.LOD, c.MaxLOD}, c.TurnAngle)
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.failures.errs = map[Coord]error{}
+	s.failures.byRow = map[int]failure{}
 	s.last = TickResult{Grid: GridInfo{Box: noBox}, Stats: TickStats{Budget: c.Budget}}
 	if c.Workers > 0 {
 		s.loads.running = map[int]*job[T]{}

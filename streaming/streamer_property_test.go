@@ -372,7 +372,7 @@ func runStreamer(g Grid, c Config[content], ops []op) {
 // inBubble runs f where goroutines can be waited for, and passes on a broken assertion.
 func inBubble(t *testing.T, f func()) {
 	var message string
-	synctest.Test(t, func(*testing.T) { message = failure(f) })
+	synctest.Test(t, func(*testing.T) { message = brokenBy(f) })
 	assert(message == "", "%s", message)
 }
 

@@ -23,8 +23,6 @@ type Chunks[T any] struct {
 	colSlot       []int32
 	colLastWanted []uint32
 	colRetryAt    []uint32
-	colAttempts   []uint16
-	colActivated  []bool
 	colDirty      []bool
 	colUnsaved    []bool
 	payload       []T
@@ -60,8 +58,6 @@ func (t *Chunks[T]) Add() (row int) {
 	t.colSlot = append(t.colSlot, 0)
 	t.colLastWanted = append(t.colLastWanted, 0)
 	t.colRetryAt = append(t.colRetryAt, 0)
-	t.colAttempts = append(t.colAttempts, 0)
-	t.colActivated = append(t.colActivated, false)
 	t.colDirty = append(t.colDirty, false)
 	t.colUnsaved = append(t.colUnsaved, false)
 	t.payload = append(t.payload, *new(T))
@@ -86,8 +82,6 @@ func (t *Chunks[T]) Remove(row int) bool {
 	t.colSlot[row] = 0
 	t.colLastWanted[row] = 0
 	t.colRetryAt[row] = 0
-	t.colAttempts[row] = 0
-	t.colActivated[row] = false
 	t.colDirty[row] = false
 	t.colUnsaved[row] = false
 	t.payload[row] = *new(T)
@@ -142,8 +136,6 @@ func (t *Chunks[T]) Reserve(n int) {
 	t.colSlot = slices.Grow(t.colSlot, max(n, len(t.colSlot))-len(t.colSlot))
 	t.colLastWanted = slices.Grow(t.colLastWanted, max(n, len(t.colLastWanted))-len(t.colLastWanted))
 	t.colRetryAt = slices.Grow(t.colRetryAt, max(n, len(t.colRetryAt))-len(t.colRetryAt))
-	t.colAttempts = slices.Grow(t.colAttempts, max(n, len(t.colAttempts))-len(t.colAttempts))
-	t.colActivated = slices.Grow(t.colActivated, max(n, len(t.colActivated))-len(t.colActivated))
 	t.colDirty = slices.Grow(t.colDirty, max(n, len(t.colDirty))-len(t.colDirty))
 	t.colUnsaved = slices.Grow(t.colUnsaved, max(n, len(t.colUnsaved))-len(t.colUnsaved))
 	t.payload = slices.Grow(t.payload, max(n, len(t.payload))-len(t.payload))
@@ -171,10 +163,6 @@ func (t *Chunks[T]) Clear() {
 	t.colLastWanted = t.colLastWanted[:0]
 	clear(t.colRetryAt)
 	t.colRetryAt = t.colRetryAt[:0]
-	clear(t.colAttempts)
-	t.colAttempts = t.colAttempts[:0]
-	clear(t.colActivated)
-	t.colActivated = t.colActivated[:0]
 	clear(t.colDirty)
 	t.colDirty = t.colDirty[:0]
 	clear(t.colUnsaved)
@@ -230,16 +218,6 @@ func (t *Chunks[T]) LastWanted() []uint32 {
 // RetryAt is the tick from which a failed chunk may load again.
 func (t *Chunks[T]) RetryAt() []uint32 {
 	return t.colRetryAt
-}
-
-// Attempts counts the loads that failed in a row.
-func (t *Chunks[T]) Attempts() []uint16 {
-	return t.colAttempts
-}
-
-// Activated is set between the chunk's activation and its deactivation.
-func (t *Chunks[T]) Activated() []bool {
-	return t.colActivated
 }
 
 // Dirty is set while an edit is not yet encoded.

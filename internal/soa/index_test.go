@@ -11,6 +11,19 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 )
 
+func keyOf(i int) soa.Key { return soa.Key{X: int32(i & 63), Y: int32(i >> 6 & 63), Z: int32(i >> 12)} }
+
+type indexed struct {
+	soa.Chunks[*int]
+	index soa.Index[int32]
+}
+
+func (t *indexed) add(i int) {
+	k, row := keyOf(i), t.Add()
+	t.X()[row], t.Y()[row], t.Z()[row], t.Slot()[row], t.LastWanted()[row] = k.X, k.Y, k.Z, int32(i), 1
+	t.index.Put(k, int32(row))
+}
+
 func TestIndexedTableEqualsAMap(t *testing.T) {
 	params := gopter.DefaultTestParametersWithSeed(1)
 	params.MaxSize = 600
