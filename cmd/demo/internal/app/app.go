@@ -88,7 +88,8 @@ func (a *app) openScreen() (err error) {
 
 func (a *app) start() (err error) {
 	a.Game.Aspect = float64(a.Size.X) / float64(a.Size.Y)
-	radius, bounds := a.Game.Reach()
+	bounds := a.Game.ChooseView()
+	radius := *a.Game.Radius
 	a.renderer, err = render.New(render.Config{
 		Color: a.Game.World.Color, Bounds: bounds, Options: render.Options{Scale: cmp.Or(a.RenderScale, 1)},
 	})

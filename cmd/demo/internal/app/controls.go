@@ -33,8 +33,10 @@ type controls struct {
 	held, tapped map[glfw.Key]bool
 
 	captured bool
-	// cursor is where the mouse last was, or nil until it moves after a capture.
-	cursor *[2]float64
+	// x and y are where the mouse last was.
+	x, y float64
+	// entered says that the pointer jumped into the window, as a capture makes it. That is no turn.
+	entered bool
 	// exposed says that the window's content was lost.
 	exposed bool
 }
@@ -44,10 +46,12 @@ func newControls(s *screen) *controls {
 	s.SetKeyCallback(c.onKey)
 	s.SetMouseButtonCallback(c.onButton)
 	s.SetCursorPosCallback(c.onCursor)
+	s.SetCursorEnterCallback(func(*glfw.Window, bool) { c.entered = true })
 	s.SetScrollCallback(func(_ *glfw.Window, _, notches float64) { c.input.Wheel += notches })
 	s.SetRefreshCallback(func(*glfw.Window) { c.exposed = true })
-	s.SetFocusCallback(func(_ *glfw.Window, focused bool) {
-		if !focused {
+	s.SetFocusCallback(func(*glfw.Window, bool) {
+		// The event itself may be stale: a new window loses the focus and gets it back.
+		if s.GetAttrib(glfw.Focused) == glfw.False {
 			c.capture(false)
 		}
 	})
@@ -69,7 +73,7 @@ func (c *controls) take(dt time.Duration) game.Input {
 	in.Sprint = down(glfw.KeyLeftShift)+down(glfw.KeyRightShift) > 0
 	in.Yaw += (down(glfw.KeyRight) - down(glfw.KeyLeft)) * degreesPerSecond * dt.Seconds()
 	in.Pitch += (down(glfw.KeyUp) - down(glfw.KeyDown)) * degreesPerSecond * dt.Seconds()
-	c.input = game.Input{}
+	c.input, c.entered = game.Input{}, false
 	clear(c.tapped)
 	return in
 }
@@ -81,7 +85,8 @@ func (c *controls) capture(on bool) {
 		mode = glfw.CursorDisabled
 	}
 	c.screen.SetInputMode(glfw.CursorMode, mode)
-	c.captured, c.cursor = on, nil
+	c.captured = on
+	c.x, c.y = c.screen.GetCursorPos()
 }
 
 func (c *controls) onKey(_ *glfw.Window, key glfw.Key, scancode int, action glfw.Action, _ glfw.ModifierKey) {
@@ -129,9 +134,9 @@ func (c *controls) onButton(_ *glfw.Window, button glfw.MouseButton, action glfw
 }
 
 func (c *controls) onCursor(_ *glfw.Window, x, y float64) {
-	if c.captured && c.cursor != nil {
-		c.input.Yaw += (x - c.cursor[0]) * degreesPerPoint
-		c.input.Pitch -= (y - c.cursor[1]) * degreesPerPoint
+	if c.captured && !c.entered {
+		c.input.Yaw += (x - c.x) * degreesPerPoint
+		c.input.Pitch -= (y - c.y) * degreesPerPoint
 	}
-	c.cursor = &[2]float64{x, y}
+	c.x, c.y = x, y
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/options"
 	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/terrain"
 )
@@ -27,6 +28,9 @@ func (a *app) openWorld(ctx context.Context) (world.World, error) {
 		return terrain.New(a.Seed), nil
 	}
 	a.name = filepath.Base(a.World)
+	if a.Seed != options.DefaultSeed {
+		a.print("-seed has no effect with -world")
+	}
 	open := func(ctx context.Context, progress func(float64)) (world.World, error) {
 		return world.OpenContext(ctx, a.World, progress)
 	}

@@ -37,6 +37,7 @@ type player struct {
 
 func (a *app) play(ctx context.Context) error {
 	p := &player{app: a, controls: newControls(a.screen)}
+	glfw.PollEvents() // so that motion from before the capture is no turn
 	p.controls.capture(!a.Fly)
 	a.screen.hud.Say(time.Now(), "WASD moves and the mouse looks. H lists the controls.")
 	a.print("Showing %s on %s; H lists the controls", a.name, a.screen.driver)

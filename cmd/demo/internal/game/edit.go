@@ -1,20 +1,11 @@
 package game
 
 import (
-	"math"
-
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 const maxBrush = 16
-
-// cell is a voxel's position in the world.
-type cell [3]int64
-
-func cellAt(p streaming.Vec3) cell {
-	return cell{int64(math.Floor(p.X)), int64(math.Floor(p.Y)), int64(math.Floor(p.Z))}
-}
 
 func (g *Game) setBrush(radius int) {
 	g.brush = min(max(radius, 0), maxBrush)
@@ -24,55 +15,25 @@ func (g *Game) setBrush(radius int) {
 // edit digs a ball around the voxel at the crosshair, or builds one of that
 // voxel's material on its face.
 func (g *Game) edit(a Action) {
-	hit, before, material := g.aim()
-	switch {
-	case material == 0:
+	switch h := g.aim(); {
+	case h.material == 0:
 		g.say("Nothing in range at the crosshair")
 	case a == Dig:
-		g.fill(hit, 0)
+		g.fill(h.at, 0)
 	default:
-		g.fill(before, material)
+		g.fill(h.before, h.material)
 	}
 }
 
-// aim follows the crosshair through the chunks on screen. It returns the first
-// voxel, the cell before it, and its material, which is 0 for a miss.
-func (g *Game) aim() (hit, before cell, material voxel.Voxel) {
-	pos, dir := g.Camera.Pos, g.Camera.Forward()
-	hit = cellAt(pos)
-	before = hit
-	// next is the distance along the ray to the next face on each axis, and gap that between faces.
-	var step cell
-	var next, gap [3]float64
-	for i, axis := range [3][2]float64{{pos.X, dir.X}, {pos.Y, dir.Y}, {pos.Z, dir.Z}} {
-		within, d := axis[0]-math.Floor(axis[0]), axis[1]
-		switch gap[i] = 1 / math.Abs(d); {
-		case d > 0:
-			step[i], next[i] = 1, (1-within)*gap[i]
-		case d < 0:
-			step[i], next[i] = -1, within*gap[i]
-		default:
-			next[i] = math.Inf(1)
-		}
-	}
+// aim follows the crosshair through the chunks on screen.
+func (g *Game) aim() hit {
 	shown, reach := g.Streamer.LastTick().Grid.Box, float64((g.view.radius+1)*voxel.ChunkSize)
-	for distance := 0.0; distance <= reach; {
-		if c, x, y, z := voxel.Locate(hit[0], hit[1], hit[2]); shown.Contains(c) {
-			if chunk, ok := g.Streamer.Get(c); ok && chunk.At(x, y, z) != 0 {
-				return hit, before, chunk.At(x, y, z)
-			}
+	return cast(g.Camera.Pos, g.Camera.Forward(), reach, func(c streaming.Coord) *voxel.Chunk {
+		if chunk, ok := g.Streamer.Get(c); ok && shown.Contains(c) {
+			return chunk
 		}
-		axis := 0
-		for i := range next {
-			if next[i] < next[axis] {
-				axis = i
-			}
-		}
-		before, distance = hit, next[axis]
-		hit[axis] += step[axis]
-		next[axis] += gap[axis]
-	}
-	return hit, before, 0
+		return nil
+	})
 }
 
 // fill sets a ball to a material in every chunk that it touches, or in none if one

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -14,7 +13,7 @@ type pilot struct {
 	cancel   context.CancelFunc
 
 	legs   []leg // still to come
-	flight *camera.Flight
+	flight *flight
 	// ahead loads along the flight, and landing the 27 chunks at its end.
 	ahead, landing *streaming.Request
 }
@@ -57,8 +56,7 @@ func (g *Game) nextLeg() {
 	}
 	l := p.legs[0]
 	p.legs = p.legs[1:]
-	p.flight = camera.NewFlight(g.Camera, l.to, l.time)
-	p.flight.Arc = l.arc
+	p.flight = newFlight(g.Camera, l)
 
 	var err error
 	if p.ahead, err = g.Streamer.Predict(p.flight); err == nil {

@@ -2,7 +2,6 @@ package game
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/chunkstream/chunkstream/camera"
@@ -20,13 +19,6 @@ const (
 	// An endless world is searched for its ground between these layers of chunks.
 	endlessBottom, endlessTop = -2, 7
 )
-
-// leg is one flight of a route.
-type leg struct {
-	to   camera.Camera
-	arc  float64
-	time time.Duration
-}
 
 // planner lays out routes. It reads the world to find the ground, so it runs off the frame's goroutine.
 type planner struct {
@@ -72,7 +64,7 @@ func (p planner) tour(start camera.Camera) (legs []leg) {
 }
 
 func (p planner) around(yaw float64) camera.Camera {
-	return p.view.inRange(p.view.framed(math.Remainder(yaw, 360), p.aspect))
+	return p.view.inRange(p.view.framed(yaw, p.aspect))
 }
 
 // far returns a view over the ground farDistance ahead. Where the world ends sooner it
@@ -100,19 +92,20 @@ func (p planner) far(from camera.Camera) camera.Camera {
 	return p.view.overlook()
 }
 
-// leg rises in the middle by as much as it takes to clear what lies between.
+// leg notes where the ground comes near the straight line.
 func (p planner) leg(from, to camera.Camera) leg {
-	l := leg{to: to, time: legTime}
-	way := to.Pos.Sub(from.Pos)
-	const samples = 32
-	for i := 2; i <= samples-2; i++ {
+	const samples = 64
+	l, way := leg{to: to, time: legTime}, to.Pos.Sub(from.Pos)
+	if way.Len() < voxel.ChunkSize {
+		return leg{to: to, time: turnTime}
+	}
+	for i := 1; i < samples; i++ {
 		k := float64(i) / samples
 		pos := from.Pos.Add(way.Scale(k))
-		if ground, found := p.ground(pos); found {
-			l.arc = max(l.arc, (ground+clearance/4-pos.Y)/(4*k*(1-k)))
+		if ground, found := p.ground(pos); found && ground+clearance/2 > pos.Y {
+			l.hills = append(l.hills, hill{k, ground + clearance/2 - pos.Y})
 		}
 	}
-	l.arc = min(l.arc, way.Len()/3)
 	return l
 }
 

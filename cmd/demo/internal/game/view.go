@@ -12,8 +12,6 @@ import (
 const LandscapeRadius = 10
 
 const (
-	// An object is seen from the front right and above, as its editor shows it.
-	objectYaw, objectPitch = -35, -28
 	// clearShare is the part of the view distance that the renderer's fog leaves clear.
 	clearShare = 0.6
 	// A default radius stays within these, whatever the scene.
@@ -32,10 +30,11 @@ type view struct {
 	radius int
 }
 
-// Reach returns the radius that a game of this config would have, and its grid's bounds, which may be nil.
-func (c Config) Reach() (radius int, bounds *streaming.Box) {
-	v := chooseView(c)
-	return v.radius, v.grid.Bounds
+// ChooseView fills in a nil Camera and Radius as [New] would, and returns the bounds of the game's grid, if it has any.
+func (c *Config) ChooseView() *streaming.Box {
+	v := chooseView(*c)
+	c.Camera, c.Radius = &v.start, &v.radius
+	return v.grid.Bounds
 }
 
 func chooseView(c Config) view {
@@ -51,7 +50,7 @@ func chooseView(c Config) view {
 	case c.Camera != nil:
 		v.start = *c.Camera
 	case v.focus.Object:
-		v.start = v.framed(objectYaw, c.Aspect)
+		v.start = v.framed(v.bestYaw(c.World), c.Aspect)
 	default:
 		v.start = v.overlook()
 	}
@@ -65,15 +64,6 @@ func chooseView(c Config) view {
 		v.start = v.inRange(v.start)
 	}
 	return v
-}
-
-// framed returns a camera with all of an object on screen, and a little room around it.
-func (v view) framed(yaw, aspect float64) camera.Camera {
-	c := camera.Camera{Yaw: yaw, Pitch: objectPitch}
-	room := max(v.extent()/50, 0.5)
-	margin := streaming.Vec3{X: room, Y: room, Z: room}
-	c.Frame(v.focus.Min.Sub(margin), v.focus.Max.Add(margin), aspect)
-	return c
 }
 
 // inRange brings a camera nearer if the radius is too short to show the object at all.

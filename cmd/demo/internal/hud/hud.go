@@ -79,7 +79,7 @@ func (h *HUD) Panels(f Frame) []Panel {
 	}
 	if h.ShowMap {
 		if h.chunks.due(f.Now, mapInterval) {
-			h.snapshot.Capture(f.Streamer, debugmap.Query{})
+			h.snapshot.Capture(f.Streamer, mapQuery(f.Streamer))
 			h.chunks.image = p.mapPanel(&h.snapshot, min(f.Size.X/3, f.Size.Y*5/9))
 		}
 		place(h.chunks.image, 2, 0)

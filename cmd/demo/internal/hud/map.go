@@ -26,6 +26,21 @@ var radii = [3]struct {
 
 var unsavedColor = color.RGBA{0xff, 0xd3, 0x3d, 0xff}
 
+// mapQuery asks for the viewer's layer. From outside a world's bounds it takes the
+// nearest layer, and it shows no more of the void than it must.
+func mapQuery(s debugmap.Streamer) (q debugmap.Query) {
+	view, bounds := s.LastTick().Grid, s.Tracker().Grid().Bounds
+	if bounds == nil || view.Box.Empty() {
+		return q
+	}
+	c := view.Center
+	q.Layer = min(max(c.Y, bounds.Min.Y), bounds.Max.Y) - c.Y
+	if reach := max(c.X-bounds.Min.X, bounds.Max.X-c.X, c.Z-bounds.Min.Z, bounds.Max.Z-c.Z); reach <= view.Reach.X {
+		q.Reach = min(int(reach)+1, debugmap.MaxReach)
+	}
+	return q
+}
+
 // mapPanel draws a snapshot at most room pixels wide, between its counts and its legend.
 func (p *pen) mapPanel(m *debugmap.Snapshot, room int) *image.RGBA {
 	cell := min(max(room/max(m.Side, 1), 1), p.px(28))

@@ -16,6 +16,9 @@ import (
 	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
 )
 
+// DefaultSeed gives the terrain that is shown with no flags.
+const DefaultSeed = 1
+
 // Options is a checked command line. An empty path or address means none.
 type Options struct {
 	World string
@@ -68,17 +71,12 @@ func Parse(args []string) (Options, error) {
 	case set.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q; put quotes around a value that has spaces", set.Arg(0))
 	}
-	set.Visit(func(f *flag.Flag) {
-		if f.Name == "seed" && o.World != "" && !o.Help {
-			refused = errors.New("-seed shapes the terrain, which -world replaces; give only one of them")
-		}
-	})
-	return o, refused
+	return o, nil
 }
 
 func defaults() Options {
 	return Options{
-		Seed: 1,
+		Seed: DefaultSeed,
 		Size: image.Pt(1280, 720),
 		Game: game.Config{Budget: 8, Workers: min(max(runtime.GOMAXPROCS(0)-1, 2), 8)},
 	}

@@ -1,0 +1,88 @@
+package game
+
+import (
+	"context"
+	"image/color"
+	"math"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+const (
+	// An object's front is its +Z side. It is seen from above and a little to one side.
+	frontYaw, objectPitch = 35, -38
+	// screenShare is how much of the picture's width or height an object's box fills.
+	screenShare = 0.9
+	// maxSurveyChunks is the largest object that is looked at from every side before it is shown.
+	maxSurveyChunks = 2048
+)
+
+// framed returns the nearest camera that has all of an object on screen. Unlike
+// [camera.Camera.Frame] it need not face the middle, so perspective wastes no room on one side.
+func (v view) framed(yaw, aspect float64) camera.Camera {
+	c := camera.Camera{Yaw: math.Remainder(yaw, 360), Pitch: objectPitch}
+	forward, half := c.Forward(), v.focus.Max.Sub(v.focus.Min).Scale(0.5)
+	// reach is how far the box extends from its middle along n.
+	reach := func(n streaming.Vec3) float64 {
+		return math.Abs(n.X*half.X) + math.Abs(n.Y*half.Y) + math.Abs(n.Z*half.Z)
+	}
+	// fit makes two opposite edges of the screen touch the box. corner is the ray through one of the screen's corners.
+	corner := c.Ray(screenShare, screenShare, aspect)
+	fit := func(axis streaming.Vec3) (shift streaming.Vec3, distance float64) {
+		slope := corner.Dot(axis) / corner.Dot(forward)
+		plus, minus := reach(axis.Scale(1/slope).Sub(forward)), reach(axis.Scale(-1/slope).Sub(forward))
+		return axis.Scale(slope * (plus - minus) / 2), (plus + minus) / 2
+	}
+	right, forWidth := fit(c.Right())
+	up, forHeight := fit(c.Up())
+	c.Pos = v.focus.Min.Add(half).Add(right).Add(up).Sub(forward.Scale(max(forWidth, forHeight)))
+	return c
+}
+
+// bestYaw returns the front, unless another corner shows far more detail: a room's open side, say.
+func (v view) bestYaw(w world.World) float64 {
+	const handicap = 1.6
+	box := streaming.Box{Min: v.grid.ChunkAt(v.focus.Min), Max: v.grid.ChunkAt(v.focus.Max)}
+	if x, y, z := box.Size(); x*y*z > maxSurveyChunks {
+		return frontYaw
+	}
+	loaded := map[streaming.Coord]*voxel.Chunk{}
+	chunkAt := func(c streaming.Coord) *voxel.Chunk {
+		if !box.Contains(c) {
+			return nil
+		}
+		if _, tried := loaded[c]; !tried {
+			loaded[c], _ = w.Load(context.Background(), c) // the streamer will report a failure
+		}
+		return loaded[c]
+	}
+	// detail counts the changes of colour along the rows of a tiny picture.
+	detail := func(yaw float64) (changes float64) {
+		const side = 48
+		c := v.framed(yaw, 1)
+		reach := c.Pos.Sub(v.focus.Target).Len() + v.extent()/2
+		var last color.RGBA
+		for i := range side * side {
+			x, y := (float64(i%side)+0.5)/side, (float64(i/side)+0.5)/side
+			var seen color.RGBA
+			if h := cast(c.Pos, c.Ray(2*x-1, 2*y-1, 1), reach, chunkAt); h.material != 0 {
+				seen = w.Color(h.material)
+			}
+			if seen != last {
+				changes++
+			}
+			last = seen
+		}
+		return changes
+	}
+	best, most := float64(frontYaw), handicap*detail(frontYaw)
+	for _, yaw := range []float64{-frontYaw, 180 - frontYaw, frontYaw - 180} {
+		if d := detail(yaw); d > most {
+			best, most = yaw, d
+		}
+	}
+	return best
+}

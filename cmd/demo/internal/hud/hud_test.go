@@ -1,0 +1,208 @@
+package hud
+
+import (
+	"context"
+	"image"
+	"image/color"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/image/font/gofont/gomono"
+	"golang.org/x/image/font/sfnt"
+
+	"github.com/chunkstream/chunkstream/internal/debugmap"
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+func text(lines []line) string {
+	var b strings.Builder
+	for _, l := range lines {
+		for _, s := range l {
+			b.WriteString(s.text)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+func has(img *image.RGBA, c color.RGBA) bool {
+	for pixel := range slices.Chunk(img.Pix, 4) {
+		if (color.RGBA{pixel[0], pixel[1], pixel[2], pixel[3]}) == c {
+			return true
+		}
+	}
+	return false
+}
+
+func newHUD(t *testing.T, scale float64) (*HUD, Frame) {
+	t.Helper()
+	h, err := New(scale)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h, Frame{Now: time.Unix(1000, 0), Size: image.Pt(1280, 720).Mul(int(scale))}
+}
+
+func TestOverlayAveragesOnlyTheFrameTime(t *testing.T) {
+	var times frameTimes
+	for _, ms := range append(slices.Repeat([]float64{500}, 5), slices.Repeat([]float64{10, 0, 30}, 30)...) {
+		times.add(ms)
+	}
+	got := text(statsLines(streaming.FrameStats{
+		CameraX: 70.6, CameraY: -0.2, CameraZ: -3, CameraYaw: 45, CameraPitch: -10, LoadedChunks: 300, AtlasUsed: 7, AtlasTotal: 64,
+		WasmMemoryBytes: 3 << 19, StreamingState: streaming.Loading, BudgetUsed: 2, ChunkBudget: 4, PendingChunks: 12, CachedChunks: 45,
+		CameraChunkX: 2, CameraChunkZ: -1,
+	}, &times))
+	want := `FPS: 50
+Frame: 20.0 ms (worst 30.0)
+Camera: (71, 0, -3)
+Yaw: 45°  Pitch: -10°
+Resident: 300  Atlas: 7/64
+Memory: 1.5 MiB
+Stream: Loading ■■□□ 2/4
+Pending: 12  Cached: 45
+Chunk: (2, 0, -1)
+`
+	if got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestOverlayExplainsTroubleAndCopesWithALargeBudget(t *testing.T) {
+	got := text(statsLines(streaming.FrameStats{
+		StreamingState: streaming.Stalled, StallReason: streaming.StallSlowSource, BudgetUsed: 1, ChunkBudget: 1000,
+		FailedChunks: 2, SaveFailing: true, UnsavedChunks: 3,
+	}, &frameTimes{}))
+	for _, want := range []string{"Stalled ■□□□□□□□□□ 1/1000\n", "Reason: slow source\n", "Failed: 2\n", "Saving fails: 3 unsaved\n"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is missing from\n%s", want, got)
+		}
+	}
+}
+
+func TestStateIsDrawnInItsColorFourTimesASecond(t *testing.T) {
+	h, f := newHUD(t, 2)
+	h.ShowStats = true
+	var last *image.RGBA
+	for state, want := range map[streaming.StreamState]color.RGBA{streaming.Idle: green, streaming.Loading: yellow, streaming.Stalled: red} {
+		f.Stats.StreamingState = state
+		if f.Now = f.Now.Add(statsInterval / 2); last != nil && h.Panels(f)[1].Image != last {
+			t.Error("the panel changed early")
+		}
+		f.Now = f.Now.Add(statsInterval / 2)
+		last = h.Panels(f)[1].Image
+		for _, c := range []color.RGBA{green, yellow, red} {
+			if has(last, c) != (c == want) {
+				t.Errorf("%v: has %v is %v", state, c, has(last, c))
+			}
+		}
+	}
+}
+
+func TestFontHasEveryCharacterThatPanelsUse(t *testing.T) {
+	font, err := sfnt.Parse(gomono.TTF)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := slices.Concat(helpLines(), statsLines(streaming.FrameStats{}, &frameTimes{}), wrap(strings.Repeat("x", 99), 8), []line{progressLine(0.5)})
+	for _, c := range strings.ReplaceAll(text(all), "\n", "") {
+		if i, err := font.GlyphIndex(nil, c); err != nil || i == 0 {
+			t.Errorf("no glyph for %q", c)
+		}
+	}
+}
+
+func TestNewsFadesAndAlertsStay(t *testing.T) {
+	h, f := newHUD(t, 1)
+	h.Say(f.Now, "hello")
+	if n := len(h.Panels(f)); n != 2 {
+		t.Errorf("%d panels with news", n)
+	}
+	if f.Now = f.Now.Add(newsTime); len(h.Panels(f)) != 1 {
+		t.Error("the news stayed")
+	}
+	f.Alerts = []string{"disk full:\n" + strings.Repeat("very/long/path/", 500)}
+	first := h.Panels(f)[1]
+	if !has(first.Image, alertColor) || !first.Image.Rect.Add(first.At).In(image.Rectangle{Max: f.Size}) {
+		t.Errorf("the alert is %v at %v", first.Image.Rect, first.At)
+	}
+	if f.Now = f.Now.Add(time.Hour); h.Panels(f)[1] != first {
+		t.Error("the alert went, or was drawn again")
+	}
+}
+
+func TestWrapBreaksAtSpacesWhereItCan(t *testing.T) {
+	if got := text(wrap("one two three\nabcdefghijk", 8)); got != "one two\nthree\nabcdefgh\nijk\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// walked returns a streamer whose loader has stepped along x, past a chunk that fails.
+func walked(t *testing.T, grid streaming.Grid, y float64) *streaming.Streamer[int] {
+	t.Helper()
+	must := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	tracker, err := streaming.NewTracker(grid)
+	must(err)
+	id, err := tracker.Add(streaming.Loader{Radius: 2, PreloadRadius: 3, UnloadRadius: 4})
+	must(err)
+	s, err := streaming.NewStreamer(tracker, streaming.Config[int]{Budget: 1000, Source: streaming.SourceFunc[int](func(_ context.Context, c streaming.Coord) (int, error) {
+		if c == (streaming.Coord{X: 3, Z: -2}) {
+			return 0, os.ErrInvalid
+		}
+		return 1, nil
+	})})
+	must(err)
+	t.Cleanup(func() { must(s.Close()) })
+	for x := range 3 {
+		must(tracker.Move(id, streaming.Vec3{X: float64(32*x + 16), Y: y, Z: 16}))
+		tracker.Update()
+		s.Tick()
+	}
+	return s
+}
+
+func TestMapDrawsEachChunkInItsPlaceAndColor(t *testing.T) {
+	h, _ := newHUD(t, 1)
+	var m debugmap.Snapshot
+	m.Capture(walked(t, streaming.Grid{}, 0), debugmap.Query{})
+	const cell = 20
+	chart := image.NewRGBA(image.Rect(0, 0, m.Side*cell, m.Side*cell))
+	h.pen.drawCells(chart, &m, cell)
+	for at, want := range map[image.Point]debugmap.Mark{
+		{2, 0}: debugmap.Loaded, {5, 0}: debugmap.Preloaded, {-2, 0}: debugmap.Unloading, {-3, 0}: debugmap.Cached,
+		{3, -2}: debugmap.Failed, {3, 2}: debugmap.Loaded, {6, 0}: debugmap.None,
+	} {
+		corner := at.Add(image.Pt(m.Side/2-2, m.Side/2)).Mul(cell)
+		if got := chart.RGBAAt(corner.X+1, corner.Y+1); got != want.Color() {
+			t.Errorf("chunk %v is %v, want %v", at, got, want)
+		}
+	}
+}
+
+func TestMapFromAboveAWorldShowsItsTopLayer(t *testing.T) {
+	s := walked(t, streaming.Grid{Bounds: &streaming.Box{Max: streaming.Coord{X: 3}}}, 70)
+	var m debugmap.Snapshot
+	if m.Capture(s, mapQuery(s)); m.Center[1] != 0 || !slices.Contains(m.Marks, debugmap.Loaded) {
+		t.Errorf("layer %d has %v", m.Center[1], m.Marks)
+	}
+}
+
+func TestPanelsSurviveAnyWindowSize(t *testing.T) {
+	for _, size := range []image.Point{{}, {1, 1}, {30, 2000}, {8192, 8192}} {
+		h, f := newHUD(t, 1)
+		h.ShowStats, h.ShowMap, h.ShowHelp = true, true, true
+		f.Size, f.Streamer, f.Alerts = size, walked(t, streaming.Grid{}, 0), []string{"a long enough alert"}
+		for _, p := range append(h.Panels(f), h.Progress(size, "Opening", 0.5)) {
+			if p.Image.Rect.Empty() {
+				t.Errorf("an empty panel at size %v", size)
+			}
+		}
+	}
+}
