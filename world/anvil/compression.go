@@ -11,7 +11,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/pierrec/lz4/v4"
-	"github.com/pierrec/xxHash/xxHash32"
 )
 
 // The compression schemes of a column's record.
@@ -138,7 +137,7 @@ func (f *inflater) unpackLZ4(packed []byte) ([]byte, error) {
 			return damaged("a block has an unknown method")
 		}
 		// A checksum of 0 was left out by the writer.
-		if int64(len(block)) != size || sum != 0 && (sum^xxHash32.Checksum(block, lz4Seed))&lz4SumMask != 0 {
+		if int64(len(block)) != size || sum != 0 && (sum^xxh32(block, lz4Seed))&lz4SumMask != 0 {
 			return damaged("a block fails its checksum")
 		}
 		f.out.Write(block)

@@ -17,7 +17,6 @@ import (
 
 	"github.com/Tnze/go-mc/nbt"
 	"github.com/pierrec/lz4/v4"
-	"github.com/pierrec/xxHash/xxHash32"
 
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -113,7 +112,7 @@ func packLZ4(data []byte) (out []byte) {
 			method, packed = 0x10, block
 		}
 		if block != nil {
-			sum = xxHash32.Checksum(block, 0x9747b28c) & 0xfffffff
+			sum = xxh32(block, 0x9747b28c) & 0xfffffff
 		}
 		out = append(append(out, "LZ4Block"...), method)
 		out = must(binary.Append(out, binary.LittleEndian, []uint32{uint32(len(packed)), uint32(len(block)), sum}))
