@@ -1,0 +1,82 @@
+LINT_VERSION    := v2.15.0
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+MODULE          := github.com/chunkstream/chunkstream
+
+LINT    := bin/tools/$(LINT_VERSION)/golangci-lint
+APIDIFF := bin/tools/$(APIDIFF_VERSION)/apidiff
+NODE    := web/node_modules/.package-lock.json
+BENCH   ?= .
+
+# On Linux, tests get a display of their own, so that no window opens on the
+# desktop. The demo and the benchmarks get one only where there is none.
+ifeq ($(shell uname -s),Linux)
+XVFB     := xvfb-run -a -s '-screen 0 1920x1200x24'
+HEADLESS := $(if $(DISPLAY),,headless)
+endif
+
+.NOTPARALLEL:
+.PHONY: help demo web generate test fresh lint api api-snapshot test-go test-web bench
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
+
+demo: ## Fly through a world; give flags as ARGS="-world FILE"
+	@sh scripts/setup.sh build $(HEADLESS)
+	go generate ./...
+	go build -o bin/demo ./cmd/demo
+ifeq ($(HEADLESS),)
+	bin/demo $(ARGS)
+else
+	@mkdir -p out && echo "There is no display, so the demo draws one picture under Xvfb."
+	$(XVFB) bin/demo -screenshot "$(CURDIR)/out/demo.png" $(ARGS)
+endif
+
+web: ## Build the WebAssembly demo and serve it on loopback
+	go run ./cmd/webdemo $(ARGS)
+
+generate: ## Write the code, docs and bundles that come from schema/ and web/
+	go generate ./...
+
+test: ## Install what is missing, then run every check below
+	@sh scripts/setup.sh build headless test
+	@$(MAKE) --no-print-directory fresh lint api test-web test-go
+
+fresh: ## Fail if a generated file is stale
+	go run ./cmd/statsgen -check
+	go run ./web/bundle -check
+	go mod tidy -diff
+
+lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
+	$(LINT) run ./...
+	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/...
+	npm --prefix web run --silent lint
+	npm --prefix web run --silent typecheck
+
+# apidiff exits 0 whatever it finds.
+api: $(APIDIFF) ## Fail if the exported API breaks the committed snapshot
+	@breaks=$$(GOFLAGS=-trimpath $(APIDIFF) -m -incompatible api/snapshot.bin $(MODULE) 2>bin/apidiff.log) || { cat bin/apidiff.log; exit 1; }; \
+	if [ -n "$$breaks" ]; then echo "These changes break programs written against the last release:"; echo "$$breaks"; exit 1; fi; \
+	echo "The exported API is compatible with api/snapshot.bin."
+
+api-snapshot: api ## Record additions to the exported API
+	GOFLAGS=-trimpath $(APIDIFF) -m -w api/snapshot.bin $(MODULE)
+
+test-go: $(NODE) ## Run the Go tests with the race detector
+	$(XVFB) go test -race -timeout 30m ./...
+
+test-web: $(NODE) ## Run the TypeScript tests, those in Chromium too
+	npm --prefix web run --silent test
+	npm --prefix web run --silent test:browser
+
+bench: ## Time each part beside its baseline; choose with BENCH=regexp
+	@sh scripts/setup.sh build headless
+	$(if $(HEADLESS),$(XVFB)) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./...
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+$(NODE): web/package.json web/package-lock.json
+	npm --prefix web ci --no-audit --no-fund
