@@ -18,10 +18,11 @@ var baselineSource string
 // baseline is the renderer to beat. It shares the product's shading and
 // palette, so that the two differ only in how they store and find voxels.
 type baseline struct {
-	of           *Renderer
-	grid         streaming.GridInfo
-	program      *sceneProgram
-	table, dense uint32
+	of      *Renderer
+	grid    streaming.GridInfo
+	program *sceneProgram
+	table   wordBuffer
+	dense   uint32
 }
 
 func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo) *baseline {
@@ -30,10 +31,10 @@ func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &baseline{of: of, grid: grid, program: program}
+	b := &baseline{of: of, grid: grid, program: program, table: wordBuffer{unit: tableUnit}}
 	t.Cleanup(func() {
 		gl.DeleteProgram(program.id)
-		gl.DeleteTextures(1, &b.table)
+		b.table.close()
 		gl.DeleteTextures(1, &b.dense)
 	})
 	const side = voxel.ChunkSize
@@ -61,8 +62,8 @@ func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo
 		}
 		gl.TexSubImage3D(gl.TEXTURE_3D, 0, x*side, y*side, z*side, side, side, side, gl.RED_INTEGER, gl.UNSIGNED_SHORT, gl.Ptr(&voxels[0]))
 	}
-	b.table = newTexture(tableUnit, gl.TEXTURE_3D, gl.NEAREST)
-	gl.TexImage3D(gl.TEXTURE_3D, 0, gl.R32UI, sx, sy, sz, 0, gl.RED_INTEGER, gl.UNSIGNED_INT, gl.Ptr(flags))
+	must(t, b.table.reserve(len(flags)))
+	b.table.put(0, flags)
 	return b
 }
 
@@ -72,7 +73,7 @@ func (b *baseline) draw(cam camera.Camera, size image.Point) {
 	_, height, _ := b.grid.Box.Size()
 	f.place(b.grid.Box, height*voxel.ChunkSize)
 	bindTexture(blocksUnit, gl.TEXTURE_3D, b.dense)
-	bindTexture(tableUnit, gl.TEXTURE_3D, b.table)
+	b.table.bind()
 	bindTexture(paletteUnit, gl.TEXTURE_2D, b.of.textures.palette.id)
 	b.program.draw(&f)
 }

@@ -87,9 +87,9 @@ func BenchmarkAtlasMemory(b *testing.B) {
 		return ask(gl.TEXTURE_WIDTH) * ask(gl.TEXTURE_HEIGHT) * ask(gl.TEXTURE_DEPTH) * bits / 8
 	}
 	t := r.textures
-	ours := size(gl.TEXTURE_2D, t.palette.id) + size(gl.TEXTURE_3D, t.table) + size(gl.TEXTURE_3D, t.blocks.id)
+	ours := size(gl.TEXTURE_2D, t.palette.id) + float64((t.table.words+t.blocks.words)*wordSize)
 	for _, page := range t.pages {
-		ours += size(gl.TEXTURE_3D, page.id)
+		ours += size(gl.TEXTURE_3D, page)
 	}
 	dense := float64(len(all) * voxel.ChunkVolume * 4)
 	b.ReportMetric(0, "ns/op")

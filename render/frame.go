@@ -25,8 +25,8 @@ type frame struct {
 	fogAhead, fogBehind [3]float32
 	shadows             bool
 
-	boxMin, boxMax [3]float32
-	tableOrigin    [3]int32
+	boxMin, boxMax         [3]float32
+	tableOrigin, tableSize [3]int32
 }
 
 func newFrame(cam camera.Camera, grid streaming.GridInfo, bounds *streaming.Box, o Options, size image.Point) frame {
@@ -81,7 +81,7 @@ func (f *frame) place(box streaming.Box, top int) {
 			f.boxMin, f.boxMax = [3]float32{}, [3]float32{} // no ray spends any time in a point
 			return
 		}
-		f.tableOrigin[axis] = 1 - int32(offset)
+		f.tableOrigin[axis], f.tableSize[axis] = 1-int32(offset), int32(hi[axis]-lo[axis])+3
 		f.boxMin[axis] = float32(offset * voxel.ChunkSize)
 		f.boxMax[axis] = f.boxMin[axis] + float32((hi[axis]-lo[axis]+1)*voxel.ChunkSize)
 	}

@@ -21,7 +21,6 @@ type palette struct {
 
 func (p *palette) open(colorOf func(voxel.Voxel) color.RGBA) {
 	p.colorOf, p.known[0] = colorOf, true
-	resetPixelStore()
 	p.id = newTexture(paletteUnit, gl.TEXTURE_2D, gl.NEAREST)
 	gl.TexImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, paletteSide, paletteSide, 0, gl.RGBA, gl.UNSIGNED_BYTE, nil)
 }

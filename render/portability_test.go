@@ -18,12 +18,13 @@ import (
 // macOS does not: look a function up in the 4.1 specification before adding it.
 var gl41 = map[string]string{
 	"binding": "GoStr Init Ptr Str Strs",
-	"1.x": `ActiveTexture BindBuffer BindTexture CopyTexSubImage3D DeleteTextures Disable DrawArrays GenTextures
+	"1.x": `ActiveTexture BindBuffer BindTexture BufferData BufferSubData DeleteBuffers DeleteTextures Disable DrawArrays GenBuffers GenTextures
 		GetError GetIntegerv GetString PixelStorei ReadPixels TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
 	"2.0": `AttachShader CompileShader CreateProgram CreateShader DeleteProgram DeleteShader GetProgramInfoLog GetProgramiv
 		GetShaderInfoLog GetUniformLocation LinkProgram ShaderSource Uniform1i Uniform2f Uniform3f Uniform3i UniformMatrix3fv UseProgram`,
 	"3.0": `BindFramebuffer BindVertexArray CheckFramebufferStatus DeleteFramebuffers DeleteVertexArrays FramebufferTexture2D
-		FramebufferTextureLayer GenFramebuffers GenVertexArrays`,
+		GenFramebuffers GenVertexArrays`,
+	"3.1": "CopyBufferSubData TexBuffer",
 	"3.3": "BindSampler",
 	"4.1": "ProgramUniform1i ProgramUniform3f",
 }

@@ -36,7 +36,7 @@ func marcherSource() string {
 type sceneProgram struct {
 	id uint32
 
-	eye, pixelToRay, boxMin, boxMax, fogAhead, fogBehind, shadows, tableOrigin int32
+	eye, pixelToRay, boxMin, boxMax, fogAhead, fogBehind, shadows, tableOrigin, tableSize int32
 }
 
 func newSceneProgram(marcher string) (*sceneProgram, error) {
@@ -56,7 +56,7 @@ func newSceneProgram(marcher string) (*sceneProgram, error) {
 		eye: uniform(id, "eye"), pixelToRay: uniform(id, "pixelToRay"),
 		boxMin: uniform(id, "boxMin"), boxMax: uniform(id, "boxMax"),
 		fogAhead: uniform(id, "fogAhead"), fogBehind: uniform(id, "fogBehind"),
-		shadows: uniform(id, "shadows"), tableOrigin: uniform(id, "tableOrigin"),
+		shadows: uniform(id, "shadows"), tableOrigin: uniform(id, "tableOrigin"), tableSize: uniform(id, "tableSize"),
 	}, nil
 }
 
@@ -70,6 +70,7 @@ func (p *sceneProgram) draw(f *frame) {
 	set(p.fogBehind, f.fogBehind)
 	gl.UniformMatrix3fv(p.pixelToRay, 1, false, &f.pixelToRay[0][0])
 	gl.Uniform3i(p.tableOrigin, f.tableOrigin[0], f.tableOrigin[1], f.tableOrigin[2])
+	gl.Uniform3i(p.tableSize, f.tableSize[0], f.tableSize[1], f.tableSize[2])
 	var shadows int32
 	if f.shadows {
 		shadows = 1

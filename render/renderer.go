@@ -143,7 +143,7 @@ func (r *Renderer) Resize(width, height int) { r.size = image.Pt(width, height) 
 //
 // It leaves the viewport at the picture's size and turns off blending, culling
 // and the depth, stencil and scissor tests. It changes the program, the vertex
-// array, the pixel-store settings and the bindings of texture units 0 to 15.
+// array, the pixel-store settings, texture units 0 to 15 and the buffer bindings for transfers.
 func (r *Renderer) Draw(cam camera.Camera, grid streaming.GridInfo) error {
 	if r.closed {
 		return errClosed
@@ -205,12 +205,16 @@ func (r *Renderer) upload(view streaming.Box) error {
 	if needed, ok := r.atlas.Fit(view); !ok {
 		return fmt.Errorf("%w: the view needs %d atlas cells or more and the cap is %d; use a smaller radius", ErrTooLarge, needed, r.maxCells)
 	}
-	if x, y, z := view.Size(); r.bounds == nil {
+	x, y, z := view.Size()
+	if r.bounds == nil {
 		// Most of what a landscape will need is taken with the first frame, which is slow anyway.
 		r.atlas.Expect(min(x*z*min(y, 3)/2, maxAdvanceCells))
 	}
 	resetPixelStore()
-	if err := r.textures.reserve(r.atlas.Total(), r.atlas.BlockCells()); err != nil {
+	if err := r.textures.reserve(r.atlas); err != nil {
+		return err
+	}
+	if err := r.textures.table.reserve((x + 2) * (y + 2) * (z + 2)); err != nil {
 		return err
 	}
 	for u := range r.atlas.Uploads() {

@@ -30,9 +30,9 @@ func wall(n int32) (chunks, streaming.GridInfo, camera.Camera) {
 	return all, grid, cam
 }
 
-// textureShapes returns the format of each 3D texture in use, and which of its sides are powers of two.
+// textureShapes returns the format of each page in use, and which of its sides are powers of two.
 func textureShapes() (shapes [16][4]int32) {
-	for unit := tableUnit; unit < len(shapes); unit++ {
+	for unit := firstPageUnit; unit < len(shapes); unit++ {
 		gl.ActiveTexture(gl.TEXTURE0 + uint32(unit))
 		for i, name := range []uint32{gl.TEXTURE_INTERNAL_FORMAT, gl.TEXTURE_WIDTH, gl.TEXTURE_HEIGHT, gl.TEXTURE_DEPTH} {
 			v := &shapes[unit][i]
@@ -265,7 +265,7 @@ func TestClosedRendererFreesItsTexturesAndIgnoresItsStreamer(t *testing.T) {
 	picture(t, r, cam, grid, small)
 	r.Close()
 	for id := range uint32(1 << 14) {
-		if gl.IsTexture(id) || gl.IsFramebuffer(id) {
+		if gl.IsTexture(id) || gl.IsBuffer(id) || gl.IsFramebuffer(id) {
 			t.Fatalf("GL object %d outlives Close", id)
 		}
 	}

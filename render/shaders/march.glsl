@@ -1,17 +1,18 @@
 // Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and PageEnds.
 
-uniform usampler3D table;
-uniform usampler3D blocks;
+uniform usamplerBuffer table;
+uniform usamplerBuffer blocks;
 uniform usampler3D pages[PAGES];
 uniform ivec3 tableOrigin; // where the eye's chunk is in the table
+uniform ivec3 tableSize;
 
 uint chunkWord(ivec3 p) {
-	return texelFetch(table, (p >> 5) + tableOrigin, 0).r;
+	ivec3 c = (p >> 5) + tableOrigin;
+	return texelFetch(table, c.x + tableSize.x * (c.y + tableSize.y * c.z)).r;
 }
 
 uint blockWord(uint chunk, ivec3 p) {
-	ivec3 corner = ivec3(0, chunk & 0x7fu, chunk >> 7 & 0x1ffu) << 4;
-	return texelFetch(blocks, corner | (p >> 1 & 15), 0).r;
+	return texelFetch(blocks, int(chunk & 0xffffu) << 12 | (p.z & 30) << 7 | (p.y & 30) << 3 | (p.x & 30) >> 1).r;
 }
 
 uint voxelBit(uint block, ivec3 p) {

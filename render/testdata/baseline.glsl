@@ -1,9 +1,10 @@
 // The benchmark's baseline, in place of march.glsl: a DDA over chunks, and inside
 // each that is not empty a DDA over voxels. The atlas is the whole view, voxel for voxel.
 
-uniform usampler3D table;  // 1 for a chunk that is not empty
+uniform usamplerBuffer table; // 1 for a chunk that is not empty
 uniform usampler3D blocks; // the materials
 uniform ivec3 tableOrigin; // both have a rim of one empty chunk
+uniform ivec3 tableSize;
 
 uint materialAt(ivec3 p) {
 	return texelFetch(blocks, p + tableOrigin * 32, 0).r;
@@ -26,7 +27,8 @@ bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
 		vec3 corner = chunk * 32.0;
 		vec3 chunkTimes = (corner + ahead * 32.0 - origin) * pace;
 		float leave = min(min(chunkTimes.x, chunkTimes.y), chunkTimes.z);
-		if (texelFetch(table, ivec3(chunk) + tableOrigin, 0).r != 0u) {
+		ivec3 c = ivec3(chunk) + tableOrigin;
+		if (texelFetch(table, c.x + tableSize.x * (c.y + tableSize.y * c.z)).r != 0u) {
 			vec3 v = clamp(entry, corner, corner + 31.0);
 			float stop = min(leave, end);
 			do {
