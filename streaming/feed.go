@@ -71,7 +71,10 @@ func (t *Tracker) openFeed(id LoaderID, gate *demand) (*Feed, error) {
 // break, the rest wait for the next Read.
 func (f *Feed) Read() iter.Seq[FeedEvent] {
 	return func(yield func(FeedEvent) bool) {
-		for f.count > 0 && yield(f.take()) { //nolint:revive // the condition does the work
+		for f.count > 0 {
+			if !yield(f.take()) {
+				return
+			}
 		}
 	}
 }

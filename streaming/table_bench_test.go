@@ -12,19 +12,19 @@ const tableRows = 100_000
 
 // chunkStruct is a row of the chunk table as a struct.
 type chunkStruct struct {
-	pos                 Coord
-	state, class        uint8
-	dirty, unsaved      bool
-	score               float32
-	slot                int32
-	lastWanted, retryAt uint32
-	payload             content
+	Pos                 Coord
+	State, Class        uint8
+	Dirty, Unsaved      bool
+	Score               float32
+	Slot                int32
+	LastWanted, RetryAt uint32
+	Payload             content
 }
 
 func nthChunk(i int) Coord { return at(int32(i&63), int32(i>>6&63), int32(i>>12)) }
 
 func newChunkStruct(i int) *chunkStruct {
-	return &chunkStruct{pos: nthChunk(i), slot: int32(i), lastWanted: 1}
+	return &chunkStruct{Pos: nthChunk(i), Slot: int32(i), LastWanted: 1}
 }
 
 func filledTables() (*Streamer[content], map[Coord]*chunkStruct) {
@@ -46,7 +46,7 @@ func sumColumns(s *Streamer[content]) (sum int) {
 
 func sumMap(m map[Coord]*chunkStruct) (sum int) {
 	for _, c := range m {
-		sum += int(c.slot) + int(c.lastWanted)
+		sum += int(c.Slot) + int(c.LastWanted)
 	}
 	return sum
 }
@@ -70,7 +70,7 @@ func BenchmarkTableSum(b *testing.B) {
 		bench.Compare(b, func() {
 			sum := 0
 			for i := range structs {
-				sum += int(structs[i].slot) + int(structs[i].lastWanted)
+				sum += int(structs[i].Slot) + int(structs[i].LastWanted)
 			}
 			checkSum(b, sum)
 		}, columns)

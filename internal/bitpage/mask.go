@@ -24,7 +24,7 @@ func (m *Mask) Set(i int) { m[i>>6&7] |= 1 << (i & 63) }
 func (m *Mask) Clear(i int) { m[i>>6&7] &^= 1 << (i & 63) }
 
 // Empty reports whether the set holds no chunk.
-func (m *Mask) Empty() bool { return m[0] | m[1] | m[2] | m[3] | m[4] | m[5] | m[6] | m[7] == 0 }
+func (m *Mask) Empty() bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[7] == 0 }
 
 // Count returns the number of chunks in the set.
 func (m *Mask) Count() int {
