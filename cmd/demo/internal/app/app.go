@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sort"
 	"time"
 
 	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
@@ -89,7 +90,6 @@ func (a *app) openScreen() (err error) {
 func (a *app) start() (err error) {
 	a.Game.Aspect = float64(a.Size.X) / float64(a.Size.Y)
 	bounds := a.Game.ChooseView()
-	radius := *a.Game.Radius
 	a.renderer, err = render.New(render.Config{
 		Color: a.Game.World.Color, Bounds: bounds, Options: render.Options{Scale: cmp.Or(a.RenderScale, 1)},
 	})
@@ -97,15 +97,22 @@ func (a *app) start() (err error) {
 		return err
 	}
 	a.Game.Sink = a.renderer
-	if err = a.renderer.CheckRadius(radius, streaming.Coord{}); err != nil {
-		err = fmt.Errorf("-radius %d: %w", radius, err)
-	} else {
+	if err = a.checkRadius(*a.Game.Radius); err == nil {
 		a.game, err = game.New(a.Game)
 	}
 	if err != nil {
 		a.renderer.Close()
 	}
 	return err
+}
+
+// checkRadius names the largest radius that passes all of the renderer's limits.
+func (a *app) checkRadius(radius int) error {
+	most := sort.Search(radius, func(r int) bool { return a.renderer.CheckRadius(r+1, streaming.Coord{}) != nil })
+	if most < radius {
+		return fmt.Errorf("-radius %d: %w; the renderer's atlas holds a radius of at most %d in this world", radius, render.ErrTooLarge, most)
+	}
+	return nil
 }
 
 func (a *app) finish() error {

@@ -55,7 +55,7 @@ func (p planner) tour(start camera.Camera) (legs []leg) {
 		return append(legs, leg{to: start, time: legTime / 2})
 	}
 	for range 3 {
-		add(p.leg(at, p.far(at)))
+		add(p.leg(at, p.tourStop(at)))
 		turned := at
 		turned.Turn(90, 0)
 		add(leg{to: turned, time: turnTime})
@@ -67,29 +67,51 @@ func (p planner) around(yaw float64) camera.Camera {
 	return p.view.inRange(p.view.framed(yaw, p.aspect))
 }
 
-// far returns a view over the ground farDistance ahead. Where the world ends sooner it
-// takes its last ground and looks back, and with none ahead it takes the world's start.
+// far returns a view farDistance ahead. Where the world ends sooner it stops at the last ground and looks back.
 func (p planner) far(from camera.Camera) camera.Camera {
-	ahead := camera.Camera{Yaw: from.Yaw}.Forward()
-	for distance := float64(farDistance); distance >= 2*voxel.ChunkSize; distance -= voxel.ChunkSize {
-		to := camera.Camera{Pos: from.Pos.Add(ahead.Scale(distance)), Yaw: from.Yaw, Pitch: -18}
-		ground, found := p.ground(to.Pos)
-		if !found {
-			continue
-		}
-		if distance < farDistance {
-			to.Turn(180, 0)
-		}
-		// High enough not to face a wall.
-		for _, further := range []float64{32, 64} {
-			if g, found := p.ground(to.Pos.Add(camera.Camera{Yaw: to.Yaw}.Forward().Scale(further))); found {
-				ground = max(ground, g-further/4)
-			}
-		}
-		to.Pos.Y = ground + clearance
-		return to
+	to, distance := p.ahead(from, farDistance)
+	if distance > 0 && distance < farDistance {
+		to.Turn(180, 0)
 	}
-	return p.view.overlook()
+	return p.hover(to)
+}
+
+// tourStop is like far, but keeps away from the world's edge, where there is little to see.
+func (p planner) tourStop(from camera.Camera) camera.Camera {
+	to, distance := p.ahead(from, farDistance)
+	if distance < farDistance {
+		to, _ = p.ahead(from, distance/2)
+	}
+	return p.hover(to)
+}
+
+// ahead goes straight and level to the last ground within limit. If there is
+// none it returns the world's starting point and a distance of 0.
+func (p planner) ahead(from camera.Camera, limit float64) (to camera.Camera, distance float64) {
+	way := camera.Camera{Yaw: from.Yaw}.Forward()
+	for distance = limit; distance >= voxel.ChunkSize; distance -= voxel.ChunkSize {
+		to = camera.Camera{Pos: from.Pos.Add(way.Scale(distance)), Yaw: from.Yaw}
+		if _, found := p.ground(to.Pos); found {
+			return to, distance
+		}
+	}
+	return p.view.overlook(), 0
+}
+
+// hover puts a camera above the ground, high enough not to face a wall.
+func (p planner) hover(c camera.Camera) camera.Camera {
+	way := camera.Camera{Yaw: c.Yaw}.Forward()
+	height, found := p.ground(c.Pos)
+	if !found {
+		return c
+	}
+	for _, further := range []float64{32, 64} {
+		if ground, found := p.ground(c.Pos.Add(way.Scale(further))); found {
+			height = max(height, ground-further/4)
+		}
+	}
+	c.Pos.Y, c.Pitch = height+clearance, -18
+	return c
 }
 
 // leg notes where the ground comes near the straight line.
