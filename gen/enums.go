@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
@@ -14,7 +14,7 @@ func (f *goFile) enums() {
 	}
 }
 
-func (f *goFile) enum(e *schema.Enum) {
+func (f *goFile) enum(e *model.Enum) {
 	typ, names := e.Name.Go(), e.Name.Private()+"Names"
 	var all []string
 	for _, v := range e.Values {

@@ -3,13 +3,13 @@ package gen
 import (
 	"fmt"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
 func (f *goFile) events() {
 	for _, e := range f.s.Events {
-		var errs []*schema.Field
+		var errs []*model.Field
 		f.decl(about(e.Name.Go(), e.Description, "is an event.")).Type().Id(e.Name.Go()).StructFunc(func(g *jen.Group) {
 			for _, field := range e.Fields {
 				key := field.Name.Key()
@@ -30,7 +30,7 @@ func (f *goFile) events() {
 }
 
 // errorsAsText adds JSON methods, because encoding/json writes an error as {}.
-func (f *goFile) errorsAsText(typ string, errs []*schema.Field) {
+func (f *goFile) errorsAsText(typ string, errs []*model.Field) {
 	plain := jen.Type().Id("plain").Id(typ)
 	wire := jen.StructFunc(func(g *jen.Group) {
 		g.Op("*").Id("plain")
@@ -65,7 +65,7 @@ func (f *goFile) errorsAsText(typ string, errs []*schema.Field) {
 	})
 }
 
-func (f *goFile) batch(e *schema.Event) {
+func (f *goFile) batch(e *model.Event) {
 	typ := e.Name.Go()
 	items := func() *jen.Statement { return jen.Id("b").Dot("items") }
 	method := func(name, doc string) *jen.Statement {

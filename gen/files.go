@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
@@ -15,10 +15,10 @@ type file struct {
 
 // render generates every output of s. The lock comes last, so that it is
 // written only once the files that it lists are.
-func render(s *schema.Schema) ([]file, error) {
+func render(s *model.Schema) ([]file, error) {
 	var files []file
 	var failed error
-	addGo := func(p schema.Package, name string, emit func(*goFile)) {
+	addGo := func(p model.Package, name string, emit func(*goFile)) {
 		path := filepath.Join(p.Dir, name+goSuffix)
 		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p}
 		f.HeaderComment("// " + marker(s, path))
@@ -29,7 +29,7 @@ func render(s *schema.Schema) ([]file, error) {
 		}
 		files = append(files, file{path, data})
 	}
-	addText := func(path string, emit func(*schema.Schema) []byte) {
+	addText := func(path string, emit func(*model.Schema) []byte) {
 		if path != "" {
 			files = append(files, file{path, emit(s)})
 		}
@@ -51,6 +51,6 @@ func render(s *schema.Schema) ([]file, error) {
 	addText(out.TypeScript, typeScript)
 	addText(out.Docs, markdown)
 	addText(out.JSONSchema, jsonSchema)
-	addText(out.Lock, func(s *schema.Schema) []byte { return lock(s, files) })
+	addText(out.Lock, func(s *model.Schema) []byte { return lock(s, files) })
 	return files, failed
 }

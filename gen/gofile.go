@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
@@ -17,8 +17,8 @@ const goSuffix = "_gen.go"
 // goFile is a Go file being generated into pkg.
 type goFile struct {
 	*jen.File
-	s   *schema.Schema
-	pkg schema.Package
+	s   *model.Schema
+	pkg model.Package
 }
 
 func (f *goFile) bytes() ([]byte, error) {
@@ -44,7 +44,7 @@ func (f *goFile) decl(doc string) *jen.Statement {
 	return f.Null()
 }
 
-func (f *goFile) goType(t *schema.Type) *jen.Statement {
+func (f *goFile) goType(t *model.Type) *jen.Statement {
 	switch {
 	case t.Enum != nil && f.s.Output.Enums.Dir == f.pkg.Dir:
 		return jen.Id(t.Enum.Name.Go())
@@ -81,7 +81,7 @@ func (f *goFile) qual(importPath, name string) *jen.Statement {
 	return jen.Qual(importPath, name)
 }
 
-func (f *goFile) zero(t *schema.Type) *jen.Statement {
+func (f *goFile) zero(t *model.Type) *jen.Statement {
 	switch {
 	case t.Extern != nil:
 		return jen.Op("*").New(f.goType(t))

@@ -5,11 +5,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 // lock writes the file that schema.Load holds the next version of s to.
-func lock(s *schema.Schema, files []file) []byte {
+func lock(s *model.Schema, files []file) []byte {
 	var w writer
 	w.line("# %s", marker(s, s.Output.Lock))
 	w.line("# Commit this file. It pins the numbers that other programs rely on.")
@@ -32,7 +32,7 @@ func lock(s *schema.Schema, files []file) []byte {
 
 // checkAbandonedLock fails if s has no lock but an earlier one lies beside it,
 // as after a rename. Starting a new lock would silently drop the pins.
-func checkAbandonedLock(s *schema.Schema) error {
+func checkAbandonedLock(s *model.Schema) error {
 	if _, err := os.Stat(s.Output.Lock); err == nil || s.Output.Lock == "" {
 		return nil
 	}

@@ -3,10 +3,10 @@ package gen
 import (
 	"strings"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
-func markdown(s *schema.Schema) []byte {
+func markdown(s *model.Schema) []byte {
 	var w writer
 	w.line("<!-- %s -->\n\n# Stats\n", marker(s, s.Output.Docs))
 	if len(s.Stats) == 0 {
@@ -19,7 +19,7 @@ func markdown(s *schema.Schema) []byte {
 	w.line("A float32 holds whole numbers exactly only up to 2²⁴ (16,777,216), and rounds larger ones. " +
 		"A bool is 0 or 1, and an enum is its value's number. Aggregate says how to sum up several frames.\n")
 	w.line("| Index | Stat | Type | Unit | Aggregate | Description |\n|---:|---|---|---|---|---|")
-	used := map[*schema.Enum]bool{}
+	used := map[*model.Enum]bool{}
 	for i, st := range s.Stats {
 		typ := st.Type.String()
 		if st.Type.Enum != nil {

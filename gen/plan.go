@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/chunkstream/chunkstream/schema"
 )
 
@@ -35,8 +36,16 @@ func (c Change) Diff() string {
 
 // Plan returns the changes that would bring the outputs of s up to date. It
 // writes nothing, and fails if an output would replace a file that was not
-// generated from s. The declarations of s must be as [schema.Load] returned them.
+// generated from s.
 func Plan(s *schema.Schema) ([]Change, error) {
+	tree := model.Open((*model.Sealed)(s))
+	if tree == nil {
+		return nil, errors.New("gen: Plan got a nil or zero schema; use one from schema.Load")
+	}
+	return plan(tree)
+}
+
+func plan(s *model.Schema) ([]Change, error) {
 	files, err := render(s)
 	if err != nil {
 		return nil, err
@@ -72,7 +81,7 @@ func readOutput(path string) ([]byte, error) {
 
 // checkOwner fails unless the file came from s, or from a schema that no longer
 // exists, as after a rename.
-func checkOwner(s *schema.Schema, path string, data []byte) error {
+func checkOwner(s *model.Schema, path string, data []byte) error {
 	source, generated := sourceOf(path, data)
 	if !generated {
 		return fmt.Errorf("%s: statsgen did not generate this file and will not overwrite it; move it, or change the output in %s", path, s.Path)
@@ -91,9 +100,9 @@ func sameFile(a, b string) bool {
 
 // leftovers finds files that s once generated and no longer does: those in the
 // lock, and, in case the lock was lost, those beside the Go outputs.
-func leftovers(s *schema.Schema, files []file) []Change {
+func leftovers(s *model.Schema, files []file) []Change {
 	candidates := slices.Clone(s.Generated)
-	for _, p := range []schema.Package{s.Output.Tables, s.Output.Enums, s.Output.Events, s.Output.Stats} {
+	for _, p := range []model.Package{s.Output.Tables, s.Output.Enums, s.Output.Events, s.Output.Stats} {
 		entries, _ := os.ReadDir(p.Dir) // a missing folder has no leftovers
 		for _, e := range entries {
 			if strings.HasSuffix(e.Name(), goSuffix) {

@@ -188,3 +188,11 @@ func TestLinkedOutputIsWrittenThroughTheLink(t *testing.T) {
 		t.Error("the link was replaced")
 	}
 }
+
+func TestPlanRefusesASchemaThatWasNotLoaded(t *testing.T) {
+	for _, s := range []*schema.Schema{nil, {}} {
+		if _, err := Plan(s); err == nil || !strings.Contains(err.Error(), "schema.Load") {
+			t.Errorf("%v: got %v", s, err)
+		}
+	}
+}

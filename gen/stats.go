@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"hash/fnv"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
 // layoutHashes returns, for each stat, the FNV-1a hash of the names and types up
 // to it. Built front ends hold these values, so the recipe must never change.
-func layoutHashes(stats []*schema.Stat) []string {
+func layoutHashes(stats []*model.Stat) []string {
 	h := fnv.New32a()
 	hashes := make([]string, len(stats))
 	for i, s := range stats {

@@ -3,7 +3,7 @@ package gen
 import (
 	"fmt"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
 )
 
@@ -14,7 +14,7 @@ import (
 // on every add and remove. In a stable table the id is the row.
 type tableGen struct {
 	*goFile
-	t       *schema.Table
+	t       *model.Table
 	handle  string
 	columns []column
 }
@@ -43,7 +43,7 @@ func inRange(index, name string) *jen.Statement {
 	return jen.Uint().Call(jen.Id(index)).Op("<").Uint().Call(jen.Len(field(name)))
 }
 
-func (f *goFile) table(t *schema.Table) {
+func (f *goFile) table(t *model.Table) {
 	g := &tableGen{goFile: f, t: t, handle: t.Name.Go() + "Handle"}
 	for _, c := range t.Columns {
 		id := c.Name.Go()

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 type writer struct{ bytes.Buffer }
@@ -63,7 +63,7 @@ func sentence(text string) string {
 	return text
 }
 
-func aboutStat(s *schema.Stat) string {
+func aboutStat(s *model.Stat) string {
 	if s.Unit == "" {
 		return sentence(s.Description)
 	}

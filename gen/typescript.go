@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/chunkstream/chunkstream/schema"
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 type tsFile struct{ writer }
 
-func typeScript(s *schema.Schema) []byte {
+func typeScript(s *model.Schema) []byte {
 	var w tsFile
 	w.line("// %s", marker(s, s.Output.TypeScript))
 	w.line("// biome-ignore-all format: statsgen cannot know a project's formatting rules.")
@@ -60,7 +60,7 @@ func tsString[S ~string](s S) string {
 }
 
 // tsType is the type of what encoding/json writes for t.
-func tsType(t *schema.Type) string {
+func tsType(t *model.Type) string {
 	switch {
 	case t.Enum != nil:
 		return t.Enum.Name.Go()
@@ -85,7 +85,7 @@ func tsType(t *schema.Type) string {
 	return "number"
 }
 
-func (w *tsFile) enum(e *schema.Enum) {
+func (w *tsFile) enum(e *model.Enum) {
 	name := e.Name.Go()
 	w.decl("The values of " + name + ", each at its number.")
 	w.line("export const %s_VALUES = [", e.Name.Upper())
@@ -98,7 +98,7 @@ func (w *tsFile) enum(e *schema.Enum) {
 	w.line("export type %s = (typeof %s_VALUES)[number];", name, e.Name.Upper())
 }
 
-func (w *tsFile) extern(x *schema.Extern) {
+func (w *tsFile) extern(x *model.Extern) {
 	name := x.Name.Go()
 	w.decl(about(name, cmp.Or(x.Description, "is the JSON form of Go's "+x.Go+"."), ""))
 	if x.Alias != nil {
@@ -112,7 +112,7 @@ func (w *tsFile) extern(x *schema.Extern) {
 	w.line("}")
 }
 
-func (w *tsFile) event(e *schema.Event) {
+func (w *tsFile) event(e *model.Event) {
 	w.decl(about(e.Name.Go(), e.Description, ""))
 	if len(e.Fields) == 0 {
 		w.line("export type %s = { readonly [key: string]: never };", e.Name.Go())
@@ -130,7 +130,7 @@ func (w *tsFile) event(e *schema.Event) {
 	w.line("}")
 }
 
-func (w *tsFile) stats(stats []*schema.Stat) {
+func (w *tsFile) stats(stats []*model.Stat) {
 	w.blank()
 	for i, s := range stats {
 		w.doc("", aboutStat(s))

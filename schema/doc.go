@@ -5,8 +5,7 @@
 // lock file. Package gen turns that into Go, TypeScript and Markdown. Most
 // projects need neither package, and run the statsgen command instead.
 //
-// The functions here are safe for concurrent use. A Schema may be shared by
-// goroutines that only read it.
+// The functions here are safe for concurrent use.
 package schema
 
 //go:generate go run ../cmd/statsgen engine.yaml

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -33,7 +34,7 @@ func (p *problems) document(data []byte) *yaml.Node {
 	case !errors.Is(err, io.EOF):
 		p.syntax(text, err)
 	case root == nil:
-		p.add(position{}, "the schema is empty; statsgen -init writes a starter")
+		p.add(model.Position{}, "the schema is empty; statsgen -init writes a starter")
 	case (&expansion{problems: p}).fits(root, nil, 0):
 		return root
 	}
@@ -58,23 +59,23 @@ var syntaxHints = []struct {
 func (p *problems) syntax(text string, err error) {
 	e, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		p.add(position{}, "not valid YAML: %v", err)
+		p.add(model.Position{}, "not valid YAML: %v", err)
 		return
 	}
-	pos := position{line: e.Mark.Line, col: e.Mark.Column}
+	pos := model.Position{Line: e.Mark.Line, Col: e.Mark.Column}
 	lines := strings.Split(text, "\n")
 	for _, n := range []int{e.Mark.Line, e.ContextMark.Line} {
 		for _, h := range syntaxHints {
 			if n >= 1 && n <= len(lines) && h.line.MatchString(lines[n-1]) {
-				if n != pos.line {
-					pos = position{line: n, col: e.ContextMark.Column}
+				if n != pos.Line {
+					pos = model.Position{Line: n, Col: e.ContextMark.Column}
 				}
 				p.add(pos, "not valid YAML: %s; %s", e.Message, h.hint)
 				return
 			}
 		}
 	}
-	if e.ContextMark.Line > 0 && e.ContextMark.Line != pos.line {
+	if e.ContextMark.Line > 0 && e.ContextMark.Line != pos.Line {
 		p.add(pos, "not valid YAML: %s; check the indentation, quotes and brackets from line %d on", e.Message, e.ContextMark.Line)
 	} else {
 		p.add(pos, "not valid YAML: %s; check the indentation, quotes and brackets", e.Message)

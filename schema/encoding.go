@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -38,12 +39,12 @@ func toUTF8(data []byte) string {
 // checkCharacters reports the first character that the YAML parser would
 // misread or refuse without a position.
 func (p *problems) checkCharacters(text string) bool {
-	pos, lineStart := position{line: 1}, 0
+	pos, lineStart := model.Position{Line: 1}, 0
 	for i, c := range text {
-		pos.col++
+		pos.Col++
 		switch {
 		case c == '\n':
-			pos, lineStart = position{line: pos.line + 1}, i+1
+			pos, lineStart = model.Position{Line: pos.Line + 1}, i+1
 			continue
 		case c == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"):
 			p.add(pos, "byte 0x%02X is not UTF-8; save the file as UTF-8", text[i])
@@ -51,7 +52,7 @@ func (p *problems) checkCharacters(text string) bool {
 			p.add(pos, "a character was lost in a change of encoding (U+FFFD); type it again, and save the file as UTF-8")
 		case c == '\uFEFF', unicode.IsControl(c) && c != '\t':
 			p.add(pos, "stray control character %U; remove it", c)
-		case c > unicode.MaxASCII && unicode.IsSpace(c) && pos.col < maxIndent && beforeValue.MatchString(text[lineStart:i]):
+		case c > unicode.MaxASCII && unicode.IsSpace(c) && pos.Col < maxIndent && beforeValue.MatchString(text[lineStart:i]):
 			p.add(pos, "%U only looks like a space, and YAML needs a real one here; use plain spaces", c)
 		default:
 			continue

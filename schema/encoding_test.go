@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding"
@@ -54,7 +55,7 @@ func TestSchemaReadsTheSameHoweverItWasSaved(t *testing.T) {
 		got, err := load(t, text)
 		if err != "" {
 			t.Errorf("%s: %s", name, err)
-		} else if diff := cmp.Diff(want.Stats, got.Stats, cmpopts.IgnoreUnexported(Decl{})); diff != "" {
+		} else if diff := cmp.Diff(want.Stats, got.Stats, cmpopts.IgnoreFields(model.Decl{}, "At")); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	jsonschemas "github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 )
@@ -122,7 +123,7 @@ func TestJSONSchemaAgreesWithTheCheckerOnEverySingleEdit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := &reader{problems: problems{path: "s.yaml"}, s: &Schema{}}
+		r := &reader{problems: problems{path: "s.yaml"}, s: &model.Schema{}}
 		r.schema(r.document(text))
 		r.checkSymbols()
 		form := slices.DeleteFunc(r.list, func(p problem) bool { return beyondJSONSchema.MatchString(p.message) })

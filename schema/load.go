@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 // The limits are far above real use. docs/schema.md lists them.
@@ -21,6 +23,10 @@ const (
 	maxArrayElements = 65_536
 )
 
+// Schema is a checked schema, to be given to package gen. Only [Load] makes one.
+// It is opaque and never changes, so goroutines may share it.
+type Schema model.Sealed
+
 // Load reads the schema at path, checks it, and holds it to its lock file if
 // that exists. The error has one line for each fault, as path:line:col: message.
 func Load(path string) (*Schema, error) {
@@ -28,7 +34,7 @@ func Load(path string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{problems: problems{path: path}, s: &Schema{Path: path}}
+	r := &reader{problems: problems{path: path}, s: &model.Schema{Path: path}}
 	if root := r.document(data); root != nil {
 		r.schema(root)
 		r.checkPackages()
@@ -38,7 +44,7 @@ func Load(path string) (*Schema, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	return r.s, nil
+	return (*Schema)(model.Seal(r.s)), nil
 }
 
 func readFile(path string, limit int64) ([]byte, error) {

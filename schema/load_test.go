@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 // head is a start on four lines, so a body begins on line 5.
@@ -17,7 +19,7 @@ output:
 
 // load reads text as s.yaml in a new folder, beside other files given as name,
 // content. The folder is cut from the error.
-func load(t testing.TB, text string, others ...string) (*Schema, string) {
+func load(t testing.TB, text string, others ...string) (*model.Schema, string) {
 	t.Helper()
 	dir := t.TempDir()
 	files := append([]string{"s.yaml", text}, others...)
@@ -34,7 +36,7 @@ func load(t testing.TB, text string, others ...string) (*Schema, string) {
 	if err != nil {
 		return nil, strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), "")
 	}
-	return s, ""
+	return model.Open((*model.Sealed)(s)), ""
 }
 
 func wantOneError(t *testing.T, got, want string) {
@@ -217,23 +219,12 @@ func TestUnreadablePathIsNamed(t *testing.T) {
 	}
 }
 
-func TestNamesConvertToEachLanguage(t *testing.T) {
-	for name, want := range map[Name]string{
-		"frame_time_ms": "FrameTimeMs frameTimeMs frameTimeMs FRAME_TIME_MS",
-		"loader_id":     "LoaderID loaderID loaderId LOADER_ID",
-		"lod_2":         "LOD2 lod2 lod2 LOD_2",
-	} {
-		if got := fmt.Sprintf("%s %s %s %s", name.Go(), name.Private(), name.Key(), name.Upper()); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
 func TestEngineKeepsItsPublishedIndexes(t *testing.T) {
-	s, err := Load("engine.yaml")
+	loaded, err := Load("engine.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
+	s := model.Open((*model.Sealed)(loaded))
 	for i, want := range strings.Fields(`frame_time_ms camera_x camera_y camera_z camera_yaw camera_pitch loaded_chunks
 		atlas_total atlas_used wasm_memory_bytes pending_chunks streaming_state loaded_this_tick unloaded_this_tick
 		chunk_budget cached_chunks camera_chunk_x camera_chunk_y camera_chunk_z`) {
@@ -241,7 +232,7 @@ func TestEngineKeepsItsPublishedIndexes(t *testing.T) {
 			t.Errorf("stat %d is %s, want %s", i, got, want)
 		}
 	}
-	for i, want := range []Name{"idle", "loading", "stalled"} {
+	for i, want := range []model.Name{"idle", "loading", "stalled"} {
 		if got := s.Stats[11].Type.Enum.Values[i].Name; got != want {
 			t.Errorf("streaming_state %d is %s, want %s", i, got, want)
 		}
@@ -252,7 +243,7 @@ func FuzzEveryFaultHasAPlace(f *testing.F) {
 	f.Add(everything)
 	f.Add(head + "stats: [&a {<<: [*a], ? [x]: y}]")
 	f.Fuzz(func(t *testing.T, text string) {
-		r := &reader{problems: problems{path: "s.yaml"}, s: &Schema{}}
+		r := &reader{problems: problems{path: "s.yaml"}, s: &model.Schema{}}
 		if root := r.document([]byte(text)); root != nil {
 			r.schema(root)
 			r.checkSymbols()

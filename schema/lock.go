@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/chunkstream/chunkstream/internal/model"
 )
 
 const maxLockBytes = 16 << 20
@@ -15,7 +17,7 @@ const maxLockBytes = 16 << 20
 type pin struct {
 	index int
 	typ   string
-	at    position
+	at    model.Position
 }
 
 // checkLock refuses a schema that has moved, retyped or removed something that
@@ -33,14 +35,14 @@ func (r *reader) checkLock() {
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	} else if err != nil {
-		r.add(position{}, "cannot read the lock: %v", err)
+		r.add(model.Position{}, "cannot read the lock: %v", err)
 		return
 	}
 
 	c := lockCheck{r, r.pins(), map[string]int{}}
 	for i, line := range strings.Split(toUTF8(data), "\n") {
 		line = strings.TrimSpace(line)
-		here := position{path, i + 1, 1}
+		here := model.Position{Path: path, Line: i + 1, Col: 1}
 		switch f := strings.Fields(line); {
 		case line == "" || line[0] == '#':
 		case f[0] == "file" && len(f) > 1:
@@ -81,7 +83,7 @@ func (r *reader) pins() map[string]pin {
 		}
 	}
 	for i, s := range r.s.Stats {
-		p := pin{index: i, at: s.at}
+		p := pin{index: i, at: s.At}
 		if s.Type != nil {
 			p.typ = s.Type.String()
 		}
@@ -89,7 +91,7 @@ func (r *reader) pins() map[string]pin {
 	}
 	for _, e := range r.s.Enums {
 		for i, v := range e.Values {
-			add(valueLabel(string(e.Name), string(v.Name)), pin{index: i, at: v.at})
+			add(valueLabel(string(e.Name), string(v.Name)), pin{index: i, at: v.At})
 		}
 	}
 	return pins
@@ -103,14 +105,14 @@ type lockCheck struct {
 
 // hold compares one line of the lock with the schema. Of a run that moved
 // together, as after an insertion, it reports only the first.
-func (c lockCheck) hold(list, label, number, typ string, line position) {
+func (c lockCheck) hold(list, label, number, typ string, line model.Position) {
 	index, _ := strconv.Atoi(number) // isIndex has checked it
 	p, ok := c.now[label]
 	if !ok {
 		c.add(line, "%s was removed or renamed, but is pinned at index %d; put it back, or delete this line if nothing depends on it", label, index)
 		return
 	}
-	lock := filepath.Base(line.path)
+	lock := filepath.Base(line.Path)
 	if shift := p.index - index; shift != 0 && shift != c.shift[list] {
 		c.add(p.at, "%s moved from index %d to %d, but %s pins it; keep the order and add new ones at the end, or delete the lock if nothing depends on it", label, index, p.index, lock)
 	}

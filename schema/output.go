@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/mod/module"
 )
@@ -20,7 +21,7 @@ func (r *reader) output(n *yaml.Node) {
 	out := &r.s.Output
 	for _, k := range []struct {
 		key      string
-		pkg      *Package
+		pkg      *model.Package
 		declared int
 	}{
 		{"tables", &out.Tables, len(r.s.Tables)},
@@ -71,9 +72,9 @@ func (r *reader) file(o object, key, ext string) string {
 	return p
 }
 
-func (r *reader) goPackage(n *yaml.Node, what string) Package {
+func (r *reader) goPackage(n *yaml.Node, what string) model.Package {
 	o := r.object(n, what, "dir!", "package!")
-	p := Package{Dir: r.relative(o, "dir"), at: at(n)}
+	p := model.Package{Dir: r.relative(o, "dir"), At: at(n)}
 	if name, ok := r.text(o, "package"); packagePattern.MatchString(name) && !token.IsKeyword(name) {
 		p.Name = name
 	} else if ok {

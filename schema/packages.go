@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 )
@@ -35,7 +36,7 @@ func importPathOf(dir string) string {
 }
 
 // otherPackage finds a hand-written file in p's folder that is of another package.
-func otherPackage(p Package) (file, name string) {
+func otherPackage(p model.Package) (file, name string) {
 	entries, _ := os.ReadDir(p.Dir) // the folder may not exist yet
 	for _, e := range entries {
 		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") {
@@ -55,30 +56,30 @@ func otherPackage(p Package) (file, name string) {
 // checkPackages finds layouts in which the generated packages could not compile.
 func (r *reader) checkPackages() {
 	out := r.s.Output
-	byDir := map[string]Package{}
-	for _, p := range []Package{out.Tables, out.Enums, out.Events, out.Stats} {
+	byDir := map[string]model.Package{}
+	for _, p := range []model.Package{out.Tables, out.Enums, out.Events, out.Stats} {
 		if first, ok := byDir[p.Dir]; ok && p.Name != "" && first.Name != p.Name {
-			r.add(p.at, "package %q shares its folder with package %q on line %d; give both one name", p.Name, first.Name, first.at.line)
+			r.add(p.At, "package %q shares its folder with package %q on line %d; give both one name", p.Name, first.Name, first.At.Line)
 		} else if !ok && p.Dir != "" && p.Name != "" {
 			byDir[p.Dir] = p
 			if file, name := otherPackage(p); file != "" {
-				r.add(p.at, "package %q would share its folder with package %q of %s; use that name, or another folder", p.Name, name, file)
+				r.add(p.At, "package %q would share its folder with package %q of %s; use that name, or another folder", p.Name, name, file)
 			}
 		}
 	}
 
-	home := map[*Extern]string{}
-	r.eachUse(func(user Package, d Decl, t *Type) {
+	home := map[*model.Extern]string{}
+	r.eachUse(func(user model.Package, d model.Decl, t *model.Type) {
 		switch x := t.Extern; {
 		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.Enums.Dir:
 			if out.Enums.Name == "main" {
-				r.add(d.at, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
+				r.add(d.At, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
 			} else if module.CheckImportPath(out.Enums.Import) != nil {
-				r.add(out.Enums.at, "other packages use the enums, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Enums.Dir))
+				r.add(out.Enums.At, "other packages use the enums, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Enums.Dir))
 			}
 		case x != nil && x.Import == "":
 			if dir, ok := home[x]; ok && dir != user.Dir {
-				r.add(x.at, "type %q is used in two Go packages; add \"import\" to say which package has it", x.Name)
+				r.add(x.At, "type %q is used in two Go packages; add \"import\" to say which package has it", x.Name)
 			}
 			home[x] = user.Dir
 		}
@@ -86,10 +87,10 @@ func (r *reader) checkPackages() {
 }
 
 // eachUse visits the innermost type of every column, field and stat.
-func (r *reader) eachUse(visit func(user Package, d Decl, t *Type)) {
-	use := func(p Package, d Decl, t *Type) {
+func (r *reader) eachUse(visit func(user model.Package, d model.Decl, t *model.Type)) {
+	use := func(p model.Package, d model.Decl, t *model.Type) {
 		if t != nil && p.Dir != "" {
-			visit(p, d, t.leaf())
+			visit(p, d, t.Leaf())
 		}
 	}
 	for _, t := range r.s.Tables {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -18,15 +19,10 @@ const (
 	maxSuggestions = 500
 )
 
-type position struct {
-	path      string // empty for the schema itself
-	line, col int
-}
-
-func at(n *yaml.Node) position { return position{line: n.Line, col: n.Column} }
+func at(n *yaml.Node) model.Position { return model.Position{Line: n.Line, Col: n.Column} }
 
 type problem struct {
-	position
+	model.Position
 	message string
 }
 
@@ -39,7 +35,7 @@ type problems struct {
 
 func (p *problems) full() bool { return p.count >= maxProblems }
 
-func (p *problems) add(pos position, format string, args ...any) {
+func (p *problems) add(pos model.Position, format string, args ...any) {
 	if p.count++; p.count > maxProblems {
 		return
 	}
@@ -50,7 +46,7 @@ func (p *problems) add(pos position, format string, args ...any) {
 }
 
 // unknown reports a word that is not among the choices.
-func (p *problems) unknown(pos position, what, word string, choices []string) {
+func (p *problems) unknown(pos model.Position, what, word string, choices []string) {
 	if p.full() {
 		p.count++
 	} else if near := nearest(word, choices); near != "" {
@@ -66,11 +62,11 @@ func (p *problems) unknown(pos position, what, word string, choices []string) {
 
 func (p *problems) err() error {
 	slices.SortStableFunc(p.list, func(a, b problem) int {
-		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.line, b.line), cmp.Compare(a.col, b.col))
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Col, b.Col))
 	})
 	var errs []error
 	for _, e := range p.list {
-		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", cmp.Or(e.path, p.path), max(e.line, 1), max(e.col, 1), e.message))
+		errs = append(errs, fmt.Errorf("%s:%d:%d: %s", cmp.Or(e.Path, p.path), max(e.Line, 1), max(e.Col, 1), e.message))
 	}
 	if p.count > maxProblems {
 		errs = append(errs, fmt.Errorf("%s: too many errors; fix these to see the rest", p.path))

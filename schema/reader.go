@@ -4,16 +4,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"go.yaml.in/yaml/v4"
 )
 
-// reader builds a Schema from YAML nodes. Until it has found no problem, a
+// reader builds a model.Schema from YAML nodes. Until it has found no problem, a
 // declaration may have an empty name or a nil type.
 type reader struct {
 	problems
-	s         *Schema
-	types     map[string]*Type // enums and externs, by name
-	typeNames []string         // the same, in order, for suggestions
+	s         *model.Schema
+	types     map[string]*model.Type // enums and externs, by name
+	typeNames []string               // the same, in order, for suggestions
 
 	// The lock is compared only with lists whose names could all be read.
 	statsUnread, enumsUnread bool
@@ -30,7 +31,7 @@ func (r *reader) schema(root *yaml.Node) {
 	r.statsUnread = o["stats"] == nil && r.count > 0
 	r.enumsUnread = o["enums"] == nil && r.count > 0
 
-	r.types = map[string]*Type{}
+	r.types = map[string]*model.Type{}
 	for _, n := range r.section(o, "enums", &r.enumsUnread) {
 		r.s.Enums = append(r.s.Enums, r.enum(n))
 	}
@@ -55,42 +56,42 @@ func (r *reader) section(o object, key string, unread *bool) []*yaml.Node {
 	return items
 }
 
-func (r *reader) decl(o object) Decl {
-	var d Decl
+func (r *reader) decl(o object) model.Decl {
+	var d model.Decl
 	d.Description = r.prose(o, "description")
 	name, ok := r.text(o, "name")
 	if !ok {
 		return d
 	}
-	d.at = at(o["name"])
+	d.At = at(o["name"])
 	switch guess := snake(name); {
 	case isNull(o["name"]):
-		r.add(d.at, "a name is missing; for the word null, write \"null\" with the quotes")
+		r.add(d.At, "a name is missing; for the word null, write \"null\" with the quotes")
 	case len(name) > maxName:
-		r.add(d.at, "name %s is longer than %d characters; shorten it", quote(name), maxName)
+		r.add(d.At, "name %s is longer than %d characters; shorten it", quote(name), maxName)
 	case namePattern.MatchString(name):
-		d.Name = Name(name)
+		d.Name = model.Name(name)
 	case namePattern.MatchString(guess) && !strings.ContainsFunc(name, func(c rune) bool { return c > '~' }):
-		r.add(d.at, "name %s is not snake_case; did you mean %q?", quote(name), guess)
+		r.add(d.At, "name %s is not snake_case; did you mean %q?", quote(name), guess)
 	default:
-		r.add(d.at, "name %s is not snake_case; start with a letter, and use only a-z, 0-9 and _", quote(name))
+		r.add(d.At, "name %s is not snake_case; start with a letter, and use only a-z, 0-9 and _", quote(name))
 	}
 	return d
 }
 
-func (r *reader) declareType(d Decl, t *Type) {
+func (r *reader) declareType(d model.Decl, t *model.Type) {
 	name := string(d.Name)
 	if slices.Contains(builtins, name) || name == "error" || name == "float" {
-		r.add(d.at, "%q is a built-in type; choose another name", name)
+		r.add(d.At, "%q is a built-in type; choose another name", name)
 	} else if name != "" && r.types[name] == nil { // checkSymbols reports duplicates
 		r.types[name] = t
 		r.typeNames = append(r.typeNames, name)
 	}
 }
 
-func (r *reader) enum(n *yaml.Node) *Enum {
+func (r *reader) enum(n *yaml.Node) *model.Enum {
 	o := r.object(n, "an enum", "name!", "description", "prefix", "values!")
-	e := &Enum{Decl: r.decl(o)}
+	e := &model.Enum{Decl: r.decl(o)}
 	e.Prefix = e.Name.Go()
 	if prefix, ok := r.text(o, "prefix"); ok {
 		if e.Prefix = prefix; prefix != "" && !exportedPattern.MatchString(prefix) {
@@ -107,23 +108,23 @@ func (r *reader) enum(n *yaml.Node) *Enum {
 		r.enumsUnread = r.enumsUnread || d.Name == ""
 	}
 	if len(e.Values) > maxEnumValues {
-		r.add(e.at, "enum %q has %d values, and the limit is %d; split it", e.Name, len(e.Values), maxEnumValues)
+		r.add(e.At, "enum %q has %d values, and the limit is %d; split it", e.Name, len(e.Values), maxEnumValues)
 	}
 	r.enumsUnread = r.enumsUnread || e.Name == "" || len(e.Values) == 0
-	r.declareType(e.Decl, &Type{Enum: e})
+	r.declareType(e.Decl, &model.Type{Enum: e})
 	return e
 }
 
-func (r *reader) extern(n *yaml.Node) *Extern {
+func (r *reader) extern(n *yaml.Node) *model.Extern {
 	o := r.object(n, "a type", "name!", "description", "go!", "import", "ts!")
-	x := &Extern{Decl: r.decl(o), Import: r.importPath(o)}
+	x := &model.Extern{Decl: r.decl(o), Import: r.importPath(o)}
 	if name, ok := r.text(o, "go"); exportedPattern.MatchString(name) {
 		x.Go = name
 	} else if ok {
 		r.add(at(o["go"]), "go must name an exported Go type, such as Duration, not %s; its package goes in \"import\"", quote(name))
 	}
 	// The type is declared after its shape is read, so shapes have no cycles.
-	defer r.declareType(x.Decl, &Type{Extern: x})
+	defer r.declareType(x.Decl, &model.Type{Extern: x})
 	shape := o["ts"]
 	if shape == nil || shape.Kind != yaml.MappingNode {
 		x.Alias = r.fieldType(o, "ts", false)
@@ -136,19 +137,19 @@ func (r *reader) extern(n *yaml.Node) *Extern {
 		if !jsonKeyPattern.MatchString(e.key) {
 			r.add(at(e.keyAt), "field %s must start with a letter, and use only letters, digits and _", quote(e.key))
 		}
-		x.Fields = append(x.Fields, &Field{Decl{Name: Name(e.key)}, r.fieldType(object{"type": e.val}, "type", false)})
+		x.Fields = append(x.Fields, &model.Field{Decl: model.Decl{Name: model.Name(e.key)}, Type: r.fieldType(object{"type": e.val}, "type", false)})
 	}
 	return x
 }
 
-func (r *reader) field(n *yaml.Node, what string, allowError bool) *Field {
+func (r *reader) field(n *yaml.Node, what string, allowError bool) *model.Field {
 	o := r.object(n, what, "name!", "type!", "description")
-	return &Field{r.decl(o), r.fieldType(o, "type", allowError)}
+	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", allowError)}
 }
 
-func (r *reader) event(n *yaml.Node) *Event {
+func (r *reader) event(n *yaml.Node) *model.Event {
 	o := r.object(n, "an event", "name!", "description", "batch", "fields")
-	e := &Event{Decl: r.decl(o)}
+	e := &model.Event{Decl: r.decl(o)}
 	switch r.choice(o, "batch", "public", "private", "none") {
 	case "public":
 		e.Batch = e.Name.Go() + "Batch"
@@ -161,18 +162,18 @@ func (r *reader) event(n *yaml.Node) *Event {
 	return e
 }
 
-func (r *reader) table(n *yaml.Node) *Table {
+func (r *reader) table(n *yaml.Node) *model.Table {
 	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
-	t := &Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
+	t := &model.Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
 	for _, c := range r.someItems(o, "columns") {
 		t.Columns = append(t.Columns, r.field(c, "a column", false))
 	}
 	return t
 }
 
-func (r *reader) stat(n *yaml.Node) *Stat {
+func (r *reader) stat(n *yaml.Node) *model.Stat {
 	o := r.object(n, "a stat", "name!", "type!", "unit", "aggregate", "description")
-	s := &Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max")}
+	s := &model.Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max")}
 	s.Unit = r.prose(o, "unit")
 	if s.Aggregate == "mean" && s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool") {
 		r.add(at(o["aggregate"]), "a stat of type %s has no mean; use latest or max", s.Type)

@@ -1,6 +1,10 @@
 package schema
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/chunkstream/chunkstream/internal/model"
+)
 
 // go vet holds methods with these names to the signatures of the standard library.
 const wellKnownMethods = "GobDecode GobEncode MarshalJSON MarshalXML ReadByte ReadRune UnmarshalJSON UnmarshalXML UnreadByte UnreadRune WriteByte"
@@ -14,7 +18,7 @@ type scope struct {
 // owner is the declaration behind an identifier. A zero one is the generator.
 type owner struct {
 	kind string
-	Decl
+	model.Decl
 }
 
 func newScope(language, reserved string) scope {
@@ -36,30 +40,30 @@ type symbols struct {
 	*reader
 	packages map[string]scope
 	ts       scope
-	reported map[position]bool
+	reported map[model.Position]bool
 }
 
-func (y *symbols) claim(s scope, kind string, d Decl, ids ...string) {
+func (y *symbols) claim(s scope, kind string, d model.Decl, ids ...string) {
 	for _, id := range ids {
 		first, taken := s.owners[id]
 		switch {
-		case d.Name == "" || y.reported[d.at]:
+		case d.Name == "" || y.reported[d.At]:
 			return
 		case !taken:
 			s.owners[id] = owner{kind, d}
 			continue
 		case first.kind == "":
-			y.add(d.at, "%s %q would be %s in %s, which the generated code needs itself; rename it", kind, d.Name, id, s.language)
+			y.add(d.At, "%s %q would be %s in %s, which the generated code needs itself; rename it", kind, d.Name, id, s.language)
 		case first.kind == kind && first.Name == d.Name && kind != "value":
-			y.add(d.at, "duplicate %s %q; the first is on line %d", kind, d.Name, first.at.line)
+			y.add(d.At, "duplicate %s %q; the first is on line %d", kind, d.Name, first.At.Line)
 		default:
-			y.add(d.at, "%s %q and %s %q on line %d would both be %s in %s; rename one", kind, d.Name, first.kind, first.Name, first.at.line, id, s.language)
+			y.add(d.At, "%s %q and %s %q on line %d would both be %s in %s; rename one", kind, d.Name, first.kind, first.Name, first.At.Line, id, s.language)
 		}
-		y.reported[d.at] = true
+		y.reported[d.At] = true
 	}
 }
 
-func (y *symbols) pkg(p Package) scope {
+func (y *symbols) pkg(p model.Package) scope {
 	if _, ok := y.packages[p.Dir]; !ok {
 		y.packages[p.Dir] = newScope("Go", "")
 	}
@@ -67,7 +71,7 @@ func (y *symbols) pkg(p Package) scope {
 }
 
 func (r *reader) checkSymbols() {
-	y := &symbols{r, map[string]scope{}, newScope("TypeScript", ""), map[position]bool{}}
+	y := &symbols{r, map[string]scope{}, newScope("TypeScript", ""), map[model.Position]bool{}}
 	out := r.s.Output
 	if len(r.s.Stats) > 0 {
 		y.pkg(out.Stats).reserve("FrameStats StatCount StatsLayout")
@@ -94,7 +98,7 @@ func (y *symbols) enums() {
 	for _, e := range y.s.Enums {
 		y.claim(pkg, "enum", e.Decl, e.Name.Go(), e.Name.Private()+"Names")
 		y.claim(y.ts, "enum", e.Decl, e.Name.Go(), e.Name.Upper()+"_VALUES")
-		if e.Name == "" || y.reported[e.at] {
+		if e.Name == "" || y.reported[e.At] {
 			continue
 		}
 		values := newScope("Go", "")
@@ -109,7 +113,7 @@ func (y *symbols) externs() {
 	for _, x := range y.s.Types {
 		y.claim(y.ts, "type", x.Decl, x.Name.Go())
 	}
-	y.eachUse(func(user Package, _ Decl, t *Type) {
+	y.eachUse(func(user model.Package, _ model.Decl, t *model.Type) {
 		// Two entries may give one Go type two shapes.
 		if x := t.Extern; x != nil && x.Go != "" && (x.Import == "" || x.Import == user.Import) && y.pkg(user).owners[x.Go].kind != "type" {
 			y.claim(y.pkg(user), "type", x.Decl, x.Go)

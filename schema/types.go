@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chunkstream/chunkstream/internal/model"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -17,7 +18,7 @@ var (
 )
 
 // fieldType reads a type such as int32, [3]float64 or []loader_id.
-func (r *reader) fieldType(o object, key string, allowError bool) *Type {
+func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 	if n := o[key]; n != nil && n.Kind == yaml.SequenceNode {
 		r.add(at(n), "a type cannot be a list; write a slice as \"[]int32\" and an array as \"[3]int32\", with the quotes")
 		return nil
@@ -27,7 +28,7 @@ func (r *reader) fieldType(o object, key string, allowError bool) *Type {
 		return nil
 	}
 	pos := at(o[key])
-	root := &Type{}
+	root := &model.Type{}
 	t, rest, elements := root, text, 1
 	for depth := 1; strings.HasPrefix(rest, "["); depth++ {
 		size, elem, closed := strings.Cut(rest[1:], "]")
@@ -43,7 +44,7 @@ func (r *reader) fieldType(o object, key string, allowError bool) *Type {
 			r.add(pos, "type %s nests more than %d arrays or slices; declare it under types", quote(text), maxTypeDepth)
 			return nil
 		}
-		t.Elem = &Type{}
+		t.Elem = &model.Type{}
 		t, rest = t.Elem, strings.TrimSpace(elem)
 	}
 	switch {
@@ -69,12 +70,12 @@ func (r *reader) fieldType(o object, key string, allowError bool) *Type {
 	return nil
 }
 
-func (r *reader) statType(o object) *Type {
+func (r *reader) statType(o object) *model.Type {
 	text, ok := r.text(o, "type")
 	switch t := r.types[text]; {
 	case !ok:
 	case slices.Contains(statBuiltins, text):
-		return &Type{Builtin: text}
+		return &model.Type{Builtin: text}
 	case t != nil && t.Enum != nil:
 		return t
 	case r.full():

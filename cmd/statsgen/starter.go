@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/chunkstream/chunkstream/gen"
+	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/chunkstream/chunkstream/schema"
 )
 
@@ -32,7 +33,8 @@ func writeStarter(path string, stdout io.Writer) error {
 	var changes []gen.Change
 	if _, err := os.Lstat(help); errors.Is(err, fs.ErrNotExist) {
 		// A schema with no lock and one output plans just that file.
-		if changes, err = gen.Plan(&schema.Schema{Path: path, Output: schema.Output{JSONSchema: help}}); err != nil {
+		s := model.Seal(&model.Schema{Path: path, Output: model.Output{JSONSchema: help}})
+		if changes, err = gen.Plan((*schema.Schema)(s)); err != nil {
 			return err
 		}
 	}

@@ -1,12 +1,10 @@
-package schema
+package model
 
-import (
-	"strconv"
-)
+import "strconv"
 
 // Schema is a checked schema. Every list is in the order of the file.
 type Schema struct {
-	Path   string // as given to Load
+	Path   string // as given to schema.Load
 	Output Output
 	Types  []*Extern
 	Enums  []*Enum
@@ -32,7 +30,13 @@ type Package struct {
 	Name   string
 	Import string // empty outside a Go module
 
-	at position
+	At Position
+}
+
+// Position is a place in a file, for messages. Lines and columns start at 1.
+type Position struct {
+	Path      string // empty for the schema itself
+	Line, Col int
 }
 
 // Decl is what every declaration has.
@@ -40,7 +44,7 @@ type Decl struct {
 	Name        Name
 	Description string
 
-	at position
+	At Position
 }
 
 // Extern is a hand-written Go type that the schema refers to.
@@ -114,8 +118,8 @@ func (t *Type) String() string {
 	return "[" + strconv.Itoa(t.Len) + "]" + t.Elem.String()
 }
 
-// leaf returns the type inside any arrays and slices.
-func (t *Type) leaf() *Type {
+// Leaf returns the type inside any arrays and slices.
+func (t *Type) Leaf() *Type {
 	for t.Elem != nil {
 		t = t.Elem
 	}
