@@ -78,8 +78,8 @@ func (v view) inRange(c camera.Camera) camera.Camera {
 // overlook returns a camera above a landscape's starting point. It faces the way
 // that has the most world, which may be a narrow strip.
 func (v view) overlook() camera.Camera {
-	c := camera.Camera{Pos: v.focus.Target, Pitch: -12}
-	c.Pos.Y = v.focus.Max.Y + 12
+	c := camera.Camera{Pos: v.focus.Target, Pitch: -10}
+	c.Pos.Y = max(v.focus.Max.Y+12, v.focus.Target.Y+40)
 	b := v.grid.Bounds
 	if b == nil {
 		return c
