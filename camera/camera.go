@@ -84,10 +84,10 @@ func (c *Camera) LookAt(target streaming.Vec3) {
 	}
 }
 
-// Frame keeps the camera's angles and moves it to the nearest place from which
+// Fit keeps the camera's angles and moves it to the nearest place from which
 // it faces the middle of the box from lo to hi and has all of it on screen.
 // An aspect of zero means 1.
-func (c *Camera) Frame(lo, hi streaming.Vec3, aspect float64) {
+func (c *Camera) Fit(lo, hi streaming.Vec3, aspect float64) {
 	halfW, halfH := c.halfScreen(aspect)
 	forward, right, up := c.Forward(), c.Right(), c.Up()
 	half := hi.Sub(lo).Scale(0.5)

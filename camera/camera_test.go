@@ -69,7 +69,7 @@ func TestFramedBoxIsOnScreenAndTouchesItsEdge(t *testing.T) {
 	size := gen.Float64Range(1, 500)
 	properties.Property("any box and angles", prop.ForAll(func(yaw, pitch, aspect, x, y, z float64) bool {
 		cam, lo := camera.Camera{Yaw: yaw, Pitch: pitch, FOV: 90}, vec{X: -70, Y: 5, Z: 900}
-		cam.Frame(lo, lo.Add(vec{X: x, Y: y, Z: z}), aspect)
+		cam.Fit(lo, lo.Add(vec{X: x, Y: y, Z: z}), aspect)
 		var farthest float64
 		for i := range 8 {
 			d := lo.Add(vec{X: x * float64(i&1), Y: y * float64(i>>1&1), Z: z * float64(i>>2)}).Sub(cam.Pos)

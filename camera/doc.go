@@ -1,6 +1,6 @@
 // Package camera places a viewer in the world and moves it. It uses no graphics API.
 //
-//   - Look around: [Camera.Turn], [Camera.LookAt], and [Camera.Frame] to fit a box on screen.
+//   - Look around: [Camera.Turn], [Camera.LookAt], and [Camera.Fit] to get a box on screen.
 //   - Walk: add multiples of [Camera.Forward], [Camera.Right] and [Camera.Up] to Pos.
 //   - Load what is on screen first: pass [Camera.View] to the tracker.
 //   - Travel to a far place: [NewFlight], which a streamer can load ahead of.

@@ -10,7 +10,7 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// MaxCells is the largest atlas. A cell takes 80 KiB of graphics memory.
+// MaxCells is the largest atlas, of 16,000 cells. A cell takes 80 KiB of graphics memory.
 const MaxCells = atlas.MaxCells
 
 // ErrTooLarge means that a view does not fit in the atlas, or a picture in the

@@ -18,7 +18,8 @@ import (
 // macOS does not: look a function up in the 4.1 specification before adding it.
 var gl41 = map[string]string{
 	"binding": "GoStr Init Ptr Str Strs",
-	"1.x": `ActiveTexture BindBuffer BindTexture BufferData BufferSubData DeleteBuffers DeleteTextures Disable DrawArrays GenBuffers GenTextures
+	"1.x": `ActiveTexture BindBuffer BindTexture BlendFunc BufferData BufferSubData Clear ClearColor DeleteBuffers DeleteTextures
+		Disable DrawArrays Enable GenBuffers GenTextures
 		GetError GetIntegerv GetString PixelStorei ReadPixels TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
 	"2.0": `AttachShader CompileShader CreateProgram CreateShader DeleteProgram DeleteShader GetProgramInfoLog GetProgramiv
 		GetShaderInfoLog GetUniformLocation LinkProgram ShaderSource Uniform1i Uniform2f Uniform3f Uniform3i UniformMatrix3fv UseProgram`,
@@ -35,7 +36,7 @@ func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {
 		allowed = append(allowed, strings.Fields(names)...)
 	}
 	uses := 0
-	for _, dir := range []string{".", "../internal/glwindow"} {
+	for _, dir := range []string{".", "../internal/glwindow", "../cmd/demo"} {
 		must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err

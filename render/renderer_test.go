@@ -26,7 +26,7 @@ func wall(n int32) (chunks, streaming.GridInfo, camera.Camera) {
 		all.fill(cell{x + i%7, y + i%5, i % 32}, cell{x + 30, y + 30, i%32 + 1}, voxel.Voxel(1+i))
 	}
 	cam := camera.Camera{Yaw: 3, Pitch: -2}
-	cam.Frame(streaming.Vec3{}, streaming.Vec3{X: float64(n) * 32, Y: float64(n) * 32, Z: 32}, 1)
+	cam.Fit(streaming.Vec3{}, streaming.Vec3{X: float64(n) * 32, Y: float64(n) * 32, Z: 32}, 1)
 	return all, grid, cam
 }
 

@@ -28,7 +28,10 @@ func (c Coord) less(d Coord) bool {
 
 // Box is the chunks from Min to Max, both included. It is empty when Min
 // exceeds Max on any axis; the zero Box holds the one chunk at the origin.
-type Box struct{ Min, Max Coord }
+type Box struct {
+	Min Coord `json:"min"`
+	Max Coord `json:"max"`
+}
 
 var noBox = Box{Max: Coord{-1, -1, -1}}
 

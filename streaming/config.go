@@ -17,13 +17,14 @@ type Config[T any] struct {
 	Source Source[T]
 	// Sink, if set, is told what each slot holds.
 	Sink Sink[T]
-	// Budget is how many chunks a tick makes resident. The default is 4.
+	// Budget is how many chunks a tick makes resident, for all loaders together.
+	// The default is 4, which suits one viewer; a server needs far more.
 	Budget int
 	// Cost, if set, says how much of the budget a chunk spends, in place of 1.
 	// Even at no cost, a tick handles at most 16 × Budget chunks.
 	Cost func(T) float64
 	// Workers is the number of goroutines that load. With 0, Tick itself
-	// loads, and every run is the same.
+	// loads and waits for the source and the store, and every run is the same.
 	Workers int
 	// MaxInFlight bounds the loads that have started and not been taken in. It
 	// is never below Workers or Budget. The default is twice the larger of the

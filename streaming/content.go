@@ -31,7 +31,8 @@ type Sink[T any] interface {
 type Codec[T any] interface {
 	// Encode runs on the streamer's goroutine. The result is copied, so it may reuse a buffer.
 	Encode(T) ([]byte, error)
-	// Decode runs wherever [Source.Load] does. It returns a value that nothing else refers to.
+	// Decode runs where [Source.Load] does, so on several goroutines at once. It
+	// returns a value that nothing else refers to.
 	Decode([]byte) (T, error)
 }
 

@@ -41,7 +41,7 @@ type feedRun struct {
 }
 
 // Feed opens a feed for a loader. It starts with Entered for every chunk that
-// is within the loader's Radius already.
+// is within the loader's Radius already. It fails only with [ErrUnknownLoader].
 func (t *Tracker) Feed(id LoaderID) (*Feed, error) { return t.openFeed(id, nil) }
 
 func (t *Tracker) openFeed(id LoaderID, gate *demand) (*Feed, error) {
@@ -91,6 +91,16 @@ func (f *Feed) take() FeedEvent {
 	}
 	f.count--
 	return e
+}
+
+// Has reports whether a chunk has entered and not left, counting unread events:
+// whether to send this player an edit of it.
+func (f *Feed) Has(c Coord) bool {
+	if f.pages.index.Len() == 0 {
+		return false
+	}
+	p := f.pages.find(f.shape.key(c))
+	return p != nil && p.told.Has(f.shape.bit(c))
 }
 
 // Len returns the number of unread events.

@@ -8,7 +8,7 @@ import (
 // Hint asks for the chunks around a place where no loader is yet, such as the far
 // side of a portal. They become resident but not active: the tracker hears nothing.
 type Hint struct {
-	// Pos, Radius, Cap and View mean what they do in a [Loader].
+	// Pos, Radius, Cap and View mean what they do in a [Loader] with no further radii.
 	Pos    Vec3
 	Radius int
 	Cap    Coord

@@ -9,11 +9,14 @@ type TickResult struct {
 	// Stats is the streamer's state at the end of the tick.
 	Stats TickStats
 	// Changes lists, in order, what game logic should react to. For each chunk,
-	// ChunkActivated and ChunkDeactivated alternate. It is valid until the next Tick.
+	// ChunkActivated and ChunkDeactivated alternate. A chunk that is edited and
+	// then evicted is listed for both, and Get no longer has it. The list is valid
+	// until the next Tick.
 	Changes []Change
 }
 
-// TickStats describes a streamer after a tick. Visible means within some loader's Radius.
+// TickStats describes a streamer after a tick. Visible means within some loader's
+// Radius. Loaded here means [Resident], not the tracker's state [ChunkLoaded].
 type TickStats struct {
 	// LoadedThisTick and UnloadedThisTick count the chunks made resident and evicted.
 	LoadedThisTick, UnloadedThisTick int

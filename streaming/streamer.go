@@ -146,7 +146,8 @@ func (s *Streamer[T]) SetViewer(id LoaderID) error {
 }
 
 // Feed is [Tracker.Feed], with each Entered held back until the chunk is
-// resident. Read it after Tick, when [Streamer.Get] has the content.
+// resident. Read it after every Tick, while [Streamer.Get] has the content: later
+// the chunk may be evicted, which gives no Left. It fails with [ErrUnknownLoader] or [ErrClosed].
 func (s *Streamer[T]) Feed(id LoaderID) (*Feed, error) {
 	if s.closed {
 		return nil, ErrClosed
@@ -169,7 +170,9 @@ func (s *Streamer[T]) tellFeeds() {
 // drops every resident chunk from the sink. It leaves no goroutine behind.
 //
 // If saving fails, the edits are still held: mend the cause and call Close or
-// [Streamer.Flush] again. Close the Store afterwards.
+// [Streamer.Flush] again. Close waits as long as the Store takes, so give a remote
+// one a time limit of its own. Close the Store afterwards. Without a Store, the
+// edits end here.
 func (s *Streamer[T]) Close() error {
 	first := !s.closed
 	s.closed = true

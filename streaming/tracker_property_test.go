@@ -110,6 +110,9 @@ func runTracker(g Grid, ops []op) {
 			m.checkQueries(o.coord())
 			for _, f := range m.feeds {
 				f.read(math.MaxInt)
+				for c := range cube(o.coord(), 1).All() {
+					assert(f.feed.Has(c) == f.told[c], "Has(%v) is %v", c, f.feed.Has(c))
+				}
 				assert(maps.Equal(f.told, f.inView), "the feed told of %d chunks, and %d are in view", len(f.told), len(f.inView))
 			}
 		}

@@ -137,7 +137,7 @@ func (g *game) resend(c streaming.Coord) {
 		return // evicted in the tick that reports the edit
 	}
 	for _, p := range g.players {
-		if _, ok := p.client[c]; ok {
+		if p.feed.Has(c) {
 			p.client[c] = grass
 		}
 	}

@@ -61,8 +61,9 @@ func Watch[T any](h *Handler, name string, s *streaming.Streamer[T]) *Probe {
 
 // Publish records the last tick and answers at most one waiting browser. Call it
 // after every Tick, on the streamer's goroutine. A zero frame.Time means the time
-// since the last call. It never blocks, and with no browser it allocates nothing.
-// On a nil Probe it does nothing, so the page can be optional.
+// since the last call, and a zero frame.Pos the middle of the viewer's chunk. It
+// never blocks, and with no browser it allocates nothing. On a nil Probe it does
+// nothing, so the page can be optional.
 func (p *Probe) Publish(frame streaming.Frame) {
 	if p == nil {
 		return
@@ -81,6 +82,9 @@ func (p *Probe) Publish(frame streaming.Frame) {
 	}
 	if now >= p.watchedUntil {
 		p.frames.forget()
+	}
+	if view := p.streamer.LastTick().Grid; frame.Pos == (streaming.Vec3{}) && !view.Box.Empty() {
+		frame.Pos = p.streamer.Tracker().Grid().Center(view.Center)
 	}
 	p.frames.add(p.streamer.FrameStats(frame))
 	if q != nil {
