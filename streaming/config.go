@@ -53,8 +53,8 @@ type Config[T any] struct {
 	Codec Codec[T]
 	// AutosaveTicks is how often edited chunks are saved. The default is 300.
 	AutosaveTicks int
-	// MaxUnsaved is the number of unsaved chunks at which new loads wait for the
-	// Store. The default is 4,096.
+	// MaxUnsaved is the number of unsaved chunks at which new loads wait for a Store
+	// that is failing or behind. The default is 4,096.
 	MaxUnsaved int
 }
 

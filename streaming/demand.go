@@ -19,6 +19,7 @@ type demand struct {
 	shape   *pageShape
 	pages   pageSet[demandPage]
 	touched []*demandPage // pages with changes that the next tick must see
+	alerted []*demandPage // pages whose waiting feeds may have news
 
 	wants    soa.Wants[want]
 	byLoader []int32 // a loader's row in the tracker → its row in wants
@@ -35,7 +36,7 @@ type demand struct {
 type demandPage struct {
 	key       pageKey
 	listed    bool // in demand.touched
-	arrived   bool // in the streamer's list of pages whose waiters have news
+	alerted   bool // in demand.alerted
 	rows      *[bitpage.Size]int32
 	waiters   []*feedPage
 	taken     mask // not to be queued: resident, loading, blocked, or waiting to retry
@@ -58,6 +59,16 @@ func (p *demandPage) classOf(bit int) Class {
 		return ClassTrailing
 	}
 	return ClassCached
+}
+
+// turnOf returns a chunk's turn to load, or 0 if nothing asks for it.
+func (p *demandPage) turnOf(bit int) (turn uint64) {
+	for class := range wantedClasses {
+		if p.wanted[class].Any.Has(bit) {
+			turn = max(turn, loadTurn[class])
+		}
+	}
+	return turn
 }
 
 // inUse sets m to the chunks that are wanted, active or have a row.
@@ -268,6 +279,19 @@ func (d *demand) settle(p *demandPage) {
 	if p.inUse(&used); used.Empty() {
 		d.pages.release(p.key)
 	}
+}
+
+// volume adds up the sizes of the boxes that put chunks in a class.
+func (d *demand) volume(class Class) (n int64) {
+	for row := range d.wants.Rows() {
+		w := &d.wants.Payload()[row]
+		for tier, box := range w.tiers {
+			if w.classOf(tier) == class {
+				n += int64(box.count())
+			}
+		}
+	}
+	return n
 }
 
 // locate returns a chunk's page, or nil, and its bit there.

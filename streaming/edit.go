@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// encodesPerTick keeps a burst of saves from making one frame long.
+	// encodesPerTick keeps a burst of saves from making one frame long. A
+	// backlog above its square raises it, so that encoding keeps up with any rate of edits.
 	encodesPerTick = 32
 	// flushPatience is how long Flush offers other records to a store that refuses each.
 	flushPatience = 2 * time.Second
@@ -24,12 +25,13 @@ const (
 // A chunk is unsaved all the way, and an unsaved chunk never loses its row. So
 // a chunk is read from the store only when the store has its latest version.
 type edits struct {
-	fresh    []Coord // edited since the last tick
-	isFresh  map[Coord]bool
-	unsaved  int
-	toEncode fifo[soa.ChunksHandle] // may name a chunk twice
-	saver    *saver                 // nil without a store
-	saved    []Coord
+	fresh     []Coord // edited since the last tick
+	isFresh   map[Coord]bool
+	unsaved   int
+	toEncode  fifo[soa.ChunksHandle] // may name a chunk twice
+	saver     *saver                 // nil without a store
+	saved     []Coord
+	withSaver int // chunks that it had yet to save when last asked
 
 	encodeErrs map[Coord]error // such chunks stay dirty
 	encodeErr  error           // the latest of them
@@ -115,7 +117,7 @@ func (s *Streamer[T]) Flush(ctx context.Context) error {
 	if len(e.encodeErrs) > 0 {
 		encodeErr = e.encodeErr
 	}
-	return fmt.Errorf("%d chunks are not saved: %w", e.unsaved, errors.Join(e.saveErr, encodeErr))
+	return fmt.Errorf("edited chunks left unsaved (%d): %w", e.unsaved, errors.Join(e.saveErr, encodeErr))
 }
 
 func (s *Streamer[T]) publishEdits() {
@@ -133,8 +135,11 @@ func (s *Streamer[T]) publishEdits() {
 	e.fresh = append(e.fresh[:0], e.fresh[n:]...)
 }
 
+// saveQueueFull reports whether loads must wait. Edited chunks that are resident
+// take no extra memory, so they count only while saving fails.
 func (s *Streamer[T]) saveQueueFull() bool {
-	return s.edits.saver != nil && s.edits.unsaved >= s.config.MaxUnsaved
+	e, limit := &s.edits, s.config.MaxUnsaved
+	return e.saver != nil && e.unsaved >= limit && (e.err() != nil || max(e.withSaver, s.census.all(Held)) >= limit)
 }
 
 func (s *Streamer[T]) saveSoon(row int) {
@@ -151,14 +156,11 @@ func (s *Streamer[T]) save() {
 		return
 	}
 	s.collectSaves()
-	interval := s.config.AutosaveTicks
-	if s.saveQueueFull() || len(e.encodeErrs) > 0 {
-		interval = min(interval, s.config.RetryTicks)
-	}
-	if e.toEncode.len() == 0 && s.now-e.sweptAt >= uint32(interval) {
+	since, troubled := int(min(s.now-e.sweptAt, maxTicks)), s.saveQueueFull() || len(e.encodeErrs) > 0
+	if since >= s.config.AutosaveTicks || troubled && since >= s.config.RetryTicks && e.toEncode.len() == 0 {
 		s.sweep()
 	}
-	s.encode(encodesPerTick)
+	s.encode(max(encodesPerTick, e.toEncode.len()/encodesPerTick))
 	if e.failures == 0 || reached(s.now, e.retryAt) {
 		e.saver.start(0)
 	}
@@ -209,6 +211,7 @@ func (s *Streamer[T]) collectSaves() {
 	var ended bool
 	var err error
 	e.saved, ended, err = e.saver.collect(e.saved[:0])
+	e.withSaver = e.saver.len()
 	for _, c := range e.saved {
 		p, bit := s.demand.locate(c)
 		if p == nil || !p.known.Has(bit) {

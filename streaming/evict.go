@@ -53,11 +53,18 @@ func (s *Streamer[T]) makeRoom(c Coord, class Class) bool {
 	return true
 }
 
+// trimCache evicts faster than chunks can load, but spreads the wake of a teleport over ticks.
 func (s *Streamer[T]) trimCache() {
-	for s.slots.kind == unboundedSlots && s.census[Resident][ClassCached] > s.slots.n {
+	if s.slots.kind != unboundedSlots {
+		return
+	}
+	for n := s.choreLimit(); n > 0 && s.census[Resident][ClassCached] > s.slots.n; n-- {
 		s.evict(s.victim(ClassCached))
 	}
 }
+
+// choreLimit bounds each kind of a tick's work that the budget does not count.
+func (s *Streamer[T]) choreLimit() int { return 8192 + chunksPerBudget*s.config.Budget }
 
 // evict takes a chunk's slot. An unsaved chunk keeps its row and its content.
 func (s *Streamer[T]) evict(row int) {
@@ -70,6 +77,11 @@ func (s *Streamer[T]) evict(row int) {
 	s.slots.give(slot)
 	s.setActivated(p, bit, false)
 	s.tally.evicted++
+	s.letGo(row, p, bit)
+}
+
+// letGo removes the row of a chunk with no slot, unless it holds an unsaved edit.
+func (s *Streamer[T]) letGo(row int, p *demandPage, bit int) {
 	if s.edits.unsaved == 0 || !s.chunks.Unsaved()[row] {
 		s.removeRow(row, p, bit)
 		return
@@ -100,12 +112,25 @@ func (s *Streamer[T]) victim(class Class) int {
 	}
 }
 
-// listVictims ranks the resident chunks of a class: wanted ones by their score,
-// the others by how long they have been unwanted.
+// maxRanked is the most chunks that are scored to choose among wanted victims.
+const maxRanked = 1 << 18
+
+// listVictims ranks the resident chunks of a class: unwanted ones by how long
+// they have been so, and wanted ones by their score. Where scoring would take
+// too long it lists some of the last rows, which were mostly the last to load.
 func (s *Streamer[T]) listVictims(class Class) {
 	l, wanted := &s.victims[class], class < wantedClasses
 	l.tick, l.renewed = s.now, s.demand.renewed
 	classes, states := s.chunks.Class(), s.chunks.State()
+	if wanted && s.demand.volume(class) > maxRanked {
+		for row := len(classes) - 1; row >= 0 && len(l.rows) < s.choreLimit(); row-- {
+			if Class(classes[row]) == class && Residency(states[row]) == Resident {
+				l.rows = append(l.rows, uint64(row))
+			}
+		}
+		slices.Reverse(l.rows)
+		return
+	}
 	for row := 0; len(l.rows) < s.census[Resident][class]; row++ {
 		if Class(classes[row]) != class {
 			row += bytes.IndexByte(classes[row:], uint8(class))

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxQueuePosition bounds the counting in Explain, and so its time.
-const maxQueuePosition = 10_000
+// explainEffort is how many chunks Explain scores to find a place in the queue.
+const explainEffort = 1 << 14
 
 // Explanation says why a chunk is, or is not, in memory.
 type Explanation struct {
@@ -21,7 +21,7 @@ type Explanation struct {
 	Terms PriorityWeights
 	Score float32
 	// QueuePosition is 1 for the next chunk to load, and 0 if it is not in the
-	// queue. It stops at 10,000.
+	// queue. Far down a long queue it is a lower bound, and Why says so.
 	QueuePosition int
 	// Slot is the chunk's slot, or -1 if it is not resident.
 	Slot int
@@ -77,20 +77,21 @@ func (s *Streamer[T]) Explain(c Coord) Explanation {
 	if e.Unsaved {
 		e.Err = s.edits.errFor(c)
 	}
+	exact := true
 	if w, rank := d.bestWant(c); w != nil {
 		if w.class != ClassPredicted {
 			e.Input, _ = d.scorer.input(w, c)
 			e.Terms, e.Score = d.scorer.weights.terms(e.Input), rank.score()
 		}
 		if p, bit := d.locate(c); !p.taken.Has(bit) {
-			e.QueuePosition = d.position(rank)
+			e.QueuePosition, exact = d.position(rank)
 		}
 	}
-	e.Why = s.why(&e, row)
+	e.Why = s.why(&e, row, exact)
 	return e
 }
 
-func (s *Streamer[T]) why(e *Explanation, row int) string {
+func (s *Streamer[T]) why(e *Explanation, row int, exact bool) string {
 	grid := s.demand.tracker.grid
 	switch {
 	case e.Residency == Resident:
@@ -111,16 +112,20 @@ func (s *Streamer[T]) why(e *Explanation, row int) string {
 		return "streaming is paused"
 	case s.saveQueueFull():
 		return fmt.Sprintf("loads wait for %d unsaved chunks to be saved", s.edits.unsaved)
+	case s.hasRoom(e.Pos, e.Class) && e.QueuePosition == 0 && e.Residency == Failed:
+		return "it waits behind other retries"
 	case !s.hasRoom(e.Pos, e.Class) || e.QueuePosition == 0:
 		return "no slot: each that it could take holds a chunk at least as urgent"
-	case e.QueuePosition == maxQueuePosition:
+	case !exact:
 		return fmt.Sprintf("it is number %d or later in the queue", e.QueuePosition)
 	}
 	return fmt.Sprintf("it is number %d in the queue", e.QueuePosition)
 }
 
 // position counts the loadable chunks that go before an entry, plus one.
-func (d *demand) position(of entry) int {
+func (d *demand) position(of entry) (n int, exact bool) {
+	defer func(effort int) { d.queue.effort = effort }(d.queue.effort)
+	d.queue.effort = explainEffort
 	before, floor := map[Coord]struct{}{}, of.key
 	for row := range d.wants.Rows() {
 		w := &d.wants.Payload()[row]
@@ -129,11 +134,14 @@ func (d *demand) position(of entry) int {
 				if e.before(of) {
 					before[e.pos] = struct{}{}
 				}
-				if len(before) == maxQueuePosition-1 {
+				if d.queue.effort < 0 {
 					floor = 1<<64 - 1
 				}
 			})
+			if d.queue.effort < 0 {
+				return len(before) + 1, false
+			}
 		}
 	}
-	return len(before) + 1
+	return len(before) + 1, true
 }

@@ -125,7 +125,7 @@ func (f *Feed) follow(to Region) {
 	for w.start(f.shape, to.Load, f.region.Load); w.next(); {
 		p := f.pages.obtain(w.key)
 		p.inView.Or(&w.mask)
-		f.announce(w.key, p)
+		f.enter(w.key, p)
 	}
 	var left mask
 	for w.start(f.shape, f.region.Unload, to.Unload); w.next(); {
@@ -147,29 +147,51 @@ func (f *Feed) follow(to Region) {
 	f.region = to
 }
 
-// announce queues Entered for the chunks of a page that the gate lets through.
-func (f *Feed) announce(key pageKey, p *feedPage) {
-	var due mask
-	due.AndNot(&p.inView, &p.told)
-	host := p.host
-	if f.gate != nil {
-		if host == nil {
-			host = f.gate.pages.find(key)
-		}
+// enter queues Entered for the new chunks of a page, or leaves that to the gate's next tick.
+func (f *Feed) enter(key pageKey, p *feedPage) {
+	if f.gate == nil {
+		f.announce(key, p, &p.inView)
+		return
+	}
+	if p.host == nil {
+		host := f.gate.pages.find(key)
 		if host == nil {
 			return // the streamer was closed
 		}
-		due.And(&due, &host.resident)
-	}
-	f.push(Entered, key, &due)
-	p.told.Or(&due)
-	switch {
-	case p.told == p.inView:
-		p.stopWaiting()
-	case p.host == nil:
 		p.feed, p.host, p.place = f, host, len(host.waiters)
 		host.waiters = append(host.waiters, p)
 	}
+	f.gate.alertWaiters(p.host)
+}
+
+// announce queues Entered for those of the ready chunks that are owed one.
+func (f *Feed) announce(key pageKey, p *feedPage, ready *mask) {
+	var due mask
+	due.AndNot(&p.inView, &p.told)
+	due.And(&due, ready)
+	f.push(Entered, key, &due)
+	if p.told.Or(&due); p.told == p.inView {
+		p.stopWaiting()
+	}
+}
+
+func (d *demand) alertWaiters(p *demandPage) {
+	if len(p.waiters) > 0 && !p.alerted {
+		p.alerted = true
+		d.alerted = append(d.alerted, p)
+	}
+}
+
+// tellFeeds ends a tick, so that what it announces is still resident when the feed is read.
+func (d *demand) tellFeeds() {
+	for i, p := range d.alerted {
+		// Backwards, since a waiter that is done swaps the last one into its place.
+		for j := len(p.waiters) - 1; j >= 0; j-- {
+			p.waiters[j].feed.announce(p.key, p.waiters[j], &p.resident)
+		}
+		p.alerted, d.alerted[i] = false, nil
+	}
+	d.alerted = d.alerted[:0]
 }
 
 func (p *feedPage) stopWaiting() {

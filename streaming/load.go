@@ -1,7 +1,6 @@
 package streaming
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,12 +8,13 @@ import (
 
 // loads is a streamer's work in flight. Without workers it stays empty.
 type loads[T any] struct {
-	pool    *pool[T]
-	running map[int]*job[T] // by row; a cancelled job is not here
-	done    []*job[T]       // back from the pool and not yet taken in
-	out     int             // started and not taken in, cancelled ones too
-	retries int             // of running, those whose chunk failed before
-	started uint64
+	pool     *pool[T]
+	running  map[int]*job[T] // by row; a cancelled job is not here
+	done     []*job[T]       // back from the pool and not yet taken in
+	out      int             // started and not taken in, cancelled ones too
+	retries  int             // of running, those whose chunk failed before
+	started  uint64
+	reranked bool // some job's turn has changed
 }
 
 // tally is what the present tick has done.
@@ -77,7 +77,10 @@ func catchPanic(err *error) {
 
 // startLoads takes chunks from the queue while there is room for them.
 func (s *Streamer[T]) startLoads() {
-	for !s.saveQueueFull() {
+	if s.saveQueueFull() {
+		return
+	}
+	for limit := len(s.blocked) + s.choreLimit(); len(s.blocked) < limit; {
 		need := s.config.Budget - int(s.tally.spent)
 		if s.loads.pool != nil {
 			need = s.config.inFlightLimit() - s.loads.out
@@ -123,6 +126,7 @@ func (s *Streamer[T]) startLoad(e entry, p *demandPage, bit int, class Class) bo
 	}
 	switch {
 	case held:
+		s.setState(row, Absent) // or a Flush from the sink could free the row on its way in
 		s.takeIn(row, e.pos, p, bit, s.chunks.Payload()[row], nil)
 	case s.loads.pool == nil:
 		data, err := s.fetcher().fetch(s.ctx, e.pos)
@@ -180,9 +184,7 @@ func (s *Streamer[T]) finishLoads() {
 	l.out -= len(l.done)
 	// A cancelled job's row may belong to another chunk by now.
 	l.done = slices.DeleteFunc(l.done, func(j *job[T]) bool { return l.running[j.row] != j })
-	slices.SortFunc(l.done, func(a, b *job[T]) int {
-		return cmp.Or(cmp.Compare(min(s.class(a.row), ClassUrgent), min(s.class(b.row), ClassUrgent)), cmp.Compare(a.order, b.order))
-	})
+	slices.SortFunc(l.done, compareJobs)
 	n := 0
 	for ; n < len(l.done) && s.hasBudget(); n++ {
 		j := l.done[n]
@@ -203,11 +205,7 @@ func (s *Streamer[T]) takeIn(row int, c Coord, p *demandPage, bit int, data T, e
 	}
 	if !s.makeRoom(c, s.class(row)) {
 		s.unblock = true
-		if s.state(row) == Held {
-			s.demand.reopen(p, bit)
-		} else {
-			s.removeRow(row, p, bit)
-		}
+		s.letGo(row, p, bit)
 		return
 	}
 	s.failures.forget(row)
@@ -215,10 +213,7 @@ func (s *Streamer[T]) takeIn(row int, c Coord, p *demandPage, bit int, data T, e
 	s.chunks.Slot()[row], s.chunks.Payload()[row] = slot, data
 	s.setState(row, Resident)
 	p.resident.Set(bit)
-	if len(p.waiters) > 0 && !p.arrived {
-		p.arrived = true
-		s.arrived = append(s.arrived, p)
-	}
+	s.demand.alertWaiters(p)
 	s.tally.loaded++
 	s.tally.spent += s.cost(data)
 	if s.config.Sink != nil {

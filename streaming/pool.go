@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -10,12 +11,16 @@ import (
 type job[T any] struct {
 	pos    Coord
 	row    int
-	turn   uint64 // of its class when it started
+	turn   uint64 // follows its chunk's class; workers never read it
 	order  uint64
 	ctx    context.Context
 	cancel context.CancelFunc
 	data   T
 	err    error
+}
+
+func compareJobs[T any](a, b *job[T]) int {
+	return cmp.Or(cmp.Compare(b.turn, a.turn), cmp.Compare(a.order, b.order))
 }
 
 // pool runs jobs on goroutines. It uses no channel because the bound on work in
@@ -66,12 +71,16 @@ func (p *pool[T]) exchange(finished *job[T]) *job[T] {
 func (p *pool[T]) submit(j *job[T]) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	i := len(p.waiting)
-	for i > 0 && p.waiting[i-1].turn < j.turn {
-		i--
-	}
+	i, _ := slices.BinarySearchFunc(p.waiting, j, compareJobs)
 	p.waiting = slices.Insert(p.waiting, i, j)
 	p.wake.Signal()
+}
+
+// sort puts the waiting jobs back in order after their turns changed.
+func (p *pool[T]) sort() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	slices.SortFunc(p.waiting, compareJobs)
 }
 
 // collect appends the finished jobs to dst.

@@ -97,9 +97,9 @@ func (s *Streamer[T]) stallReason(pending int) StallReason {
 		return StallFailingLoads
 	case coming && s.stall.waited < slowTicks:
 		return StallNone
-	case s.tally.handled > 0 && s.stall.sinceFailure == slowTicks, s.loads.out > 0 && s.stall.sinceFailure > 0:
+	case s.tally.handled > 0 && s.stall.sinceFailure == slowTicks, coming && s.stall.sinceFailure > 0:
 		return StallFailingLoads
-	case s.loads.out > 0:
+	case coming:
 		return StallSlowSource
 	}
 	return StallNoSlot

@@ -9,9 +9,10 @@ import (
 
 // failures is the chunks whose last load failed.
 type failures struct {
-	byRow   map[int]failure
-	waiting []soa.ChunksHandle // stale once the chunk is no longer wanted
-	due     uint32             // the earliest retry among them
+	byRow      map[int]failure
+	waiting    []soa.ChunksHandle // stale once the chunk is no longer wanted
+	due        uint32             // the earliest retry among them
+	releasedAt uint32
 }
 
 type failure struct {
@@ -49,20 +50,42 @@ func (s *Streamer[T]) fail(row int, c Coord, p *demandPage, bit int, err error) 
 	f.waiting = append(f.waiting, s.chunks.Handle(row))
 }
 
-// releaseRetries queues the failed chunks whose wait is over.
+// retryRoom returns how many failed chunks may join the queue. They get half of
+// the work at most, or near chunks that always fail would starve all others.
+func (s *Streamer[T]) retryRoom() int {
+	share := chunksPerBudget * s.config.Budget / 2
+	if s.loads.pool != nil {
+		share = s.config.inFlightLimit()/2 - s.loads.retries
+		if s.loads.retries == 0 {
+			share = max(share, 1)
+		}
+	}
+	queued := max(s.census.all(Failed)-len(s.failures.waiting), 0)
+	if s.now-s.failures.releasedAt >= uint32(s.config.RetryTicks) {
+		queued = min(queued, share-1) // those may be far down the queue, or have no slot
+	}
+	return min(share, share-queued)
+}
+
+// releaseRetries queues the failed chunks whose wait is over, the earliest to fail first.
 func (s *Streamer[T]) releaseRetries() {
 	f := &s.failures
 	if len(f.waiting) == 0 || !reached(s.now, f.due) {
 		return
 	}
-	f.due = s.now + maxTicks
+	room := s.retryRoom()
+	if room <= 0 {
+		return
+	}
+	f.due, f.releasedAt = s.now+maxTicks, s.now
 	f.waiting = slices.DeleteFunc(f.waiting, func(h soa.ChunksHandle) bool {
 		row, ok := s.chunks.Row(h)
 		if !ok {
 			return true
 		}
 		retryAt := s.chunks.RetryAt()[row]
-		if reached(s.now, retryAt) {
+		if room > 0 && reached(s.now, retryAt) {
+			room--
 			s.demand.reopen(s.demand.locate(s.pos(row)))
 			return true
 		}

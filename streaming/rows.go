@@ -96,6 +96,10 @@ func (s *Streamer[T]) reclassify() {
 		d.touched[i] = nil
 	}
 	d.touched = d.touched[:0]
+	if s.loads.reranked {
+		s.loads.reranked = false
+		s.loads.pool.sort()
+	}
 }
 
 func (s *Streamer[T]) reclassifyRow(row int, p *demandPage, bit int) {
@@ -114,6 +118,8 @@ func (s *Streamer[T]) reclassifyRow(row int, p *demandPage, bit int) {
 	switch {
 	case state == InFlight && class == ClassCached:
 		s.cancelLoad(row)
+	case state == InFlight:
+		s.loads.running[row].turn, s.loads.reranked = p.turnOf(bit), true
 	case state == Failed && class >= wantedClasses:
 		s.removeRow(row, p, bit)
 	}

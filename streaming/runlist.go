@@ -71,7 +71,11 @@ func (l *runList) addClaim(r *ownedRun, m *mask, id LoaderID) {
 
 // list turns the claims into a list of loaders for each event, by a counting sort.
 func (l *runList) list() {
-	l.ends = append(l.ends, 0)
+	total := 0
+	for i := range l.claims {
+		total += l.claims[i].mask.Count()
+	}
+	l.ids, l.ends = slices.Grow(l.ids, total), append(l.ends, 0)
 	for i := range l.runs {
 		r := &l.runs[i]
 		if r.owner[0] != 0 {
@@ -89,7 +93,7 @@ func (l *runList) list() {
 			next[bit] = end
 			l.ends = append(l.ends, end)
 		}
-		l.ids = slices.Grow(l.ids, end-len(l.ids))[:end]
+		l.ids = l.ids[:end]
 		for c := r.claim; c != 0; c = l.claims[c-1].previous {
 			for bit := range l.claims[c-1].mask.All() {
 				next[bit]--
@@ -112,5 +116,8 @@ func (l *runList) bytes() (used, held int) {
 }
 
 func (l *runList) reset() {
+	if cap(l.ids) > 1<<20 { // a whole crowd arrived at once
+		*l = runList{}
+	}
 	l.runs, l.claims, l.ids, l.ends = l.runs[:0], l.claims[:0], l.ids[:0], l.ends[:0]
 }

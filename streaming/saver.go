@@ -39,6 +39,12 @@ func (s *saver) put(r Record) {
 	s.pending[r.Pos] = &r
 }
 
+func (s *saver) len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pending)
+}
+
 // start begins a round, unless one is running or there is nothing to save. The
 // round goes on trying other records for so long after the store refuses one.
 func (s *saver) start(patience time.Duration) {

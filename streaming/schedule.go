@@ -8,9 +8,15 @@ import "math"
 // A want stands in the heap under its best chunk, or else under a ceiling for
 // the tier that it has yet to scan. It scans only on reaching the top, and then
 // keeps just its best few. So a loader's step rescores its own chunks at most.
+//
+// In a crowd, thousands of wants rank the same chunks, and each load spoils all
+// their lists. So a tick's effort is bounded: past the bound, the want that last
+// had something to load goes on within its class, whatever the others' scores.
 type wantQueue struct {
-	heap    []queuedWant
-	scratch []entry
+	heap      []queuedWant
+	scratch   []entry
+	effort    int // what the tick has left, in chunks scored or passed over
+	favourite int // a row plus one
 }
 
 type queuedWant struct {
@@ -21,24 +27,47 @@ type queuedWant struct {
 const (
 	minBatch = 16
 	maxBatch = 8192
+	// A tick's effort, and what each unit of budget adds to it.
+	baseEffort, effortPerLoad = 1 << 17, 64
+	// stepEffort is what a move in the heap costs beside scoring a chunk.
+	stepEffort = 8
 )
 
 // lowestCoord makes a ceiling go before any real entry with the same key.
 var lowestCoord = Coord{math.MinInt32, math.MinInt32, math.MinInt32}
 
+func (q *wantQueue) startTick(budget int) {
+	q.effort, q.favourite = baseEffort+effortPerLoad*min(budget, 1<<20), 0
+}
+
+// leader returns the want whose turn it is.
+func (d *demand) leader() queuedWant {
+	q := &d.queue
+	if q.effort < 0 && q.favourite > 0 {
+		if i := d.wants.HeapPlace()[q.favourite-1]; i > 0 && q.heap[i-1].head.turn() == q.heap[0].head.turn() {
+			return q.heap[i-1]
+		}
+	}
+	return q.heap[0]
+}
+
 // peek returns the loadable chunk that goes first. It stays first until it is
 // marked taken. need is about how many more the caller will take.
 func (d *demand) peek(need int) (e entry, p *demandPage, bit int, ok bool) {
 	for len(d.queue.heap) > 0 {
-		top := d.queue.heap[0]
+		top := d.leader()
 		w := &d.wants.Payload()[top.row]
 		if len(w.best) == 0 {
-			d.refill(w, 2*need/len(d.queue.heap))
+			if d.refill(w, 2*need/len(d.queue.heap)); len(w.best) > 0 {
+				d.queue.favourite = int(top.row) + 1
+			}
 		} else if p, bit = d.locate(top.head.pos); !p.taken.Has(bit) {
+			d.queue.favourite = int(top.row) + 1
 			return top.head, p, bit, true
 		} else {
 			w.best = popEntry(w.best)
 		}
+		d.queue.effort -= stepEffort
 
 		switch {
 		case len(w.best) > 0:

@@ -14,6 +14,7 @@ const (
 	maxClose    = 1<<scoreShift - 1 // above 3·MaxRadius²
 	belowTurn   = 1<<turnShift - 1
 	scoreBits   = 1<<31 - 1 // scores are never negative, so their bits sort as they do
+	fewInPage   = 8         // chunks that are cheaper to score than to bound
 	firstShells = 2         // how far the first step of a scan reaches
 )
 
@@ -64,15 +65,30 @@ func (s *scorer) key(w *want, class Class, c Coord) uint64 {
 
 // ceiling returns a key that no chunk at the distance or beyond can pass.
 func (s *scorer) ceiling(w *want, class Class, distance int32) uint64 {
+	in := PriorityInput{Distance: uint32(distance), InFrustum: w.lens.frustum}
+	if w.lens.directed() {
+		in.DirectionDot = 1
+	}
+	return s.bound(w, class, in)
+}
+
+// boxCeiling returns a key that no chunk of a box can pass.
+func (s *scorer) boxCeiling(w *want, class Class, b Box) uint64 {
+	c := w.center
+	lo, hi := Coord{b.Min.X - c.X, b.Min.Y - c.Y, b.Min.Z - c.Z}, Coord{b.Max.X - c.X, b.Max.Y - c.Y, b.Max.Z - c.Z}
+	in := PriorityInput{Distance: uint32(max(0, lo.X, -hi.X, lo.Y, -hi.Y, lo.Z, -hi.Z))}
+	in.DirectionDot, in.InFrustum = w.lens.judgeBest(lo, hi)
+	return s.bound(w, class, in)
+}
+
+// bound returns the key of a chunk that is as good as in, and of the finest detail.
+func (s *scorer) bound(w *want, class Class, in PriorityInput) uint64 {
 	score := w.soon
 	if class != ClassPredicted {
-		in := PriorityInput{Distance: uint32(distance), MaxDistance: w.maxDistance, InFrustum: w.lens.frustum}
-		if w.lens.directed() {
-			in.DirectionDot = 1
-		}
+		in.MaxDistance = w.maxDistance
 		score = ComputePriority(in, s.weights)
 	}
-	return makeKey(class, score, distance*distance)
+	return makeKey(class, score, int32(in.Distance*in.Distance))
 }
 
 // scan calls visit with the loadable chunks of one tier whose key is at least
@@ -97,6 +113,11 @@ func (d *demand) scan(w *want, tier int, floor *uint64, visit func(entry)) bool 
 		}
 		for walk.start(d.shape, shell, inside); walk.next(); {
 			open.AndNot(&walk.mask, &d.pages.find(walk.key).taken)
+			n := open.Count()
+			if n == 0 || n > fewInPage && *floor > 0 && d.scorer.boxCeiling(w, class, d.shape.box(walk.key).Intersect(walk.box)) < *floor {
+				continue
+			}
+			d.queue.effort -= n
 			origin := d.shape.origin(walk.key)
 			for i, word := range &open {
 				for ; word != 0; word &= word - 1 {

@@ -26,7 +26,6 @@ type Streamer[T any] struct {
 	blocked  []Coord // marked taken because no slot could be had
 	unblock  bool    // something changed that may free one
 	victims  [ClassUnwanted]victimList
-	arrived  []*demandPage
 	edits    edits
 
 	predictions []*Request
@@ -80,6 +79,7 @@ func (s *Streamer[T]) Tick() TickResult {
 	}
 	s.now++
 	s.tally = tally{}
+	s.demand.queue.startTick(s.config.Budget)
 
 	s.publishEdits()
 	s.advancePredictions()
@@ -92,7 +92,7 @@ func (s *Streamer[T]) Tick() TickResult {
 		s.finishLoads()
 		s.startLoads()
 	}
-	s.tellFeeds()
+	s.demand.tellFeeds()
 
 	s.last = TickResult{Grid: s.gridInfo(), Stats: s.tickStats(), Changes: s.changes.Slice()}
 	return s.last
@@ -153,17 +153,6 @@ func (s *Streamer[T]) Feed(id LoaderID) (*Feed, error) {
 		return nil, ErrClosed
 	}
 	return s.demand.tracker.openFeed(id, s.demand)
-}
-
-func (s *Streamer[T]) tellFeeds() {
-	for i, p := range s.arrived {
-		// Backwards, since a waiter that is done swaps the last one into its place.
-		for j := len(p.waiters) - 1; j >= 0; j-- {
-			p.waiters[j].feed.announce(p.key, p.waiters[j])
-		}
-		p.arrived, s.arrived[i] = false, nil
-	}
-	s.arrived = s.arrived[:0]
 }
 
 // Close cancels every load, saves every edit, waits for the source to return, and

@@ -110,13 +110,14 @@ func (m *streamerModel) tick() TickStats {
 		assert(m.class(c.pos) != ClassCached || c.ctx.Err() != nil, "the load of unwanted chunk %v was not cancelled", c.pos)
 	}
 	for _, f := range m.feeds {
-		f.read(math.MaxInt)
+		for _, c := range f.read(math.MaxInt) {
+			assert(m.sink.has(c), "the feed told of %v, which is not resident", c)
+		}
 		for c := range f.told {
 			assert(f.inView[c], "the feed never said that %v left", c)
 		}
 		for c := range f.inView {
 			assert(f.told[c] || !m.sink.has(c), "the feed never said that resident chunk %v entered", c)
-			assert(!f.told[c] || m.sink.has(c) || m.bounded || m.class(c) == ClassCached, "the feed told of %v before it was resident", c)
 		}
 	}
 	return st
@@ -393,18 +394,18 @@ func TestStreamerKeepsItsInvariantsInAnyOrderOfCompletion(t *testing.T) {
 
 // Regions this large make the queue skip chunks that cannot be among the first.
 func TestPruningNeverChangesTheOrder(t *testing.T) {
-	checkOps(t, 10, func(ops []op) {
+	checkOps(t, 6, func(ops []op) {
 		tracker, sink := must(NewTracker(Grid{})), newSink()
 		s := must(NewStreamer(tracker, Config[content]{Source: &testSource{}, Sink: sink, Slots: Unbounded(1 << 20)}))
 		defer s.Close()
 		ids := []LoaderID{must(tracker.Add(Loader{})), must(tracker.Add(Loader{}))}
 		for _, o := range ops[:min(len(ops), 6)] {
-			noError(tracker.Set(ids[o.Who%2], Loader{Pos: mid(o.coord()), Radius: 6, PreloadRadius: o.N % 8, View: randomView(o)}))
+			noError(tracker.Set(ids[o.Who%2], Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: o.N % 12, View: randomView(o)}))
 			noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
 			noError(s.SetBudget(1 + o.Who%20))
 			tracker.Update()
 			var queued []Coord
-			for info := range s.Chunks(cube(Coord{}, 20)) {
+			for info := range s.Chunks(cube(Coord{}, 30)) {
 				if info.Residency == Queued {
 					queued = append(queued, info.Pos)
 				}

@@ -8,7 +8,8 @@ import (
 )
 
 // Tracker works out which chunks its loaders want. It knows nothing of their
-// content. Changes to loaders take effect at the next [Tracker.Update].
+// content. Make one with [NewTracker]. Changes to loaders take effect at the next
+// [Tracker.Update].
 //
 // A tracker, and its subscriptions, feeds and streamers, belong to one goroutine.
 type Tracker struct {

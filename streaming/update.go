@@ -19,15 +19,19 @@ func (t *Tracker) apply(e *Events) {
 	// Enter before leaving, so a chunk handed between loaders never counts zero,
 	// and load before preloading, so a chunk that gets a Load gets no Preload.
 	for i := range t.moves {
-		t.enter(&t.moves[i], e)
+		if m := &t.moves[i]; m.to != m.from { // or it only turned
+			t.enter(m, e)
+		}
 	}
 	for i := range t.moves {
-		if m := &t.moves[i]; m.to.Preload != m.to.Load {
+		if m := &t.moves[i]; m.to.Preload != m.to.Load && m.to != m.from {
 			t.preload(m, e)
 		}
 	}
 	for i := range t.moves {
-		t.leave(&t.moves[i], e)
+		if m := &t.moves[i]; m.to != m.from {
+			t.leave(m, e)
+		}
 	}
 
 	for _, d := range t.demands {

@@ -130,3 +130,31 @@ func (l *lens) judge(x, y, z float32) (dot float32, inFrustum bool) {
 	}
 	return dot, l.frustum
 }
+
+// judgeBest returns no less than judge does for any offset from lo to hi.
+func (l *lens) judgeBest(lo, hi Coord) (dot float32, inFrustum bool) {
+	const rounding = 1e-2
+	low, high := [3]float32{float32(lo.X), float32(lo.Y), float32(lo.Z)}, [3]float32{float32(hi.X), float32(hi.Y), float32(hi.Z)}
+	if l.directed() {
+		var along, nearest, farthest float32
+		for i, scale := range l.scale {
+			a, b := low[i]*scale, high[i]*scale
+			near, far := max(0, a, -b), max(-a, b)
+			along, nearest, farthest = along+max(a*l.forward[i], b*l.forward[i]), nearest+near*near, farthest+far*far
+		}
+		switch {
+		case nearest == 0:
+			dot = 1
+		case along > 0:
+			dot = along/float32(math.Sqrt(float64(nearest))) + rounding
+		default:
+			dot = along/float32(math.Sqrt(float64(farthest))) + rounding
+		}
+	}
+	for _, p := range l.planes[:l.sides] {
+		if max(low[0]*p[0], high[0]*p[0])+max(low[1]*p[1], high[1]*p[1])+max(low[2]*p[2], high[2]*p[2])+p[3] < -rounding {
+			return dot, false
+		}
+	}
+	return dot, l.frustum
+}

@@ -179,7 +179,7 @@ func TestCloseWaitsOnceWhileSavingFailsAndThenSaysWhatIsLost(t *testing.T) {
 	w.until("the close is put off", func() bool { return strings.Contains(w.stdout.String(), "Not closing") })
 	w.until("the failure is on screen", w.showsAlert)
 	w.close()
-	w.fails(exitFailed, "the latest edits are lost: 4 chunks are not saved")
+	w.fails(exitFailed, "the latest edits are lost: edited chunks left unsaved (4)")
 }
 
 func TestBuildingFillsAHoleAndEditsWithNoSaveFileAreReported(t *testing.T) {
