@@ -84,22 +84,24 @@ func (c *Camera) LookAt(target streaming.Vec3) {
 	}
 }
 
-// Fit keeps the camera's angles and moves it to the nearest place from which
-// it faces the middle of the box from lo to hi and has all of it on screen.
-// An aspect of zero means 1.
+// Fit keeps the camera's angles and moves it to the nearest place from which all
+// of the box from lo to hi is on screen. An aspect of zero means 1.
 func (c *Camera) Fit(lo, hi streaming.Vec3, aspect float64) {
 	halfW, halfH := c.halfScreen(aspect)
-	forward, right, up := c.Forward(), c.Right(), c.Up()
-	half := hi.Sub(lo).Scale(0.5)
+	forward, half := c.Forward(), hi.Sub(lo).Scale(0.5)
 	// reach is how far the box extends from its middle along v.
 	reach := func(v streaming.Vec3) float64 {
 		return math.Abs(v.X*half.X) + math.Abs(v.Y*half.Y) + math.Abs(v.Z*half.Z)
 	}
-	var distance float64
-	for _, side := range [...]streaming.Vec3{right.Scale(1 / halfW), up.Scale(1 / halfH)} {
-		distance = max(distance, reach(side.Sub(forward)), reach(side.Add(forward)))
+	// touch makes two opposite edges of the screen touch the box. It steps aside
+	// from the box's middle, or perspective would waste room on one side.
+	touch := func(axis streaming.Vec3, slope float64) (shift streaming.Vec3, distance float64) {
+		plus, minus := reach(axis.Scale(1/slope).Sub(forward)), reach(axis.Scale(-1/slope).Sub(forward))
+		return axis.Scale(slope * (plus - minus) / 2), (plus + minus) / 2
 	}
-	c.Pos = lo.Add(half).Sub(forward.Scale(distance))
+	right, forWidth := touch(c.Right(), halfW)
+	up, forHeight := touch(c.Up(), halfH)
+	c.Pos = lo.Add(half).Add(right).Add(up).Sub(forward.Scale(max(forWidth, forHeight)))
 }
 
 func (c Camera) fov() float64 {

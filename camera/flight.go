@@ -11,9 +11,6 @@ import (
 // It is a curve that a streamer's Predict can load ahead of. The zero Flight is
 // one that is over. A Flight belongs to one goroutine: its streamer's, if it has one.
 type Flight struct {
-	// Arc is how far the middle of the path rises above the straight line, to clear what lies between.
-	Arc float64
-
 	from, to          Camera
 	elapsed, duration time.Duration
 	animating         bool
@@ -58,10 +55,7 @@ func (f *Flight) At(t float64) streaming.Vec3 {
 	if t >= 1 {
 		return f.to.Pos
 	}
-	k := ease(max(t, 0))
-	p := f.from.Pos.Add(f.to.Pos.Sub(f.from.Pos).Scale(k))
-	p.Y += f.Arc * 4 * k * (1 - k)
-	return p
+	return f.from.Pos.Add(f.to.Pos.Sub(f.from.Pos).Scale(ease(max(t, 0))))
 }
 
 // Progress returns the share of the duration that has passed. It is 1 once

@@ -17,7 +17,6 @@ var (
 
 func TestFlightEasesAlongTheCurveThatItAnnounces(t *testing.T) {
 	f := camera.NewFlight(home, away, 10*time.Second)
-	f.Arc = 50
 	var curve streaming.Curve = f
 	var steps []float64
 	for last := home; f.IsAnimating(); {
@@ -35,10 +34,9 @@ func TestFlightEasesAlongTheCurveThatItAnnounces(t *testing.T) {
 	}
 }
 
-func TestHalfwayIsAtTheTopOfTheArcAndTurnedTheShortWay(t *testing.T) {
+func TestHalfwayIsInTheMiddleAndTurnedTheShortWay(t *testing.T) {
 	f := camera.NewFlight(home, away, 2*time.Second)
-	f.Arc = 50
-	if got := f.Advance(time.Second); !near(got.Pos, vec{X: 500.05, Y: 50}) || got.Yaw != -170 || got.Pitch != 0 || got.FOV != 70 {
+	if got := f.Advance(time.Second); !near(got.Pos, vec{X: 500.05}) || got.Yaw != -170 || got.Pitch != 0 || got.FOV != 70 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -20,25 +20,13 @@ const (
 	maxSurveyChunks = 2048
 )
 
-// framed returns the nearest camera that has all of an object on screen. Unlike
-// [camera.Camera.Frame] it need not face the middle, so perspective wastes no room on one side.
+// framed returns the nearest camera that has all of an object on screen, with a margin.
 func (v view) framed(yaw, aspect float64) camera.Camera {
-	c := camera.Camera{Yaw: math.Remainder(yaw, 360), Pitch: objectPitch}
-	forward, half := c.Forward(), v.focus.Max.Sub(v.focus.Min).Scale(0.5)
-	// reach is how far the box extends from its middle along n.
-	reach := func(n streaming.Vec3) float64 {
-		return math.Abs(n.X*half.X) + math.Abs(n.Y*half.Y) + math.Abs(n.Z*half.Z)
-	}
-	// fit makes two opposite edges of the screen touch the box. corner is the ray through one of the screen's corners.
-	corner := c.Ray(screenShare, screenShare, aspect)
-	fit := func(axis streaming.Vec3) (shift streaming.Vec3, distance float64) {
-		slope := corner.Dot(axis) / corner.Dot(forward)
-		plus, minus := reach(axis.Scale(1/slope).Sub(forward)), reach(axis.Scale(-1/slope).Sub(forward))
-		return axis.Scale(slope * (plus - minus) / 2), (plus + minus) / 2
-	}
-	right, forWidth := fit(c.Right())
-	up, forHeight := fit(c.Up())
-	c.Pos = v.focus.Min.Add(half).Add(right).Add(up).Sub(forward.Scale(max(forWidth, forHeight)))
+	const halfDegree = math.Pi / 360
+	narrower := math.Atan(screenShare*math.Tan(camera.DefaultFOV*halfDegree)) / halfDegree
+	c := camera.Camera{Yaw: math.Remainder(yaw, 360), Pitch: objectPitch, FOV: narrower}
+	c.Fit(v.focus.Min, v.focus.Max, aspect)
+	c.FOV = 0
 	return c
 }
 
