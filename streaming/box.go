@@ -15,6 +15,8 @@ type Coord struct {
 // String formats the coordinate as "(2, 0, -1)".
 func (c Coord) String() string { return fmt.Sprintf("(%d, %d, %d)", c.X, c.Y, c.Z) }
 
+func (c Coord) vec() Vec3 { return Vec3{float64(c.X), float64(c.Y), float64(c.Z)} }
+
 // less orders coordinates by X, then Y, then Z.
 func (c Coord) less(d Coord) bool {
 	if c.X != d.X {

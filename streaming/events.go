@@ -45,14 +45,15 @@ func (l *runList) all(s *pageShape) iter.Seq[LoadChunk] {
 		for i := range l.runs {
 			r := &l.runs[i]
 			origin, loadedFor := s.origin(r.page), r.owner[:]
+			corner := origin.vec()
 			for j, w := range &r.mask {
 				for ; w != 0; w &= w - 1 {
 					if r.owner[0] == 0 {
 						loadedFor = l.loadedFor(shared)
 						shared++
 					}
-					c := s.at(origin, j<<6|bits.TrailingZeros64(w))
-					if !yield(LoadChunk{Pos: c, WorldPos: s.center(c), LoadedFor: loadedFor}) {
+					bit := j<<6 | bits.TrailingZeros64(w)
+					if !yield(LoadChunk{Pos: s.at(origin, bit), WorldPos: s.center(corner, bit), LoadedFor: loadedFor}) {
 						return
 					}
 				}
@@ -68,10 +69,11 @@ func (e *Events) Unloads() iter.Seq[UnloadChunk] {
 		for i := range e.unloads {
 			r := &e.unloads[i]
 			origin := s.origin(r.page)
+			corner := origin.vec()
 			for j, w := range &r.mask {
 				for ; w != 0; w &= w - 1 {
-					c := s.at(origin, j<<6|bits.TrailingZeros64(w))
-					if !yield(UnloadChunk{Pos: c, WorldPos: s.center(c)}) {
+					bit := j<<6 | bits.TrailingZeros64(w)
+					if !yield(UnloadChunk{Pos: s.at(origin, bit), WorldPos: s.center(corner, bit)}) {
 						return
 					}
 				}

@@ -20,6 +20,8 @@ type pageShape struct {
 	from [3][]mask
 	// offsets[bit] is a chunk's place in its page.
 	offsets [bitpage.Size]Coord
+	// middles[bit] is the same plus a half, which saves converting it for each event.
+	middles [bitpage.Size]Vec3
 }
 
 func newPageShape(g Grid) *pageShape {
@@ -38,7 +40,7 @@ func newPageShape(g Grid) *pageShape {
 		last: Coord{1<<shift[0] - 1, 1<<shift[1] - 1, 1<<shift[2] - 1},
 	}
 	for c := range (Box{Max: s.last}).All() {
-		s.offsets[s.bit(c)] = c
+		s.offsets[s.bit(c)], s.middles[s.bit(c)] = c, c.vec().Add(Vec3{0.5, 0.5, 0.5})
 	}
 	for axis := range s.from {
 		from := make([]mask, 1<<shift[axis]+1)
@@ -77,8 +79,10 @@ func (s *pageShape) coord(k pageKey, bit int) Coord { return s.at(s.origin(k), b
 
 func (s *pageShape) box(k pageKey) Box { return Box{s.origin(k), s.coord(k, bitpage.Size-1)} }
 
-func (s *pageShape) center(c Coord) Vec3 {
-	return Vec3{(float64(c.X) + 0.5) * s.size.X, (float64(c.Y) + 0.5) * s.size.Y, (float64(c.Z) + 0.5) * s.size.Z}
+// center is Grid.Center for a bit of the page that starts at origin.
+func (s *pageShape) center(origin Vec3, bit int) Vec3 {
+	m := &s.middles[bit&(bitpage.Size-1)]
+	return Vec3{(origin.X + m.X) * s.size.X, (origin.Y + m.Y) * s.size.Y, (origin.Z + m.Z) * s.size.Z}
 }
 
 // pageWalk visits the difference of two boxes, a page at a time:
@@ -112,8 +116,7 @@ func (w *pageWalk) next() bool {
 	}
 	s := w.shape
 	lo, hi := s.span(0, w.key.X == w.lo.X, w.key.X == w.hi.X, w.box.Min.X, w.box.Max.X)
-	w.mask.AndNot(lo, hi)
-	w.mask.And(&w.mask, &w.row)
+	w.mask.Cut(&w.row, lo, hi)
 	return true
 }
 
@@ -134,8 +137,7 @@ func (w *pageWalk) nextRow() bool {
 	}
 	w.row.AndNot(s.span(1, w.key.Y == w.lo.Y, w.key.Y == w.hi.Y, w.box.Min.Y, w.box.Max.Y))
 	lo, hi := s.span(2, w.key.Z == w.lo.Z, w.key.Z == w.hi.Z, w.box.Min.Z, w.box.Max.Z)
-	w.row.And(&w.row, lo)
-	w.row.AndNot(&w.row, hi)
+	w.row.Cut(&w.row, lo, hi)
 	return true
 }
 

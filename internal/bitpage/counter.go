@@ -11,44 +11,54 @@ type Counter struct {
 
 // Add raises the count of each chunk in m by one.
 func (c *Counter) Add(m *Mask) {
-	var carry Mask
-	carry.And(m, &c.Any)
-	c.Any.Or(m)
-	for p := 0; !carry.Empty(); p++ {
+	// The carry is eight variables and not a Mask, so that it stays in registers.
+	a := &c.Any
+	c0, c1, c2, c3, c4, c5, c6, c7 := m[0]&a[0], m[1]&a[1], m[2]&a[2], m[3]&a[3], m[4]&a[4], m[5]&a[5], m[6]&a[6], m[7]&a[7]
+	a.Or(m)
+	for p := 0; c0|c1|c2|c3|c4|c5|c6|c7 != 0; p++ {
 		if p == len(c.planes) {
-			c.planes = append(c.planes, Mask{})
+			c.planes = append(c.planes, Mask{c0, c1, c2, c3, c4, c5, c6, c7})
+			return
 		}
 		b := &c.planes[p]
-		b[0], carry[0] = b[0]^carry[0], b[0]&carry[0]
-		b[1], carry[1] = b[1]^carry[1], b[1]&carry[1]
-		b[2], carry[2] = b[2]^carry[2], b[2]&carry[2]
-		b[3], carry[3] = b[3]^carry[3], b[3]&carry[3]
-		b[4], carry[4] = b[4]^carry[4], b[4]&carry[4]
-		b[5], carry[5] = b[5]^carry[5], b[5]&carry[5]
-		b[6], carry[6] = b[6]^carry[6], b[6]&carry[6]
-		b[7], carry[7] = b[7]^carry[7], b[7]&carry[7]
+		b[0], c0 = b[0]^c0, b[0]&c0
+		b[1], c1 = b[1]^c1, b[1]&c1
+		b[2], c2 = b[2]^c2, b[2]&c2
+		b[3], c3 = b[3]^c3, b[3]&c3
+		b[4], c4 = b[4]^c4, b[4]&c4
+		b[5], c5 = b[5]^c5, b[5]&c5
+		b[6], c6 = b[6]^c6, b[6]&c6
+		b[7], c7 = b[7]^c7, b[7]&c7
 	}
 }
 
 // Sub lowers the count of each chunk in m, which must be above zero, by one.
 func (c *Counter) Sub(m *Mask) {
-	var borrow, last Mask
-	for p := range c.planes {
-		borrow.Or(&c.planes[p])
-	}
-	last.AndNot(m, &borrow)
-	c.Any.AndNot(&c.Any, &last)
-	borrow.And(&borrow, m)
-	for p := 0; !borrow.Empty(); p++ {
+	// First find the chunks at one. In a crowd the top planes rule them all out.
+	c0, c1, c2, c3, c4, c5, c6, c7 := m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7]
+	for p := len(c.planes) - 1; p >= 0 && c0|c1|c2|c3|c4|c5|c6|c7 != 0; p-- {
 		b := &c.planes[p]
-		b[0], borrow[0] = b[0]^borrow[0], borrow[0]&^b[0]
-		b[1], borrow[1] = b[1]^borrow[1], borrow[1]&^b[1]
-		b[2], borrow[2] = b[2]^borrow[2], borrow[2]&^b[2]
-		b[3], borrow[3] = b[3]^borrow[3], borrow[3]&^b[3]
-		b[4], borrow[4] = b[4]^borrow[4], borrow[4]&^b[4]
-		b[5], borrow[5] = b[5]^borrow[5], borrow[5]&^b[5]
-		b[6], borrow[6] = b[6]^borrow[6], borrow[6]&^b[6]
-		b[7], borrow[7] = b[7]^borrow[7], borrow[7]&^b[7]
+		c0, c1, c2, c3, c4, c5, c6, c7 = c0&^b[0], c1&^b[1], c2&^b[2], c3&^b[3], c4&^b[4], c5&^b[5], c6&^b[6], c7&^b[7]
+	}
+	a := &c.Any
+	a[0], c0 = a[0]&^c0, m[0]&^c0
+	a[1], c1 = a[1]&^c1, m[1]&^c1
+	a[2], c2 = a[2]&^c2, m[2]&^c2
+	a[3], c3 = a[3]&^c3, m[3]&^c3
+	a[4], c4 = a[4]&^c4, m[4]&^c4
+	a[5], c5 = a[5]&^c5, m[5]&^c5
+	a[6], c6 = a[6]&^c6, m[6]&^c6
+	a[7], c7 = a[7]&^c7, m[7]&^c7
+	for p := 0; c0|c1|c2|c3|c4|c5|c6|c7 != 0; p++ {
+		b := &c.planes[p]
+		b[0], c0 = b[0]^c0, c0&^b[0]
+		b[1], c1 = b[1]^c1, c1&^b[1]
+		b[2], c2 = b[2]^c2, c2&^b[2]
+		b[3], c3 = b[3]^c3, c3&^b[3]
+		b[4], c4 = b[4]^c4, c4&^b[4]
+		b[5], c5 = b[5]^c5, c5&^b[5]
+		b[6], c6 = b[6]^c6, c6&^b[6]
+		b[7], c7 = b[7]^c7, c7&^b[7]
 	}
 	if n := len(c.planes); n > 0 && c.planes[n-1].Empty() {
 		c.planes = c.planes[:n-1]

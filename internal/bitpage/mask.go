@@ -28,11 +28,8 @@ func (m *Mask) Empty() bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[7] == 
 
 // Count returns the number of chunks in the set.
 func (m *Mask) Count() int {
-	n := 0
-	for _, w := range m {
-		n += bits.OnesCount64(w)
-	}
-	return n
+	return bits.OnesCount64(m[0]) + bits.OnesCount64(m[1]) + bits.OnesCount64(m[2]) + bits.OnesCount64(m[3]) +
+		bits.OnesCount64(m[4]) + bits.OnesCount64(m[5]) + bits.OnesCount64(m[6]) + bits.OnesCount64(m[7])
 }
 
 // Or adds the chunks of a.
@@ -69,6 +66,18 @@ func (m *Mask) AndNot(a, b *Mask) {
 	m[5] = a[5] &^ b[5]
 	m[6] = a[6] &^ b[6]
 	m[7] = a[7] &^ b[7]
+}
+
+// Cut makes m the chunks in a and b, and not in c.
+func (m *Mask) Cut(a, b, c *Mask) {
+	m[0] = a[0] & b[0] &^ c[0]
+	m[1] = a[1] & b[1] &^ c[1]
+	m[2] = a[2] & b[2] &^ c[2]
+	m[3] = a[3] & b[3] &^ c[3]
+	m[4] = a[4] & b[4] &^ c[4]
+	m[5] = a[5] & b[5] &^ c[5]
+	m[6] = a[6] & b[6] &^ c[6]
+	m[7] = a[7] & b[7] &^ c[7]
 }
 
 // All yields the chunks of the set in rising order.
