@@ -71,7 +71,8 @@ test-web: $(NODE) ## Run the TypeScript tests, those in Chromium too
 
 bench: ## Time each part beside its baseline; choose with BENCH=regexp
 	@sh scripts/setup.sh build headless
-	$(if $(HEADLESS),$(XVFB)) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./...
+	$(if $(HEADLESS),$(XVFB)) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m \
+		./streaming/... ./render ./world/anvil ./world/terrain
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -38,6 +38,7 @@ type edits struct {
 	saveErr    error
 	failures   int // rounds of saving that failed in a row
 	retryAt    uint32
+	sweeping   int // how much of toEncode stood there after the last sweep
 	sweptAt    uint32
 }
 
@@ -157,7 +158,7 @@ func (s *Streamer[T]) save() {
 	}
 	s.collectSaves()
 	since, troubled := int(min(s.now-e.sweptAt, maxTicks)), s.saveQueueFull() || len(e.encodeErrs) > 0
-	if since >= s.config.AutosaveTicks || troubled && since >= s.config.RetryTicks && e.toEncode.len() == 0 {
+	if e.sweeping == 0 && (since >= s.config.AutosaveTicks || troubled && since >= s.config.RetryTicks) {
 		s.sweep()
 	}
 	s.encode(max(encodesPerTick, e.toEncode.len()/encodesPerTick))
@@ -177,11 +178,13 @@ func (s *Streamer[T]) sweep() {
 			s.edits.toEncode.push(s.chunks.Handle(row))
 		}
 	}
+	s.edits.sweeping = s.edits.toEncode.len()
 }
 
 func (s *Streamer[T]) encode(limit int) {
 	e := &s.edits
 	for limit > 0 && e.toEncode.len() > 0 {
+		e.sweeping = max(e.sweeping-1, 0)
 		row, ok := s.chunks.Row(e.toEncode.pop())
 		if !ok || !s.chunks.Dirty()[row] {
 			continue

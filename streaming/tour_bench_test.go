@@ -2,6 +2,7 @@ package streaming_test
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -11,15 +12,14 @@ import (
 )
 
 // The tour has the shape of the demo's: four flights of 32 chunks round a square,
-// with a quarter turn after each. The source is slow in that it gives 4 chunks a
-// frame; it counts frames and not time, so every run gives the same figures.
+// with a quarter turn after each. The source is slow in that it gives 4 or 16 chunks
+// a frame; it counts frames and not time, so every run gives the same figures.
 const (
-	tourRadius         = 8
-	tourAspect         = 16.0 / 9
-	frameTime          = time.Second / 60
-	tourLeg, tourTurn  = 5 * time.Second, time.Second
-	tourSide           = 32 * 32
-	tourChunksPerFrame = 4
+	tourRadius        = 8
+	tourAspect        = 16.0 / 9
+	frameTime         = time.Second / 60
+	tourLeg, tourTurn = 5 * time.Second, time.Second
+	tourSide          = 32 * 32
 )
 
 type tourResult struct{ missing, loads, neverSeen, missingAtLanding int }
@@ -103,12 +103,12 @@ func flyTour(tb testing.TB, budget int, useView, predict bool) (r tourResult) {
 
 // What a player sees: chunk-ticks on screen and missing, and loads that never reach the screen.
 func BenchmarkTour(b *testing.B) {
-	for _, order := range []struct {
-		name          string
-		view, predict bool
-	}{{"closest_first", false, false}, {"view", true, false}, {"view_and_prediction", true, true}} {
-		for name, budget := range map[string]int{"4_a_frame": tourChunksPerFrame, "16_a_frame": 4 * tourChunksPerFrame} {
-			b.Run(name+"/"+order.name, func(b *testing.B) {
+	for _, budget := range []int{4, 16} {
+		for _, order := range []struct {
+			name          string
+			view, predict bool
+		}{{"closest_first", false, false}, {"view", true, false}, {"view_and_prediction", true, true}} {
+			b.Run(fmt.Sprintf("%d_a_frame/%s", budget, order.name), func(b *testing.B) {
 				r := flyTour(b, budget, order.view, order.predict)
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(float64(r.missing), "missing-chunk-ticks")

@@ -107,7 +107,6 @@ func timeSaving(b *testing.B, chunks []*voxel.Chunk, leave bool) (slowest, total
 	for tracker.Update(); s.Tick().Stats.State != streaming.Idle; {
 		time.Sleep(time.Millisecond)
 	}
-	must(b, s.SetBudget(4)) // the default; a tick may encode more under a larger one
 	for c := range box.All() {
 		must(b, s.Edit(c, func(chunk **voxel.Chunk) { *chunk = chunks[c.X+10*c.Y+100*c.Z] }))
 	}
