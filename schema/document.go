@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
+	"github.com/chunkstream/chunkstream/internal/textfile"
 	"go.yaml.in/yaml/v4"
 )
 
 // document returns the root node of data, or nil after reporting why not.
 // Following the root's aliases ends, and stays within the limits.
 func (p *problems) document(data []byte) *yaml.Node {
-	text := toUTF8(data)
+	text := textfile.Decode(data)
 	if !p.checkCharacters(text) {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
+	"github.com/chunkstream/chunkstream/internal/textfile"
 )
 
 const maxLockBytes = 16 << 20
@@ -40,7 +41,7 @@ func (r *reader) checkLock() {
 	}
 
 	c := lockCheck{r, r.pins(), map[string]int{}}
-	for i, line := range strings.Split(toUTF8(data), "\n") {
+	for i, line := range strings.Split(textfile.Decode(data), "\n") {
 		line = strings.TrimSpace(line)
 		here := model.Position{Path: path, Line: i + 1, Col: 1}
 		switch f := strings.Fields(line); {

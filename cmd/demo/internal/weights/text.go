@@ -1,7 +1,6 @@
 package weights
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,12 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"github.com/chunkstream/chunkstream/internal/textfile"
 )
 
 var (
-	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// Strings come first, so that a comment mark inside one is left alone.
 	stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|//.*|#.*|(?s:/\*.*?\*/)`)
 	notNewline      = regexp.MustCompile(`.`)
@@ -25,8 +22,7 @@ var (
 // normalize returns UTF-8 text in which lines end in \n, and comments and odd
 // spaces are plain spaces. Every character keeps its line and column.
 func normalize(data []byte) string {
-	text := newlines.Replace(strings.TrimLeft(string(decode(data)), "\uFEFF"))
-	text = strings.TrimRight(text, "\x1a") // the end-of-file mark of DOS tools
+	text := strings.TrimRight(textfile.Decode(data), "\x1a") // the end-of-file mark of DOS tools
 	text = strings.Map(func(c rune) rune {
 		if c != '\n' && (unicode.IsSpace(c) || c == '\u200B' || c == '\uFEFF') {
 			return ' '
@@ -39,21 +35,6 @@ func normalize(data []byte) string {
 		}
 		return notNewline.ReplaceAllString(match, " ")
 	})
-}
-
-// decode tells UTF-16 and UTF-32 by a byte-order mark, or by the zero byte of a
-// first ASCII character. The decoders replace damage with U+FFFD and never fail.
-func decode(data []byte) []byte {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		data, _ = utf32.UTF32(utf32.BigEndian, utf32.UseBOM).NewDecoder().Bytes(data)
-	case starts("\xff\xfe"), len(data) > 1 && data[0] != 0 && data[1] == 0:
-		data, _ = utf.UTF16(utf.LittleEndian, utf.UseBOM).NewDecoder().Bytes(data)
-	case starts("\xfe\xff"), len(data) > 1 && data[0] == 0 && data[1] != 0:
-		data, _ = utf.UTF16(utf.BigEndian, utf.UseBOM).NewDecoder().Bytes(data)
-	}
-	return data
 }
 
 // syntaxError names the usual slips, and otherwise passes on what the parser found.
