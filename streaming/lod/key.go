@@ -1,0 +1,53 @@
+package lod
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+// MaxLevels is the most levels that a pyramid can have.
+const MaxLevels = 16
+
+// Key names one chunk of one level.
+type Key struct {
+	// Level is 0 for the finest. A chunk of level n is 2ⁿ base chunks along each divided axis.
+	Level uint8 `json:"level"`
+	// Pos is counted in chunks of that level.
+	Pos streaming.Coord `json:"pos"`
+}
+
+// String formats the key as "level 2 (1, 0, -3)".
+func (k Key) String() string { return fmt.Sprintf("level %d %v", k.Level, k.Pos) }
+
+// Parent returns the chunk of the next coarser level that holds k.
+func (k Key) Parent() Key { return k.Ancestor(k.Level + 1) }
+
+// Ancestor returns the chunk of the given level that holds k. For k's own level or a finer one it returns k.
+func (k Key) Ancestor(level uint8) Key {
+	if level <= k.Level {
+		return k
+	}
+	n := level - k.Level
+	return Key{level, streaming.Coord{X: k.Pos.X >> n, Y: k.Pos.Y >> n, Z: k.Pos.Z >> n}}
+}
+
+// Octant returns which half of its parent k is along each axis: 0 for the lower and 1 for the upper.
+func (k Key) Octant() streaming.Coord {
+	return streaming.Coord{X: k.Pos.X & 1, Y: k.Pos.Y & 1, Z: k.Pos.Z & 1}
+}
+
+// Source produces the content of chunks at every level.
+type Source[T any] interface {
+	// LoadLevel returns a value that nothing else refers to. With workers it is
+	// called from several goroutines at once. It should return soon after ctx
+	// is cancelled. An error or a panic fails this chunk alone.
+	LoadLevel(ctx context.Context, k Key) (T, error)
+}
+
+// SourceFunc makes a [Source] of a function.
+type SourceFunc[T any] func(ctx context.Context, k Key) (T, error)
+
+// LoadLevel calls f.
+func (f SourceFunc[T]) LoadLevel(ctx context.Context, k Key) (T, error) { return f(ctx, k) }
