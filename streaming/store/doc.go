@@ -8,6 +8,6 @@
 //   - In memory, for tests and WebAssembly: [Memory].
 //
 // The file is a bbolt database of zstd records, each with a checksum;
-// docs/persistence.md gives the format. It needs Unix or Windows. Elsewhere the
+// docs/savefile.md gives the format. It needs Unix or Windows. Elsewhere the
 // package has only Memory, and links no third-party code.
 package store
