@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jezek/xgb/xproto"
 	"golang.org/x/sys/unix"
 
 	"github.com/chunkstream/chunkstream/internal/samples"
@@ -223,4 +224,23 @@ func TestTourFliesByItselfUntilAKeyTakesOver(t *testing.T) {
 	w.until("the camera turns", func() bool { return math.Abs(w.stat(streaming.StatCameraYaw)-yaw) > 10 })
 	w.do("key w")
 	w.untilState("idle")
+}
+
+func TestWindowScalesWithItsPanelsOnADenseDisplay(t *testing.T) {
+	d := newDesktop(t, withCake(t))
+	const resources = "Xft.dpi:\t192\n"
+	root := xproto.Setup(d.x).DefaultScreen(d.x).Root
+	must(t, xproto.ChangePropertyChecked(d.x, xproto.PropModeReplace, root, xproto.AtomResourceManager, xproto.AtomString, 8, uint32(len(resources)), []byte(resources)).Check())
+	// The second would be larger than the screen, which is 800 by 600.
+	for size, want := range map[string]image.Point{"300x250": {600, 500}, "600x300": {800, 400}} {
+		w := d.open(overCake + "-render-scale 0.1 -size " + size)
+		img := w.picture()
+		white := func(c color.Color) bool { return c == color.RGBA{255, 255, 255, 255} }
+		arm := count(img, image.Rect(0, want.Y/2, want.X, want.Y/2+1), white)
+		if img.Rect.Size() != want || arm != 32 {
+			t.Errorf("-size %s gave a window of %v with a crosshair %d wide; want %v and 32", size, img.Rect.Size(), arm, want)
+		}
+		w.close()
+		w.succeeds()
+	}
 }

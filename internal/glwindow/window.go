@@ -26,10 +26,13 @@ func init() { runtime.LockOSThread() }
 
 // Config describes a window.
 type Config struct {
-	Title         string
+	Title string
+	// Width and Height are in points: a display of 192 dots an inch has two pixels to each.
 	Width, Height int
 	// Hidden keeps the window off the screen, for drawing to images only.
 	Hidden bool
+	// Depth gives the window a depth buffer.
+	Depth bool
 }
 
 // Window is the program's one window. It is resizable.
@@ -94,13 +97,36 @@ func create(cfg Config) (w *glfw.Window, err error) {
 	glfw.WindowHint(glfw.OpenGLProfile, glfw.OpenGLCoreProfile)
 	glfw.WindowHint(glfw.OpenGLForwardCompatible, glfw.True)
 	glfw.WindowHint(glfw.DepthBits, 0)
+	if cfg.Depth {
+		glfw.WindowHint(glfw.DepthBits, 24)
+	}
 	glfw.WindowHint(glfw.StencilBits, 0)
-	if cfg.Hidden {
-		glfw.WindowHint(glfw.Visible, glfw.False)
+	glfw.WindowHint(glfw.Visible, glfw.False) // until it has its size
+	if !cfg.Hidden {
+		glfw.WindowHint(glfw.ScaleToMonitor, glfw.True)
 	}
 	if w, err = glfw.CreateWindow(cfg.Width, cfg.Height, cfg.Title, nil, nil); err != nil {
 		return nil, err
 	}
+	if !cfg.Hidden {
+		keepOnScreen(w, cfg)
+		w.Show()
+	}
 	w.MakeContextCurrent()
 	return w, gl.Init()
+}
+
+// keepOnScreen shrinks a window that the display's scale made larger than the
+// screen. It keeps the window's shape, and at least a pixel for each point.
+func keepOnScreen(w *glfw.Window, cfg Config) {
+	width, _ := w.GetSize()
+	monitor := glfw.GetPrimaryMonitor()
+	if monitor == nil {
+		return
+	}
+	_, _, roomX, roomY := monitor.GetWorkarea()
+	scale := max(min(float64(roomX)/float64(cfg.Width), float64(roomY)/float64(cfg.Height)), 1)
+	if fitted := int(float64(cfg.Width) * scale); fitted < width {
+		w.SetSize(fitted, int(float64(cfg.Height)*scale))
+	}
 }

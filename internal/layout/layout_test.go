@@ -64,7 +64,7 @@ func TestOnlyTheRendererAndTheDemoUseCgo(t *testing.T) {
 		t.Fatalf("the renderer is not among %v", users)
 	}
 	for _, pkg := range users {
-		if !under(pkg, "./render", "./cmd/demo", "./internal/glwindow") {
+		if !under(pkg, "./render", "./cmd/demo", "./internal/glwindow", "./examples/game") {
 			t.Errorf("%s needs cgo", pkg)
 		}
 	}

@@ -110,7 +110,7 @@ func (c *controls) onKey(_ *glfw.Window, key glfw.Key, scancode int, action glfw
 		h.ShowHelp = !h.ShowHelp
 	case key == glfw.KeyEscape && c.captured:
 		c.capture(false)
-		h.Say(time.Now(), "Click to look around, or Esc again to quit")
+		h.Say("Click to look around, or Esc again to quit")
 	case key == glfw.KeyEscape:
 		c.screen.SetShouldClose(true)
 	}

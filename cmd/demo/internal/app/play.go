@@ -10,8 +10,8 @@ import (
 	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/chunkstream/chunkstream/camera"
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/hud"
 	"github.com/chunkstream/chunkstream/render"
+	"github.com/chunkstream/chunkstream/render/hud"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -39,7 +39,7 @@ func (a *app) play(ctx context.Context) error {
 	p := &player{app: a, controls: newControls(a.screen)}
 	glfw.PollEvents() // so that motion from before the capture is no turn
 	p.controls.capture(!a.Fly)
-	a.screen.hud.Say(time.Now(), "WASD moves and the mouse looks. H lists the controls.")
+	a.screen.hud.Say("WASD moves and the mouse looks. H lists the controls.")
 	a.print("Showing %s on %s; H lists the controls", a.name, a.screen.driver)
 
 	for last := time.Now(); ctx.Err() == nil && !p.closing(); {
@@ -97,18 +97,18 @@ func (p *player) show(start time.Time, tick streaming.TickResult) error {
 	s, frame := p.screen, p.frame(p.drawTime)
 	p.probe.Publish(frame)
 	for _, news := range p.game.TakeNews() {
-		s.hud.Say(start, news)
+		s.hud.Say(news)
 	}
-	panels := s.hud.Panels(hud.Frame{
-		Now: start, Size: p.size, Stats: p.game.Streamer.FrameStats(frame), Streamer: p.game.Streamer, Alerts: p.alerts(tick.Stats),
+	changed := s.hud.Update(hud.Frame{
+		Viewport: image.Rectangle{Max: p.size}, Stats: p.game.Streamer.FrameStats(frame), Map: p.game.Streamer, Alerts: p.alerts(tick.Stats),
 	})
-	changed := s.painter.upload(panels) || p.controls.exposed || p.game.Camera != p.drawn || len(tick.Changes) > 0
+	changed = changed || p.controls.exposed || p.game.Camera != p.drawn || len(tick.Changes) > 0
 	timed := s.hud.ShowStats || p.probe != nil
 	if p.size.X > 0 && p.size.Y > 0 && (changed || timed) {
 		if err := p.renderer.Draw(p.game.Camera, tick.Grid); err != nil {
 			return err
 		}
-		s.painter.draw(p.size)
+		s.hud.Draw()
 		s.SwapBuffers()
 		p.drawn, p.drawTime, p.controls.exposed = p.game.Camera, time.Since(start), false
 	} else {

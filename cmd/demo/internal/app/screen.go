@@ -8,8 +8,9 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 	"github.com/go-gl/glfw/v3.3/glfw"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/hud"
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
 	"github.com/chunkstream/chunkstream/internal/glwindow"
+	"github.com/chunkstream/chunkstream/render/hud"
 )
 
 const title = "chunkstream"
@@ -20,8 +21,7 @@ const softwareRays = 640 * 360
 // screen is the window, and the means to put panels on it.
 type screen struct {
 	*glwindow.Window
-	hud     *hud.HUD
-	painter *painter
+	hud *hud.HUD
 	// driver names the GL implementation.
 	driver string
 }
@@ -41,10 +41,11 @@ func openScreen(size image.Point, hidden bool) (*screen, error) {
 	}
 	glfw.SwapInterval(1)
 	scale, _ := w.GetContentScale()
-	if s.hud, err = hud.New(float64(scale)); err == nil {
-		s.painter, err = newPainter()
+	config := hud.Config{Scale: float64(scale)}
+	for _, c := range game.Controls {
+		config.Controls = append(config.Controls, hud.Control(c))
 	}
-	if err != nil {
+	if s.hud, err = hud.New(config); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -60,8 +61,8 @@ func (s *screen) showProgress(label string, fraction float64) error {
 	}
 	gl.ClearColor(0.16, 0.22, 0.30, 1)
 	gl.Clear(gl.COLOR_BUFFER_BIT)
-	s.painter.upload([]hud.Panel{s.hud.Progress(s.size(), label, fraction)})
-	s.painter.draw(s.size())
+	s.hud.Update(hud.Frame{Viewport: image.Rectangle{Max: s.size()}, Task: label, Progress: fraction})
+	s.hud.Draw()
 	s.SwapBuffers()
 	return nil
 }

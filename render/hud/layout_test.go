@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"image/color"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -37,13 +38,15 @@ func has(img *image.RGBA, c color.RGBA) bool {
 	return false
 }
 
-func newHUD(t *testing.T, scale float64) (*HUD, Frame) {
+var epoch = time.Unix(1000, 0)
+
+func newTestLayout(t *testing.T, scale float64) (*layout, Frame) {
 	t.Helper()
-	h, err := New(scale)
+	h, err := newLayout(Config{Scale: scale, Controls: []Control{{"W", "walk"}}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return h, Frame{Now: time.Unix(1000, 0), Size: image.Pt(1280, 720).Mul(int(scale))}
+	return h, Frame{Viewport: image.Rect(0, 0, 1280*int(scale), 720*int(scale))}
 }
 
 func TestOverlayAveragesOnlyTheFrameTime(t *testing.T) {
@@ -84,16 +87,16 @@ func TestOverlayExplainsTroubleAndCopesWithALargeBudget(t *testing.T) {
 }
 
 func TestStateIsDrawnInItsColorFourTimesASecond(t *testing.T) {
-	h, f := newHUD(t, 2)
-	h.ShowStats = true
+	h, f := newTestLayout(t, 2)
+	now, on := epoch, switches{stats: true}
 	var last *image.RGBA
 	for state, want := range map[streaming.StreamState]color.RGBA{streaming.Idle: green, streaming.Loading: yellow, streaming.Stalled: red} {
 		f.Stats.StreamingState = state
-		if f.Now = f.Now.Add(statsInterval / 2); last != nil && h.Panels(f)[1].Image != last {
+		if now = now.Add(statsInterval / 2); last != nil && h.panels(now, on, f)[1].image != last {
 			t.Error("the panel changed early")
 		}
-		f.Now = f.Now.Add(statsInterval / 2)
-		last = h.Panels(f)[1].Image
+		now = now.Add(statsInterval / 2)
+		last = h.panels(now, on, f)[1].image
 		for _, c := range []color.RGBA{green, yellow, red} {
 			if has(last, c) != (c == want) {
 				t.Errorf("%v: has %v is %v", state, c, has(last, c))
@@ -107,7 +110,7 @@ func TestFontHasEveryCharacterThatPanelsUse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := slices.Concat(helpLines(), statsLines(streaming.FrameStats{}, &frameTimes{}), wrap(strings.Repeat("x", 99), 8), []line{progressLine(0.5)})
+	all := slices.Concat(statsLines(streaming.FrameStats{}, &frameTimes{}), wrap(strings.Repeat("x", 99), 8), []line{progressLine(0.5, 80)})
 	for _, c := range strings.ReplaceAll(text(all), "\n", "") {
 		if i, err := font.GlyphIndex(nil, c); err != nil || i == 0 {
 			t.Errorf("no glyph for %q", c)
@@ -116,20 +119,21 @@ func TestFontHasEveryCharacterThatPanelsUse(t *testing.T) {
 }
 
 func TestNewsFadesAndAlertsStay(t *testing.T) {
-	h, f := newHUD(t, 1)
-	h.Say(f.Now, "hello")
-	if n := len(h.Panels(f)); n != 2 {
+	h, f := newTestLayout(t, 1)
+	now, on := epoch, switches{}
+	h.say(now, "hello")
+	if n := len(h.panels(now, on, f)); n != 2 {
 		t.Errorf("%d panels with news", n)
 	}
-	if f.Now = f.Now.Add(newsTime); len(h.Panels(f)) != 1 {
+	if now = now.Add(newsTime); len(h.panels(now, on, f)) != 1 {
 		t.Error("the news stayed")
 	}
 	f.Alerts = []string{"disk full:\n" + strings.Repeat("very/long/path/", 500)}
-	first := h.Panels(f)[1]
-	if !has(first.Image, alertColor) || !first.Image.Rect.Add(first.At).In(image.Rectangle{Max: f.Size}) {
-		t.Errorf("the alert is %v at %v", first.Image.Rect, first.At)
+	first := h.panels(now, on, f)[1]
+	if !has(first.image, alertColor) || !first.image.Rect.Add(first.at).In(f.Viewport) {
+		t.Errorf("the alert is %v at %v", first.image.Rect, first.at)
 	}
-	if f.Now = f.Now.Add(time.Hour); h.Panels(f)[1] != first {
+	if now = now.Add(time.Hour); h.panels(now, on, f)[1] != first {
 		t.Error("the alert went, or was drawn again")
 	}
 }
@@ -169,7 +173,7 @@ func walked(t *testing.T, grid streaming.Grid, y float64) *streaming.Streamer[in
 }
 
 func TestMapDrawsEachChunkInItsPlaceAndColor(t *testing.T) {
-	h, _ := newHUD(t, 1)
+	h, _ := newTestLayout(t, 1)
 	var m debugmap.Snapshot
 	m.Capture(walked(t, streaming.Grid{}, 0), debugmap.Query{})
 	const cell = 20
@@ -196,11 +200,11 @@ func TestMapFromAboveAWorldShowsItsTopLayer(t *testing.T) {
 
 func TestPanelsSurviveAnyWindowSize(t *testing.T) {
 	for _, size := range []image.Point{{}, {1, 1}, {30, 2000}, {8192, 8192}} {
-		h, f := newHUD(t, 1)
-		h.ShowStats, h.ShowMap, h.ShowHelp = true, true, true
-		f.Size, f.Streamer, f.Alerts = size, walked(t, streaming.Grid{}, 0), []string{"a long enough alert"}
-		for _, p := range append(h.Panels(f), h.Progress(size, "Opening", 0.5)) {
-			if p.Image.Rect.Empty() {
+		h, f := newTestLayout(t, 1)
+		f.Task, f.Progress = "Opening", math.NaN()
+		f.Viewport.Max, f.Map, f.Alerts = size, walked(t, streaming.Grid{}, 0), []string{"a long enough alert"}
+		for _, p := range h.panels(epoch, switches{true, true, true}, f) {
+			if p.image.Rect.Empty() {
 				t.Errorf("an empty panel at size %v", size)
 			}
 		}

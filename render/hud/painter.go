@@ -1,13 +1,12 @@
-package app
+package hud
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"slices"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
-
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/hud"
 )
 
 // The viewport is set to the panel, and one triangle covers it.
@@ -26,14 +25,18 @@ out vec4 color;
 void main() { color = texture(panel, uv); }`
 )
 
-// painter blends panels over the scene. Its GL objects go with the context.
+// painter blends panels over the scene.
 type painter struct {
 	program, vertices uint32
-	panels            []hud.Panel
+	viewport          image.Rectangle
+	panels            []panel
 	textures          map[*image.RGBA]uint32
 }
 
 func newPainter() (*painter, error) {
+	if gl.Init() != nil || gl.GetString(gl.VERSION) == nil {
+		return nil, errors.New("no OpenGL 4.1 context is current on this thread; make one current, on a locked thread, before hud.New")
+	}
 	p := &painter{program: gl.CreateProgram(), textures: map[*image.RGBA]uint32{}}
 	for kind, source := range map[uint32]string{gl.VERTEX_SHADER: panelVertexShader, gl.FRAGMENT_SHADER: panelFragmentShader} {
 		shader := gl.CreateShader(kind)
@@ -49,6 +52,7 @@ func newPainter() (*painter, error) {
 	if gl.GetProgramiv(p.program, gl.LINK_STATUS, &linked); linked == gl.FALSE {
 		log := make([]byte, 1024)
 		gl.GetProgramInfoLog(p.program, int32(len(log)), &length, &log[0])
+		gl.DeleteProgram(p.program)
 		return nil, fmt.Errorf("the driver refused the overlay's shader: %s", log[:length])
 	}
 	gl.GenVertexArrays(1, &p.vertices)
@@ -56,23 +60,16 @@ func newPainter() (*painter, error) {
 }
 
 // upload sets the panels to draw, and reports whether they differ from the last.
-// Call it before the scene is drawn: an upload waits for any draw in flight.
-func (p *painter) upload(panels []hud.Panel) (changed bool) {
-	if slices.Equal(panels, p.panels) {
+func (p *painter) upload(viewport image.Rectangle, panels []panel) (changed bool) {
+	if viewport == p.viewport && slices.Equal(panels, p.panels) {
 		return false
 	}
-	p.panels = panels
-	for img, texture := range p.textures {
-		if !slices.ContainsFunc(panels, func(panel hud.Panel) bool { return panel.Image == img }) {
-			gl.DeleteTextures(1, &texture)
-			delete(p.textures, img)
-		}
-	}
-	gl.ActiveTexture(gl.TEXTURE0)
-	gl.PixelStorei(gl.UNPACK_ROW_LENGTH, 0)
-	gl.PixelStorei(gl.UNPACK_ALIGNMENT, 4)
+	p.viewport, p.panels = viewport, panels
+	p.dropUnusedTextures()
+	defer borrowTextureUnit()()
+	defer borrowPixelStore()()
 	for _, panel := range panels {
-		img := panel.Image
+		img := panel.image
 		if p.textures[img] != 0 {
 			continue
 		}
@@ -87,18 +84,39 @@ func (p *painter) upload(panels []hud.Panel) (changed bool) {
 	return true
 }
 
-func (p *painter) draw(screen image.Point) {
+func (p *painter) dropUnusedTextures() {
+	for img, texture := range p.textures {
+		if !slices.ContainsFunc(p.panels, func(panel panel) bool { return panel.image == img }) {
+			gl.DeleteTextures(1, &texture)
+			delete(p.textures, img)
+		}
+	}
+}
+
+func (p *painter) draw() {
+	if len(p.panels) == 0 {
+		return
+	}
+	defer borrowTextureUnit()()
+	defer borrowPipeline(p.viewport)()
 	gl.UseProgram(p.program)
 	gl.BindVertexArray(p.vertices)
-	gl.ActiveTexture(gl.TEXTURE0)
-	gl.Enable(gl.BLEND)
-	gl.BlendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA)
 	for _, panel := range p.panels {
-		size := panel.Image.Rect.Size()
-		gl.Viewport(int32(panel.At.X), int32(screen.Y-panel.At.Y-size.Y), int32(size.X), int32(size.Y))
-		gl.BindTexture(gl.TEXTURE_2D, p.textures[panel.Image])
+		// Panels count rows from the top, and GL from the bottom.
+		size := panel.image.Rect.Size()
+		corner := image.Pt(p.viewport.Min.X+panel.at.X, p.viewport.Max.Y-panel.at.Y-size.Y)
+		gl.Viewport(box(image.Rectangle{corner, corner.Add(size)}))
+		gl.BindTexture(gl.TEXTURE_2D, p.textures[panel.image])
 		gl.DrawArrays(gl.TRIANGLES, 0, 3)
 	}
-	gl.Disable(gl.BLEND)
-	gl.Viewport(0, 0, int32(screen.X), int32(screen.Y))
+}
+
+func (p *painter) closed() bool { return p.program == 0 }
+
+func (p *painter) close() {
+	p.panels = nil
+	p.dropUnusedTextures()
+	gl.DeleteProgram(p.program)
+	gl.DeleteVertexArrays(1, &p.vertices)
+	*p = painter{}
 }

@@ -3,23 +3,29 @@ package hud
 import (
 	"fmt"
 	"strings"
-
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"unicode/utf8"
 )
 
 // maxMessageLines keeps a long error from covering the scene.
 const maxMessageLines = 4
 
-func helpLines() (lines []line) {
-	for _, c := range game.Controls {
-		lines = append(lines, line{{fmt.Sprintf("%-15s", c.Keys), yellow}, {c.Does, plain}})
+func helpLines(controls []Control) (lines []line) {
+	widest := 0
+	for _, c := range controls {
+		widest = max(widest, utf8.RuneCountInString(c.Keys))
+	}
+	for _, c := range controls {
+		lines = append(lines, line{{fmt.Sprintf("%-*s", widest+2, c.Keys), yellow}, {c.Does, plain}})
 	}
 	return lines
 }
 
-func progressLine(fraction float64) line {
-	const cells = 30
-	percent := int(min(max(fraction, 0), 1) * 100)
+// progressLine is a bar and a percentage, within columns if that leaves room for a bar.
+func progressLine(fraction float64, columns int) line {
+	cells, percent := min(max(columns-len(" 100%"), 5), 30), 0
+	if fraction > 0 { // and so not NaN
+		percent = int(min(fraction, 1) * 100)
+	}
 	full := percent * cells / 100
 	return line{{strings.Repeat("■", full), green}, {strings.Repeat("□", cells-full), dim}, {fmt.Sprintf(" %3d%%", percent), plain}}
 }
