@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // The reasons for which [Open] refuses a file; test for them with [errors.Is].
@@ -30,6 +32,17 @@ func damaged(format string, args ...any) error {
 
 func notSaveFile(what string) error {
 	return fmt.Errorf("%w (%s); choose another path", ErrNotSaveFile, what)
+}
+
+// pageError turns what boltpage found into one of this package's errors.
+func pageError(err error) error {
+	if damage, ok := errors.AsType[boltpage.Damage](err); ok {
+		return damaged("%s", damage)
+	}
+	if errors.Is(err, boltpage.ErrForeign) {
+		return notSaveFile("it does not start like one")
+	}
+	return err
 }
 
 // inFile puts the path before a message, once.

@@ -14,6 +14,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // lockWait is long enough for a process that is ending to let go of the file.
@@ -41,7 +43,7 @@ func openFile(path string, readOnly bool) (*file, error) {
 		f.bolt, err = bolt.Open(path, 0, &bolt.Options{
 			ReadOnly:     readOnly,
 			Timeout:      lockWait,
-			PageSize:     newPageSize,
+			PageSize:     boltpage.DefaultSize,
 			FreelistType: bolt.FreelistMapType,
 			NoStatistics: true,
 			OpenFile: func(name string, flag int, _ os.FileMode) (_ *os.File, err error) {

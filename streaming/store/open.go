@@ -13,6 +13,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // Open opens the save file at path, or creates it if there is none; its folder
@@ -67,8 +68,8 @@ func inspect(path string, h header) error {
 	if err != nil {
 		return err
 	}
-	if err := checkStructure(f.os, info.Size()); err != nil {
-		return err
+	if err := boltpage.Check(f.os, info.Size()); err != nil {
+		return pageError(err)
 	}
 	return f.view(func(tx *bolt.Tx) error { return checkContents(tx, h) })
 }
@@ -84,11 +85,11 @@ func sniff(path string) error {
 		// A new save file is never empty, so this may be all that is left of one.
 		return fmt.Errorf("%w (it is empty); restore a backup, or delete it to start a new save", ErrNotSaveFile)
 	}
-	m, err := latestMeta(f)
-	if err == nil && size < 2*m.pageSize {
+	m, err := boltpage.LatestMeta(f)
+	if err == nil && size < 2*m.PageSize {
 		return damaged("it is cut short, to %d bytes", size)
 	}
-	return err
+	return pageError(err)
 }
 
 // openRegular opens a file for reading. It looks first, since opening a pipe would block.

@@ -13,10 +13,14 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // MaxRecordSize is the most bytes that a [DB] saves for one chunk, before compression.
 const MaxRecordSize = 64 << 20
+
+// This does not compile if the page check would take the largest record for damage.
+const _ = uint(boltpage.MaxValueSize - MaxRecordSize)
 
 const (
 	maxLayerName = 255

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // salvageBatch is how many bytes of records Salvage gathers before it writes them.
@@ -37,15 +38,11 @@ func Salvage(from, to string, grid streaming.Grid, worldID string) (chunks int, 
 		return 0, inFile(from, err)
 	}
 	defer source.Close()
-	s := salvager{pageFile: pageFile{r: source, pageSize: newPageSize}, header: h, latest: map[string]uint64{}}
-	if m, err := latestMeta(source); err == nil {
-		s.pageSize = m.pageSize
-	}
-	s.pages = uint64(size / s.pageSize)
+	s := salvager{header: h, latest: map[string]uint64{}}
 	var searchErr error
 	err = create(to, h, func(f *file) error {
 		s.to = f
-		searchErr = s.search()
+		searchErr = s.search(source, size)
 		return searchErr
 	})
 	if searchErr != nil {
@@ -59,7 +56,6 @@ func Salvage(from, to string, grid streaming.Grid, worldID string) (chunks int, 
 }
 
 type salvager struct {
-	pageFile
 	header    header
 	sawHeader bool
 	latest    map[string]uint64 // by key, the number of the latest save found
@@ -69,20 +65,15 @@ type salvager struct {
 	pendingBytes int
 }
 
-// search looks at every page, free ones too: with the tree broken, there is no telling which are.
-func (s *salvager) search() error {
-	for id := uint64(2); id < s.pages; id++ {
-		// An unreadable page is passed over like an overwritten one.
-		p, span, err := s.start(id)
-		if err != nil || p.flags() == branchPage || p.flags() == freelistPage {
-			continue
-		}
-		if span = min(span, s.pages-id); s.fits(id, span) {
-			if whole, err := s.extend(p, id, span); err == nil {
-				p = whole
+func (s *salvager) search(source *os.File, size int64) error {
+	for e := range boltpage.Scan(source, size, func(int, int) bool { return true }) {
+		if !bytes.Equal(e.Key, headerKey) {
+			if err := s.offer(e.Key, e.Value); err != nil {
+				return err
 			}
-		}
-		if err := s.leaf(p, true); err != nil {
+		} else if err := s.header.match(e.Value); err == nil {
+			s.sawHeader = true
+		} else if !errors.Is(err, ErrDamaged) {
 			return err
 		}
 	}
@@ -90,31 +81,6 @@ func (s *salvager) search() error {
 		return fmt.Errorf("%w (no part of one is left in it)", ErrNotSaveFile)
 	}
 	return s.write()
-}
-
-func (s *salvager) leaf(p page, outer bool) error {
-	for i := range p.count() {
-		e, ok := p.element(i)
-		var err error
-		switch {
-		case !ok:
-		case e.bucket:
-			if inner, ok := e.inline(); ok && outer {
-				err = s.leaf(inner, false)
-			}
-		case bytes.Equal(e.key, headerKey):
-			if err = s.header.match(e.value); errors.Is(err, ErrDamaged) {
-				continue
-			}
-			s.sawHeader = true
-		default:
-			err = s.offer(e.key, e.value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // offer queues r for the copy if it is sound and the latest of its chunk so far.

@@ -41,8 +41,8 @@ func salvaged(t *testing.T, s sample) (latest, earlier int) {
 
 func TestSalvageFindsEveryLatestRecordWithoutTheIndex(t *testing.T) {
 	s := newSample(t)
-	for _, id := range []uint64{0, 1, s.meta.root, s.meta.freelist, s.branch} {
-		clear(s.page(id)[:newPageSize])
+	for _, id := range []uint64{0, 1, s.meta.Root, s.meta.Freelist, s.branch} {
+		clear(s.page(id)[:pageSize])
 	}
 	if latest, _ := salvaged(t, s); latest != sampleChunks {
 		t.Errorf("%d of %d chunks are as last saved", latest, sampleChunks)
@@ -51,8 +51,8 @@ func TestSalvageFindsEveryLatestRecordWithoutTheIndex(t *testing.T) {
 
 func TestSalvageFallsBackToAnEarlierSaveOfADestroyedRecord(t *testing.T) {
 	s := newSample(t)
-	e, _ := s.page(s.leaf(3)).element(1)
-	e.key[11] ^= 1
+	e, _ := s.page(s.leaf(3)).Element(1)
+	e.Key[11] ^= 1
 	if latest, earlier := salvaged(t, s); latest != sampleChunks-1 || earlier != 1 {
 		t.Errorf("%d chunks are as last saved and %d earlier; want all but one, and one", latest, earlier)
 	}

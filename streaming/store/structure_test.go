@@ -4,6 +4,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,9 +16,15 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-const sampleChunks = 60
+const (
+	sampleChunks = 60
+	pageSize     = boltpage.DefaultSize
+)
+
+var native = binary.NativeEndian
 
 // sampleData is chunk x as of the first (0) or the second (1) save. Some need overflow pages.
 func sampleData(x, version int) []byte { return noise(2*x+version, 100+9*x+6000*(x%20/19)) }
@@ -25,7 +32,7 @@ func sampleData(x, version int) []byte { return noise(2*x+version, 100+9*x+6000*
 // sample is a closed file with branch, leaf, overflow and free pages.
 type sample struct {
 	data   []byte // without the unused end
-	meta   *meta
+	meta   *boltpage.Meta
 	branch uint64 // the root of the chunks
 }
 
@@ -44,21 +51,21 @@ func newSample(t testing.TB) sample {
 	must(t, db.Close())
 	data := readFile(t, path)
 	var err error
-	s.meta, err = latestMeta(bytes.NewReader(data))
+	s.meta, err = boltpage.LatestMeta(bytes.NewReader(data))
 	must(t, err)
-	s.data = data[:s.meta.pages*newPageSize]
-	if s.page(s.branch).flags() != branchPage || s.page(s.meta.freelist).count() == 0 {
+	s.data = data[:s.meta.Pages*pageSize]
+	if s.page(s.branch).Flags() != boltpage.Branch || s.page(s.meta.Freelist).Count() == 0 {
 		t.Fatal("the sample lacks a branch or a free page")
 	}
 	return s
 }
 
-func (s sample) page(id uint64) page { return s.data[id*newPageSize:] }
+func (s sample) page(id uint64) boltpage.Page { return s.data[id*pageSize:] }
 
 // leaf returns the page of the i-th leaf of chunks.
 func (s sample) leaf(i int) uint64 {
-	e, _ := s.page(s.branch).element(i)
-	return e.child
+	e, _ := s.page(s.branch).Element(i)
+	return e.Child
 }
 
 func (s sample) clone() sample {
@@ -74,26 +81,26 @@ func (s sample) write(t testing.TB) string {
 
 func TestBrokenStructureIsRefused(t *testing.T) {
 	whole := newSample(t)
-	const firstChild = pageHeaderSize + 8
+	const firstChild = boltpage.HeaderSize + 8
 	for name, breakIt := range map[string]func(s sample){
 		"both meta pages":    func(s sample) { s.page(0)[40]++; s.page(1)[40]++ },
 		"a loop in the tree": func(s sample) { native.PutUint64(s.page(s.branch)[firstChild:], s.branch) },
 		"a child far away":   func(s sample) { native.PutUint64(s.page(s.branch)[firstChild:], 1<<50) },
-		"a zeroed leaf":      func(s sample) { clear(s.page(s.leaf(1))[:newPageSize]) },
+		"a zeroed leaf":      func(s sample) { clear(s.page(s.leaf(1))[:pageSize]) },
 		"a huge overflow":    func(s sample) { native.PutUint32(s.page(s.leaf(1))[12:], 1<<31) },
-		"a huge value":       func(s sample) { native.PutUint32(s.page(s.leaf(1))[pageHeaderSize+12:], 1<<30) },
-		"a dropped record":   func(s sample) { p := s.page(s.leaf(1)); native.PutUint16(p[10:], uint16(p.count()-1)) },
-		"a changed key":      func(s sample) { e, _ := s.page(s.leaf(1)).element(1); e.key[11] ^= 1 },
+		"a huge value":       func(s sample) { native.PutUint32(s.page(s.leaf(1))[boltpage.HeaderSize+12:], 1<<30) },
+		"a dropped record":   func(s sample) { p := s.page(s.leaf(1)); native.PutUint16(p[10:], uint16(p.Count()-1)) },
+		"a changed key":      func(s sample) { e, _ := s.page(s.leaf(1)).Element(1); e.Key[11] ^= 1 },
 		"a misleading branch": func(s sample) {
-			e, _ := s.page(s.branch).element(1)
-			e.key[4] ^= 1
+			e, _ := s.page(s.branch).Element(1)
+			e.Key[4] ^= 1
 		},
-		"a live page listed as free": func(s sample) { native.PutUint64(s.page(s.meta.freelist)[pageHeaderSize:], s.leaf(0)) },
+		"a live page listed as free": func(s sample) { native.PutUint64(s.page(s.meta.Freelist)[boltpage.HeaderSize:], s.leaf(0)) },
 		"a trillion free pages": func(s sample) {
-			native.PutUint16(s.page(s.meta.freelist)[10:], 0xFFFF)
-			native.PutUint64(s.page(s.meta.freelist)[pageHeaderSize:], 1<<40)
+			native.PutUint16(s.page(s.meta.Freelist)[10:], 0xFFFF)
+			native.PutUint64(s.page(s.meta.Freelist)[boltpage.HeaderSize:], 1<<40)
 		},
-		"the world's name": func(s sample) { s.page(s.meta.root)[bytes.Index(s.page(s.meta.root), []byte(testWorld))]++ },
+		"the world's name": func(s sample) { s.page(s.meta.Root)[bytes.Index(s.page(s.meta.Root), []byte(testWorld))]++ },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := whole.clone()
@@ -106,7 +113,7 @@ func TestBrokenStructureIsRefused(t *testing.T) {
 func TestFileCutShortAnywhereIsRefused(t *testing.T) {
 	s := newSample(t)
 	sizes := []int{20, 79, 80, len(s.data) - 1}
-	for size := newPageSize / 2; size < len(s.data); size += newPageSize / 2 {
+	for size := pageSize / 2; size < len(s.data); size += pageSize / 2 {
 		sizes = append(sizes, size)
 	}
 	path := tempPath(t)
@@ -120,7 +127,7 @@ func TestLosingEitherMetaPageOfAClosedFileLosesNoSave(t *testing.T) {
 	whole := newSample(t)
 	for id := range uint64(2) {
 		s := whole.clone()
-		clear(s.page(id)[:newPageSize])
+		clear(s.page(id)[:pageSize])
 		db := open(t, s.write(t))
 		for x := range sampleChunks {
 			wantRecord(t, db, at(x), sampleData(x, 1))
@@ -171,8 +178,8 @@ func TestRandomDamageIsNeverACrashOrASilentLoss(t *testing.T) {
 	for trial := range 600 {
 		s := whole.clone()
 		// Aim most hits at the start of a page, where its structure is.
-		p := s.page(rng.Uint64N(s.meta.pages))[:newPageSize]
-		offset := rng.IntN([]int{16, 160, 600, newPageSize}[trial%4])
+		p := s.page(rng.Uint64N(s.meta.Pages))[:pageSize]
+		offset := rng.IntN([]int{16, 160, 600, pageSize}[trial%4])
 		if trial%5 == 0 {
 			copy(p[offset:], noise(trial, 1+rng.IntN(512)))
 		} else {
@@ -191,8 +198,8 @@ func TestRandomDamageIsNeverACrashOrASilentLoss(t *testing.T) {
 
 func FuzzDamagedFile(f *testing.F) {
 	whole, path := newSample(f), tempPath(f)
-	f.Add(uint32(whole.branch*newPageSize+10), []byte{0xFF, 0xFF})
-	f.Add(uint32(whole.meta.root*newPageSize+pageHeaderSize), []byte{0})
+	f.Add(uint32(whole.branch*pageSize+10), []byte{0xFF, 0xFF})
+	f.Add(uint32(whole.meta.Root*pageSize+boltpage.HeaderSize), []byte{0})
 	f.Fuzz(func(t *testing.T, offset uint32, patch []byte) {
 		data := bytes.Clone(whole.data)
 		copy(data[int(offset)%len(data):], patch)
@@ -239,8 +246,8 @@ func TestDamageWhileOpenIsAnErrorFromThenOn(t *testing.T) {
 	for name, breakIt := range map[string]func(*testing.T, *DB){
 		"cut to nothing":    func(t *testing.T, db *DB) { must(t, os.Truncate(db.path, 0)) },
 		"cut by one byte":   func(t *testing.T, db *DB) { must(t, os.Truncate(db.path, int64(len(whole.data)-1))) },
-		"meta pages zeroed": zero(0, 2*newPageSize),
-		"the rest zeroed":   zero(2*newPageSize, len(whole.data)),
+		"meta pages zeroed": zero(0, 2*pageSize),
+		"the rest zeroed":   zero(2*pageSize, len(whole.data)),
 		"cut in the middle of a read": func(t *testing.T, db *DB) {
 			wantError(t, db.file.view(func(tx *bolt.Tx) error {
 				must(t, os.Truncate(db.path, 0))

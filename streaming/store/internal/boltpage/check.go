@@ -1,6 +1,4 @@
-//go:build unix || windows
-
-package store
+package boltpage
 
 import (
 	"bytes"
@@ -16,28 +14,28 @@ type structure struct {
 	claimed []bool
 }
 
-// checkStructure reads every page in use. It returns nil if the pages form a
+// Check reads every page in use. It returns nil if the pages form a
 // sorted tree inside the file, and none is used twice or also listed as free.
-func checkStructure(r io.ReaderAt, size int64) error {
-	m, err := latestMeta(r)
+func Check(r io.ReaderAt, size int64) error {
+	m, err := LatestMeta(r)
 	if err != nil {
 		return err
 	}
-	if have := uint64(size / m.pageSize); have < m.pages {
-		return damaged("it is cut short, with %d of its %d pages", have, m.pages)
+	if have := uint64(size / m.PageSize); have < m.Pages {
+		return damaged("it is cut short, with %d of its %d pages", have, m.Pages)
 	}
-	s := structure{pageFile{r, m.pageSize, m.pages}, make([]bool, m.pages)}
-	if err := s.tree(m.root, nil, nil, 0); err != nil {
+	s := structure{pageFile{r, m.PageSize, m.Pages}, make([]bool, m.Pages)}
+	if err := s.tree(m.Root, nil, nil, 0); err != nil {
 		return err
 	}
-	if m.freelist == noFreelist {
+	if m.Freelist == noFreelist {
 		return nil
 	}
-	return s.freelist(m.freelist)
+	return s.freelist(m.Freelist)
 }
 
 // claim reads a page, and notes that it has an owner.
-func (s *structure) claim(id uint64) (page, error) {
+func (s *structure) claim(id uint64) (Page, error) {
 	p, span, err := s.start(id)
 	if err != nil {
 		return nil, err
@@ -64,35 +62,35 @@ func (s *structure) tree(id uint64, first, limit []byte, depth int) error {
 	return s.node(id, p, first, limit, depth)
 }
 
-func (s *structure) node(id uint64, p page, first, limit []byte, depth int) error {
-	branch := p.flags() == branchPage
-	if depth > maxDepth || (!branch && p.flags() != leafPage) || (p.count() == 0 && (branch || first != nil)) {
+func (s *structure) node(id uint64, p Page, first, limit []byte, depth int) error {
+	branch := p.Flags() == Branch
+	if depth > maxDepth || (!branch && p.Flags() != leaf) || (p.Count() == 0 && (branch || first != nil)) {
 		return damaged("page %d does not belong in the tree", id)
 	}
 	// Going backwards, each key is the limit of the entry before it.
-	for i := p.count() - 1; i >= 0; i-- {
-		e, ok := p.element(i)
+	for i := p.Count() - 1; i >= 0; i-- {
+		e, ok := p.Element(i)
 		if !ok {
 			return damaged("entry %d of page %d lies outside it", i, id)
 		}
-		if (limit != nil && bytes.Compare(e.key, limit) >= 0) || (i == 0 && first != nil && !bytes.Equal(e.key, first)) {
+		if (limit != nil && bytes.Compare(e.Key, limit) >= 0) || (i == 0 && first != nil && !bytes.Equal(e.Key, first)) {
 			return damaged("the keys of page %d are out of order", id)
 		}
 		var err error
 		if branch {
-			err = s.tree(e.child, e.key, limit, depth+1)
+			err = s.tree(e.Child, e.Key, limit, depth+1)
 		} else if e.bucket {
 			err = s.bucket(id, e, depth+1)
 		}
 		if err != nil {
 			return err
 		}
-		limit = e.key
+		limit = e.Key
 	}
 	return nil
 }
 
-func (s *structure) bucket(id uint64, e element, depth int) error {
+func (s *structure) bucket(id uint64, e Element, depth int) error {
 	if e.root() != 0 {
 		return s.tree(e.root(), nil, nil, depth)
 	}
@@ -109,11 +107,11 @@ func (s *structure) freelist(id uint64) error {
 	if err != nil {
 		return err
 	}
-	count, ids := uint64(p.count()), p[pageHeaderSize:]
+	count, ids := uint64(p.Count()), p[HeaderSize:]
 	if count == 0xFFFF { // too many for the header: the real count comes first
 		count, ids = native.Uint64(ids), ids[8:]
 	}
-	if p.flags() != freelistPage || count > uint64(len(ids)/8) {
+	if p.Flags() != freelist || count > uint64(len(ids)/8) {
 		return damaged("its list of free pages is unreadable")
 	}
 	for i := range count {
