@@ -17,6 +17,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/storetest"
 )
 
 const testWorld = "test world"
@@ -88,11 +89,16 @@ func wantError(t testing.TB, err, kind error, words ...string) {
 }
 
 func TestFileKeepsTheStoreContract(t *testing.T) {
-	testContract(t, func(t *testing.T) streaming.Store { return open(t, tempPath(t)) })
+	storetest.Run(t, func(t *testing.T) streaming.Store { return open(t, tempPath(t)) },
+		storetest.WithMaxRecordSize(MaxRecordSize),
+		storetest.WithReopen(func(t *testing.T, s streaming.Store) streaming.Store {
+			must(t, s.(*DB).Close())
+			return open(t, s.(*DB).path)
+		}))
 }
 
 func TestLayerKeepsTheStoreContract(t *testing.T) {
-	testContract(t, func(t *testing.T) streaming.Store { return open(t, tempPath(t)).Layer("items") })
+	storetest.Run(t, func(t *testing.T) streaming.Store { return open(t, tempPath(t)).Layer("items") })
 }
 
 func TestLayersKeepTheirChunksApart(t *testing.T) {
