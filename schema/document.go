@@ -11,6 +11,9 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// yamlDirective matches the start of a file up to the end of a %YAML line.
+var yamlDirective = regexp.MustCompile(`\A((?:[ \t]*(?:#.*)?\n|%TAG.*\n)*)%(YAML[ \t]+1\.[12]\b)`)
+
 // document returns the root node of data, or nil after reporting why not.
 // Following the root's aliases ends, and stays within the limits.
 func (p *problems) document(data []byte) *yaml.Node {
@@ -18,6 +21,8 @@ func (p *problems) document(data []byte) *yaml.Node {
 	if !p.checkCharacters(text) {
 		return nil
 	}
+	// The parser knows only the directive for YAML 1.1. A comment keeps every line in place.
+	text = yamlDirective.ReplaceAllString(text, "$1#$2")
 	var root *yaml.Node
 	loader, err := yaml.NewLoader(strings.NewReader(text))
 	for err == nil {
@@ -48,6 +53,7 @@ var syntaxHints = []struct {
 	hint string
 }{
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})`), "resolve the merge conflict"},
+	{regexp.MustCompile(`^%YAML`), "write %YAML 1.2 once, before the ---, or remove the line"},
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^[ -]*\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`(type|ts): *\[\d*\]\S`), `put quotes around a type that starts with [, as in "[3]int32"`},

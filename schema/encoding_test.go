@@ -49,6 +49,9 @@ func TestSchemaReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"decomposed accents": norm.NFD.String(accented),
 		"no last newline":    strings.TrimSpace(accented),
 		"document markers":   "---\n" + accented + "...\n---\n",
+		"%YAML 1.2":          "%YAML 1.2\n---\n" + accented,
+		"%YAML 1.1":          "# a\n\n%YAML 1.1 # b\n---\n" + accented,
+		"%YAML with no ---":  "%YAML 1.2\n" + accented,
 		"comments, blanks":   "\n# a\n\n" + strings.Replace(accented, "fps\n", "fps # b\n\n  # c\n", 1),
 		"stray spaces":       strings.NewReplacer("fps", `" fps "  `, "type: float", "type :   float\u00a0\t").Replace(accented),
 	} {
@@ -70,6 +73,8 @@ func TestDamagedTextGetsAMessageThatNamesTheCause(t *testing.T) {
 		{strings.Replace(accented, "float", "float\u200b", 1), `"float\u200b"; did you mean "float"?`},
 		{accented + "\x1a", "stray control character U+001A"},
 		{"```yaml\n" + accented + "```\n", "remove the Markdown fence"},
+		{"%YAML 2.0\n---\n" + accented, "write %YAML 1.2"},
+		{"%YAML 1.2\n---\n" + strings.Replace(accented, "float", "flaot", 1), "s.yaml:9:11: unknown stat type"},
 		{"# nothing\n", "the schema is empty"},
 		{"just text", "a schema must be a mapping"},
 	} {
