@@ -15,6 +15,8 @@ func (f *goFile) events() {
 				key := field.Name.Key()
 				if field.Type.Builtin == "error" {
 					key, errs = "-", append(errs, field)
+				} else if field.Optional {
+					key += ",omitzero"
 				}
 				comment(g, about(field.Name.Go(), field.Description, ""))
 				g.Id(field.Name.Go()).Add(f.goType(field.Type)).Tag(map[string]string{"json": key})

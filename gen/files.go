@@ -18,9 +18,10 @@ type file struct {
 func render(s *model.Schema) ([]file, error) {
 	var files []file
 	var failed error
+	own := readHandWritten(s.Output)
 	addGo := func(p model.Package, name string, emit func(*goFile)) {
 		path := filepath.Join(p.Dir, name+goSuffix)
-		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p}
+		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p, own: own[p.Dir]}
 		f.HeaderComment("// " + marker(s, path))
 		emit(f)
 		data, err := f.bytes()

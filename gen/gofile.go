@@ -19,6 +19,7 @@ type goFile struct {
 	*jen.File
 	s   *model.Schema
 	pkg model.Package
+	own handWritten
 }
 
 func (f *goFile) bytes() ([]byte, error) {
@@ -54,6 +55,8 @@ func (f *goFile) goType(t *model.Type) *jen.Statement {
 		return jen.Id(t.Extern.Go)
 	case t.Extern != nil:
 		return f.qual(t.Extern.Import, t.Extern.Go)
+	case t.Event != nil:
+		return jen.Id(t.Event.Name.Go())
 	case t.Elem == nil:
 		return jen.Id(t.Builtin)
 	case t.Len == 0:

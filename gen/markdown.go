@@ -17,7 +17,8 @@ func markdown(s *model.Schema) []byte {
 	w.line("A frame's stats are one array of float32 values. `FrameStats.Pack` fills it in Go, and `decodeFrameStats` reads it in TypeScript. "+
 		"Index 0 is `Stat%s` in Go and `STAT_%s` in TypeScript, and so on. An index never changes: new stats are appended.\n", first.Go(), first.Upper())
 	w.line("A float32 holds whole numbers exactly only up to 2²⁴ (16,777,216), and rounds larger ones. " +
-		"A bool is 0 or 1, and an enum is its value's number. Aggregate says how to sum up several frames.\n")
+		"A bool is 0 or 1, and an enum is its value's number. Aggregate says how to sum up several frames. " +
+		"A counter is a total since the start, and any other stat is a gauge.\n")
 	w.line("| Index | Stat | Type | Unit | Aggregate | Description |\n|---:|---|---|---|---|---|")
 	used := map[*model.Enum]bool{}
 	for i, st := range s.Stats {
@@ -25,6 +26,9 @@ func markdown(s *model.Schema) []byte {
 		if st.Type.Enum != nil {
 			used[st.Type.Enum] = true
 			typ = "[`" + typ + "`](#" + typ + ")"
+		}
+		if st.Kind == "counter" {
+			typ += ", a counter"
 		}
 		w.line("| %d | `%s` | %s | %s | %s | %s |", i, st.Name, typ, markdownText(st.Unit), st.Aggregate, markdownText(st.Description))
 	}

@@ -3,6 +3,7 @@ package gen
 import (
 	"fmt"
 	"hash/fnv"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
@@ -71,4 +72,75 @@ func (f *goFile) stats() {
 			}
 		})),
 	)
+
+	isField := func(name string) bool {
+		return slices.ContainsFunc(stats, func(s *model.Stat) bool { return s.Name.Go() == name })
+	}
+	if methods := []string{"DescribeStats", "AppendStats"}; !slices.ContainsFunc(methods, isField) && !f.own.hasMethod("FrameStats", methods...) {
+		f.describeStats()
+		f.appendStats()
+	}
+}
+
+// statInfo is the struct that streaming.StatInfo is an alias of. It has no name,
+// so it is the same type in every package, with no import. That also freezes it:
+// code that was generated earlier would not match a struct with another field.
+func statInfo() jen.Code {
+	return jen.StructFunc(func(g *jen.Group) {
+		add := func(name model.Name, typ jen.Code) {
+			g.Id(name.Go()).Add(typ).Tag(map[string]string{"json": name.Key()})
+		}
+		add("index", jen.Int())
+		for _, name := range []model.Name{"name", "key", "type", "unit", "description", "aggregate", "kind"} {
+			add(name, jen.String())
+		}
+		add("overlay", jen.Bool())
+		add("values", jen.Index().String())
+	})
+}
+
+// valueNames lists the values of a stat's enum, if it has one.
+func valueNames(s *model.Stat) (names []string) {
+	if e := s.Type.Enum; e != nil {
+		for _, v := range e.Values {
+			names = append(names, string(v.Name))
+		}
+	}
+	return names
+}
+
+func (f *goFile) describeStats() {
+	f.decl("DescribeStats returns a new slice with what the schema says about each stat, at its index.").
+		Func().Params(jen.Id("FrameStats")).Id("DescribeStats").Params().Index().Add(statInfo()).Block(
+		jen.Return(jen.Index().Add(statInfo()).CustomFunc(onePerLine, func(g *jen.Group) {
+			for i, s := range f.s.Stats {
+				values := jen.Index().String().ValuesFunc(func(g *jen.Group) {
+					for _, name := range valueNames(s) {
+						g.Lit(name)
+					}
+				})
+				g.Values(jen.Lit(i), jen.Lit(string(s.Name)), jen.Lit(s.Name.Key()), jen.Lit(s.Type.String()), jen.Lit(s.Unit),
+					jen.Lit(s.Description), jen.Lit(s.Aggregate), jen.Lit(s.Kind), jen.Lit(s.Overlay), values)
+			}
+		})),
+	)
+}
+
+func (f *goFile) appendStats() {
+	f.decl("AppendStats appends the stats to dst in the order of their indexes. Unlike Pack, it keeps whole numbers exact up to 2⁵³.").
+		Func().Params(jen.Id("s").Id("FrameStats")).Id("AppendStats").Params(jen.Id("dst").Index().Float64()).Index().Float64().BlockFunc(func(g *jen.Group) {
+		g.Var().Id("values").Index(jen.Id("StatCount")).Float64()
+		for _, s := range f.s.Stats {
+			set := jen.Id("values").Index(jen.Id("Stat" + s.Name.Go())).Op("=")
+			switch field := jen.Id("s").Dot(s.Name.Go()); s.Type.Builtin {
+			case "bool":
+				g.If(field).Block(set.Lit(1))
+			case "float":
+				g.Add(set.Add(field))
+			default:
+				g.Add(set.Float64().Call(field))
+			}
+		}
+		g.Return(jen.Append(jen.Id("dst"), jen.Id("values").Index(jen.Op(":")).Op("...")))
+	})
 }

@@ -1,31 +1,50 @@
 package gen
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
 )
 
-type tsFile struct{ writer }
+type tsFile struct {
+	writer
+	declared map[string]bool // the types that the schema names
+}
+
+// unused returns a name for a type of the generator's own. The schema's names
+// come first, and none of them ends in an underscore.
+func (w *tsFile) unused(name string) string {
+	if w.declared[name] {
+		return name + "_"
+	}
+	return name
+}
 
 func typeScript(s *model.Schema) []byte {
-	var w tsFile
+	w := tsFile{declared: map[string]bool{}}
 	w.line("// %s", marker(s, s.Output.TypeScript))
 	w.line("// biome-ignore-all format: statsgen cannot know a project's formatting rules.")
+	w.imports(s)
 	for _, e := range s.Enums {
+		w.declared[e.Name.Go()] = true
 		w.enum(e)
 	}
 	for _, x := range s.Types {
+		w.declared[x.Name.Go()] = true
 		w.extern(x)
 	}
 	for _, e := range s.Events {
+		w.declared[e.Name.Go()] = true
 		w.event(e)
 	}
 	if len(s.Stats) > 0 {
 		w.stats(s.Stats)
-	} else if len(s.Enums)+len(s.Types)+len(s.Events) == 0 {
+	} else if !bytes.Contains(w.Bytes(), []byte("\nexport ")) {
 		w.line("\nexport {};")
 	}
 	return w.Bytes()
@@ -66,7 +85,9 @@ func tsType(t *model.Type) string {
 		return t.Enum.Name.Go()
 	case t.Extern != nil:
 		return t.Extern.Name.Go()
-	case t.Elem != nil && t.Len == 0 && t.Elem.Builtin == "uint8":
+	case t.Event != nil:
+		return t.Event.Name.Go()
+	case t.Elem != nil && t.Len == 0 && isByte(t.Elem):
 		return "string | null" // base64
 	case t.Elem != nil:
 		elem := tsType(t.Elem)
@@ -85,6 +106,63 @@ func tsType(t *model.Type) string {
 	return "number"
 }
 
+// isByte reports whether t is uint8 under any name. JSON has a slice of those as base64.
+func isByte(t *model.Type) bool {
+	for t.Extern != nil && t.Extern.Alias != nil {
+		t = t.Extern.Alias
+	}
+	return t.Builtin == "uint8"
+}
+
+// maxTuple is the longest array that a plain event has as a tuple.
+const maxTuple = 8
+
+// plainType is tsType for a field of a plain event.
+func plainType(t *model.Type) string {
+	switch {
+	case t.Elem == nil:
+		return tsType(t)
+	case t.Len == 0 && isByte(t.Elem):
+		return "string"
+	case t.Len > 0 && t.Len <= maxTuple:
+		return "readonly [" + strings.Join(slices.Repeat([]string{plainType(t.Elem)}, t.Len), ", ") + "]"
+	case t.Elem.Elem != nil:
+		return "readonly (" + plainType(t.Elem) + ")[]"
+	}
+	return "readonly " + plainType(t.Elem) + "[]"
+}
+
+// imports brings in the types that other modules declare. It leaves out those
+// that only tables use, since an unused import is an error under some options.
+func (w *tsFile) imports(s *model.Schema) {
+	names := map[string][]string{}
+	use := func(t *model.Type) {
+		if x := t.Leaf().Extern; x != nil && x.TSImport != "" {
+			names[x.TSImport] = append(names[x.TSImport], x.Name.Go())
+		}
+	}
+	for _, x := range s.Types {
+		if x.Alias != nil {
+			use(x.Alias)
+		}
+		for _, f := range x.Fields {
+			use(f.Type)
+		}
+	}
+	for _, e := range s.Events {
+		for _, f := range e.Fields {
+			use(f.Type)
+		}
+	}
+	if len(names) > 0 {
+		w.line("// biome-ignore-all assist/source/organizeImports: nor its order of imports.\n")
+	}
+	for _, module := range slices.Sorted(maps.Keys(names)) {
+		slices.Sort(names[module])
+		w.line("import type { %s } from %s;", strings.Join(slices.Compact(names[module]), ", "), tsString(module))
+	}
+}
+
 func (w *tsFile) enum(e *model.Enum) {
 	name := e.Name.Go()
 	w.decl("The values of " + name + ", each at its number.")
@@ -99,6 +177,9 @@ func (w *tsFile) enum(e *model.Enum) {
 }
 
 func (w *tsFile) extern(x *model.Extern) {
+	if x.TSImport != "" {
+		return
+	}
 	name := x.Name.Go()
 	w.decl(about(name, cmp.Or(x.Description, "is the JSON form of Go's "+x.Go+"."), ""))
 	if x.Alias != nil {
@@ -121,89 +202,15 @@ func (w *tsFile) event(e *model.Event) {
 	w.line("export interface %s {", e.Name.Go())
 	for _, f := range e.Fields {
 		optional := ""
-		if f.Type.Builtin == "error" {
+		if f.Optional || f.Type.Builtin == "error" {
 			optional = "?"
 		}
 		w.doc("  ", about(f.Name.Key(), f.Description, ""))
-		w.line("  readonly %s%s: %s;", f.Name.Key(), optional, tsType(f.Type))
-	}
-	w.line("}")
-}
-
-func (w *tsFile) stats(stats []*model.Stat) {
-	w.blank()
-	for i, s := range stats {
-		w.doc("", aboutStat(s))
-		w.line("export const STAT_%s = %d;", s.Name.Upper(), i)
-	}
-	w.decl("The length of a packed frame.")
-	w.line("export const STAT_COUNT = %d;", len(stats))
-
-	w.decl("Element i is a hash of the names and types of stats 0 to i.")
-	w.line("export const STATS_LAYOUT: readonly number[] = [")
-	for _, h := range layoutHashes(stats) {
-		w.line("  %s,", h)
-	}
-	w.line("];")
-
-	w.decl("The stats of one frame.")
-	w.line("export interface FrameStats {")
-	for _, s := range stats {
-		w.doc("  ", aboutStat(s))
-		w.line("  %s: %s;", s.Name.Key(), tsType(s.Type))
-	}
-	w.line("}")
-
-	w.WriteString(tsStatInfo)
-	w.decl("Every stat, at its index.")
-	w.line("export const STATS: readonly StatInfo[] = [")
-	for i, s := range stats {
-		w.line("  {\n    index: %d,\n    name: %s,\n    key: %s,\n    type: %s,", i, tsString(s.Name), tsString(s.Name.Key()), tsString(s.Type.String()))
-		w.line("    unit: %s,\n    description: %s,\n    aggregate: %s,\n  },", tsString(s.Unit), tsString(s.Description), tsString(s.Aggregate))
-	}
-	w.line("];")
-
-	w.decl("Decodes a packed frame. Extra values are ignored. A stat that the frame lacks decodes as 0, false or its enum's first value, and so does an enum value that this file does not know.")
-	w.line("export function decodeFrameStats(frame: ArrayLike<number>): FrameStats {\n  return {")
-	for _, s := range stats {
-		value := "frame[STAT_" + s.Name.Upper() + "] ?? 0"
-		if e := s.Type.Enum; e != nil {
-			value = e.Name.Upper() + "_VALUES[" + value + "] ?? " + tsString(e.Values[0].Name)
-		} else if s.Type.Builtin == "bool" {
-			value = "(" + value + ") !== 0"
+		if e.Plain {
+			w.line("  %s%s: %s;", f.Name.Key(), optional, plainType(f.Type))
+		} else {
+			w.line("  readonly %s%s: %s;", f.Name.Key(), optional, tsType(f.Type))
 		}
-		w.line("    %s: %s,", s.Name.Key(), value)
 	}
-	w.line("  };\n}")
-	w.WriteString(tsCheckLayout)
+	w.line("}")
 }
-
-const tsStatInfo = `
-/** What the schema says about one stat. */
-export interface StatInfo {
-  readonly index: number;
-  /** Its name in the schema. */
-  readonly name: string;
-  readonly key: keyof FrameStats;
-  /** "float", "int", "bool", or the name of an enum. */
-  readonly type: string;
-  readonly unit: string;
-  readonly description: string;
-  /** How to sum up several frames. */
-  readonly aggregate: "latest" | "mean" | "max";
-}
-`
-
-const tsCheckLayout = `
-/**
- * Compares the other side's StatsLayout with this file's. It returns a message
- * if a stat that both have differs. Stats appended on either side are fine.
- */
-export function checkStatsLayout(theirs: readonly number[]): string | undefined {
-  const stat = STATS.find((s) => s.index < theirs.length && theirs[s.index] !== STATS_LAYOUT[s.index]);
-  if (stat === undefined) {
-    return undefined;
-  }
-  return ` + "`" + `stats layout mismatch at index ${stat.index}: this front end expects ${stat.name} (${stat.type}) there, but the other side has a different stat; generate both from the same schema` + "`" + `;
-}
-`

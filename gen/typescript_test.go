@@ -25,27 +25,32 @@ func TestTypeScriptReadsWhatGoWrites(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "fixture.ts"), readFile(t, "internal/fixture/fixture.ts"))
 	hit := fixture.Hit{
 		Allies: []fixture.Team{fixture.TeamDarkBlue}, At: image.Pt(1, 2), Path: [][2]float32{{1, 2}},
-		Blob: []byte{1}, Cause: errors.New("lava"),
+		Blob: []byte{1}, Tiles: []fixture.Tile{1, 2}, Cause: errors.New("lava"),
 	}
-	writeFile(t, filepath.Join(dir, "events.ts"), fmt.Sprintf(`import type { Hit, Ping } from "./fixture.js";
+	writeFile(t, filepath.Join(dir, "events.ts"), fmt.Sprintf(`import type { Hit, Ping, Report, StatDescription } from "./fixture.js";
 export const hits: Hit[] = [%s, %s];
 export const ping: Ping = %s;
+export const report: Report = %s;
+report.size = [report.size[1], report.hits.length];
+export const described: StatDescription[] = %s;
 // @ts-expect-error: not a team
 export const wrong: Hit["team"] = "green";
-`, asJSON(t, hit), asJSON(t, fixture.Hit{}), asJSON(t, fixture.Ping{})))
+`, asJSON(t, hit), asJSON(t, fixture.Hit{}), asJSON(t, fixture.Ping{}),
+		asJSON(t, fixture.Report{Hits: []fixture.Hit{hit}, Tiles: hit.Tiles}), asJSON(t, fixture.FrameStats{}.DescribeStats())))
 	tsc(t, dir)
 
 	stats := fixture.FrameStats{FrameTimeMs: 1.5, Units: -7, Paused: true, Leader: fixture.TeamDarkBlue}
 	writeFile(t, filepath.Join(dir, "main.js"), fmt.Sprintf(`import assert from "node:assert/strict";
-import { checkStatsLayout, decodeFrameStats } from "./fixture.js";
+import { checkStatsLayout, decodeFrameStats, STATS } from "./fixture.js";
 const frame = %s, stats = %s, layout = %s;
+assert.deepEqual(STATS, %s);
 assert.deepEqual(decodeFrameStats(new Float32Array(frame)), stats);
 assert.deepEqual(decodeFrameStats([...frame, 9]), stats);
-assert.deepEqual(decodeFrameStats([1.5]), { frameTimeMs: 1.5, units: 0, paused: false, leader: "red" });
+assert.deepEqual(decodeFrameStats([1.5]), { frameTimeMs: 1.5, units: 0, paused: false, leader: "red", kills: 0, damage: 0 });
 assert.equal(decodeFrameStats([0, 0, 0, 3]).leader, "red");
 for (const same of [layout, layout.slice(0, 2), [...layout, 1]]) assert.equal(checkStatsLayout(same), undefined);
 assert.match(checkStatsLayout([layout[0], 1, 2]), /index 1: this front end expects units \(int\)/);
-`, asJSON(t, stats.Pack(nil)), asJSON(t, stats), asJSON(t, fixture.StatsLayout())))
+`, asJSON(t, stats.Pack(nil)), asJSON(t, stats), asJSON(t, fixture.StatsLayout()), asJSON(t, stats.DescribeStats())))
 	command(t, dir, "node", "main.js")
 }
 
@@ -71,7 +76,7 @@ func TestTypeScriptPassesBiomeWithItsDefaults(t *testing.T) {
 
 // Front ends that are already built hold these numbers.
 func TestLayoutHashesNeverChange(t *testing.T) {
-	if got, want := fmt.Sprintf("%08x", fixture.StatsLayout()), "[826c77eb 35a35eb5 e36f4917 52a56101]"; got != want {
+	if got, want := fmt.Sprintf("%08x", fixture.StatsLayout()[:4]), "[826c77eb 35a35eb5 e36f4917 52a56101]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

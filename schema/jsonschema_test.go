@@ -29,18 +29,19 @@ output:
 types:
 - {name: point, description: d, go: Point, import: image, ts: {X: int}}
 - {name: id, go: ID, ts: string}
+- {name: cell, go: Cell, ts_import: ./cell.js}
 enums:
 - {name: team, description: d, prefix: Side, values: [red, {name: blue, description: d}]}
 events:
-- {name: hit, description: d, batch: none, fields: [{name: at, type: "[]point", description: d}]}
+- {name: hit, description: d, batch: none, plain: true, fields: [{name: at, type: "[]point", optional: true, description: d}]}
 tables:
 - {name: units, description: d, layout: stable, payload: true, columns: [{name: hp, type: "[2]int", description: d}]}
 stats:
-- {name: fps, type: float, unit: u, aggregate: max, description: d}
+- {name: fps, type: float, unit: u, kind: gauge, aggregate: max, overlay: true, description: d}
 `
 
 // beyondJSONSchema matches the faults that take more than one value to see.
-var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no mean|error can only|duplicate`)
+var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no (mean|max|sum)|cannot be a counter|error can only|duplicate`)
 
 func compiled(t *testing.T) *jsonschemas.Schema {
 	t.Helper()
@@ -113,7 +114,7 @@ func TestJSONSchemaAgreesWithTheCheckerOnEverySingleEdit(t *testing.T) {
 		nil, 1, 2, []any{}, []any{"x"}, map[string]any{}, map[string]any{"name": "x"}, strings.Repeat("a", 65),
 		"", "word", "two_words", "Word", "two words", "a__b", "9a", "func", "/abs", "c:/a.ts", "../x.ts", "x.md", "x.json", "x.lock",
 		"[4]int", "[0]int", "[]int", "[][][][][]int", "int[]", "error",
-		"public", "private", "none", "packed", "stable", "latest", "mean", "max", "float", "bool",
+		"public", "private", "none", "packed", "stable", "latest", "mean", "max", "sum", "gauge", "counter", "float", "bool",
 	}
 	editor := compiled(t)
 	doc := parsed(t, everything)

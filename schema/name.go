@@ -10,6 +10,7 @@ var (
 	exportedPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*$`)
 	packagePattern  = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	jsonKeyPattern  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	tsModulePattern = regexp.MustCompile(`^[A-Za-z0-9_.@#~$/-]+$`)
 	wordStart       = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	separators      = regexp.MustCompile(`[^a-z0-9]+`)
 )

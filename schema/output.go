@@ -86,6 +86,14 @@ func (r *reader) goPackage(n *yaml.Node, what string) model.Package {
 	return p
 }
 
+func (r *reader) tsModule(o object) string {
+	p, ok := r.text(o, "ts_import")
+	if ok && (!tsModulePattern.MatchString(p) || o["ts_import"].ShortTag() != "!!str") {
+		r.add(at(o["ts_import"]), "%s is not a TypeScript module; write it like ./geometry.js", quote(p))
+	}
+	return p
+}
+
 func (r *reader) importPath(o object) string {
 	p, ok := r.text(o, "import")
 	if ok && (module.CheckImportPath(p) != nil || o["import"].ShortTag() != "!!str") {

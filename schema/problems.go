@@ -76,7 +76,7 @@ func (p *problems) err() error {
 
 // synonyms maps what people write from habit to what a schema calls it.
 var synonyms = map[string][]string{
-	"average": {"mean"}, "avg": {"mean"}, "last": {"latest"}, "maximum": {"max"},
+	"average": {"mean"}, "avg": {"mean"}, "last": {"latest"}, "maximum": {"max"}, "total": {"sum"},
 	"boolean": {"bool"}, "byte": {"uint8"}, "integer": {"int"}, "str": {"string"},
 	"double": {"float64", "float"}, "number": {"float64", "float"}, "float": {"float32"},
 	"int8": {"int"}, "int16": {"int"}, "int32": {"int"}, "int64": {"int"},

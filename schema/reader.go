@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
@@ -13,7 +13,7 @@ import (
 type reader struct {
 	problems
 	s         *model.Schema
-	types     map[string]*model.Type // enums and externs, by name
+	types     map[string]*model.Type // enums, externs and, while events are read, the earlier events
 	typeNames []string               // the same, in order, for suggestions
 
 	// The lock is compared only with lists whose names could all be read.
@@ -38,9 +38,7 @@ func (r *reader) schema(root *yaml.Node) {
 	for _, n := range r.items(o, "types") {
 		r.s.Types = append(r.s.Types, r.extern(n))
 	}
-	for _, n := range r.items(o, "events") {
-		r.s.Events = append(r.s.Events, r.event(n))
-	}
+	r.events(r.items(o, "events"))
 	for _, n := range r.items(o, "tables") {
 		r.s.Tables = append(r.s.Tables, r.table(n))
 	}
@@ -81,7 +79,7 @@ func (r *reader) decl(o object) model.Decl {
 
 func (r *reader) declareType(d model.Decl, t *model.Type) {
 	name := string(d.Name)
-	if slices.Contains(builtins, name) || name == "error" || name == "float" {
+	if isBuiltin(name) {
 		r.add(d.At, "%q is a built-in type; choose another name", name)
 	} else if name != "" && r.types[name] == nil { // checkSymbols reports duplicates
 		r.types[name] = t
@@ -116,7 +114,8 @@ func (r *reader) enum(n *yaml.Node) *model.Enum {
 }
 
 func (r *reader) extern(n *yaml.Node) *model.Extern {
-	o := r.object(n, "a type", "name!", "description", "go!", "import", "ts!")
+	before := r.count
+	o := r.object(n, "a type", "name!", "description", "go!", "import", "ts", "ts_import")
 	x := &model.Extern{Decl: r.decl(o), Import: r.importPath(o)}
 	if name, ok := r.text(o, "go"); exportedPattern.MatchString(name) {
 		x.Go = name
@@ -126,6 +125,14 @@ func (r *reader) extern(n *yaml.Node) *model.Extern {
 	// The type is declared after its shape is read, so shapes have no cycles.
 	defer r.declareType(x.Decl, &model.Type{Extern: x})
 	shape := o["ts"]
+	switch {
+	case o["ts_import"] != nil && shape != nil:
+		r.add(at(o["ts_import"]), "a type takes \"ts\" or \"ts_import\", not both")
+	case o["ts_import"] != nil:
+		x.TSImport = r.tsModule(o)
+	case shape == nil && r.count == before:
+		r.add(at(n), "a type needs \"ts\" or \"ts_import\"")
+	}
 	if shape == nil || shape.Kind != yaml.MappingNode {
 		x.Alias = r.fieldType(o, "ts", false)
 		return x
@@ -142,14 +149,33 @@ func (r *reader) extern(n *yaml.Node) *model.Extern {
 	return x
 }
 
-func (r *reader) field(n *yaml.Node, what string, allowError bool) *model.Field {
-	o := r.object(n, what, "name!", "type!", "description")
-	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", allowError)}
+func (r *reader) field(n *yaml.Node) *model.Field {
+	o := r.object(n, "a field", "name!", "type!", "description", "optional")
+	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", true), Optional: r.flag(o, "optional")}
+}
+
+func (r *reader) column(n *yaml.Node) *model.Field {
+	o := r.object(n, "a column", "name!", "type!", "description")
+	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false)}
+}
+
+// events reads the events, each of which is a type for the fields of later ones
+// and for nothing else. So no event can contain itself.
+func (r *reader) events(items []*yaml.Node) {
+	types, names := maps.Clone(r.types), r.typeNames
+	for _, n := range items {
+		e := r.event(n)
+		r.s.Events = append(r.s.Events, e)
+		if !isBuiltin(string(e.Name)) {
+			r.declareType(e.Decl, &model.Type{Event: e})
+		}
+	}
+	r.types, r.typeNames = types, names
 }
 
 func (r *reader) event(n *yaml.Node) *model.Event {
-	o := r.object(n, "an event", "name!", "description", "batch", "fields")
-	e := &model.Event{Decl: r.decl(o)}
+	o := r.object(n, "an event", "name!", "description", "batch", "plain", "fields")
+	e := &model.Event{Decl: r.decl(o), Plain: r.flag(o, "plain")}
 	switch r.choice(o, "batch", "public", "private", "none") {
 	case "public":
 		e.Batch = e.Name.Go() + "Batch"
@@ -157,7 +183,7 @@ func (r *reader) event(n *yaml.Node) *model.Event {
 		e.Batch = e.Name.Private() + "Batch"
 	}
 	for _, f := range r.items(o, "fields") {
-		e.Fields = append(e.Fields, r.field(f, "a field", true))
+		e.Fields = append(e.Fields, r.field(f))
 	}
 	return e
 }
@@ -166,17 +192,23 @@ func (r *reader) table(n *yaml.Node) *model.Table {
 	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
 	t := &model.Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
 	for _, c := range r.someItems(o, "columns") {
-		t.Columns = append(t.Columns, r.field(c, "a column", false))
+		t.Columns = append(t.Columns, r.column(c))
 	}
 	return t
 }
 
 func (r *reader) stat(n *yaml.Node) *model.Stat {
-	o := r.object(n, "a stat", "name!", "type!", "unit", "aggregate", "description")
-	s := &model.Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max")}
-	s.Unit = r.prose(o, "unit")
-	if s.Aggregate == "mean" && s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool") {
-		r.add(at(o["aggregate"]), "a stat of type %s has no mean; use latest or max", s.Type)
+	o := r.object(n, "a stat", "name!", "type!", "unit", "kind", "aggregate", "overlay", "description")
+	s := &model.Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max", "sum")}
+	s.Unit, s.Kind, s.Overlay = r.prose(o, "unit"), r.choice(o, "kind", "gauge", "counter"), r.flag(o, "overlay")
+	notNumber := s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool")
+	switch {
+	case notNumber && (s.Aggregate == "mean" || s.Aggregate == "sum"):
+		r.add(at(o["aggregate"]), "a stat of type %s has no %s; use latest or max", s.Type, s.Aggregate)
+	case notNumber && s.Kind == "counter":
+		r.add(at(o["kind"]), "a stat of type %s cannot be a counter; use int or float", s.Type)
+	case s.Kind == "counter" && s.Aggregate != "latest":
+		r.add(at(o["aggregate"]), "a counter is already a total since the start, so it has no %s; remove the aggregate, or, for an amount in each frame, the kind", s.Aggregate)
 	}
 	r.statsUnread = r.statsUnread || s.Name == ""
 	return s

@@ -17,6 +17,10 @@ var (
 	statBuiltins = []string{"float", "int", "bool"}
 )
 
+func isBuiltin(name string) bool {
+	return slices.Contains(builtins, name) || name == "error" || name == "float"
+}
+
 // fieldType reads a type such as int32, [3]float64 or []loader_id.
 func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 	if n := o[key]; n != nil && n.Kind == yaml.SequenceNode {

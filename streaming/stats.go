@@ -5,6 +5,46 @@ import (
 	"time"
 )
 
+// Stats is one frame's stats from any schema. The FrameStats that statsgen
+// generates is one, the engine's and a game's own alike, so the HUD, the
+// diagnostics page and the metrics all take it. Pass a pointer to avoid an
+// allocation.
+type Stats interface {
+	// DescribeStats returns a new slice with one element for each stat. The
+	// answer is the same for every value of a type, so ask once.
+	DescribeStats() []StatInfo
+	// AppendStats appends the stats' values in the same order. A bool is 0 or 1,
+	// and an enum is its value's number.
+	AppendStats(dst []float64) []float64
+}
+
+// StatInfo is what a schema says about one stat. It is an alias of an unnamed
+// struct so that a game's generated code has the same type without importing
+// this package.
+type StatInfo = struct {
+	// Index is its place in a frame.
+	Index int `json:"index"`
+	// Name is its name in the schema, such as "frame_time_ms".
+	Name string `json:"name"`
+	// Key is its name in JSON and TypeScript, such as "frameTimeMs".
+	Key string `json:"key"`
+	// Type is "float", "int", "bool", or the name of an enum.
+	Type string `json:"type"`
+	// Unit and Description are text for people. Either may be empty.
+	Unit        string `json:"unit"`
+	Description string `json:"description"`
+	// Aggregate says how to sum up several frames: "latest", "mean", "max" or "sum".
+	Aggregate string `json:"aggregate"`
+	// Kind is "gauge", or "counter" for a total since the start.
+	Kind string `json:"kind"`
+	// Overlay is whether the overlay gives it a line of its own.
+	Overlay bool `json:"overlay"`
+	// Values names an enum's values, each at its number. It is empty for other types.
+	Values []string `json:"values"`
+}
+
+var _ Stats = FrameStats{}
+
 // Frame is the part of a frame's stats that only the game knows. Every field is optional.
 type Frame struct {
 	// Time is how long the frame took.

@@ -169,3 +169,95 @@ func StatsLayout() []uint32 {
 		0x9613bb6b,
 	}
 }
+
+// DescribeStats returns a new slice with what the schema says about each stat,
+// at its index.
+func (FrameStats) DescribeStats() []struct {
+	Index       int      `json:"index"`
+	Name        string   `json:"name"`
+	Key         string   `json:"key"`
+	Type        string   `json:"type"`
+	Unit        string   `json:"unit"`
+	Description string   `json:"description"`
+	Aggregate   string   `json:"aggregate"`
+	Kind        string   `json:"kind"`
+	Overlay     bool     `json:"overlay"`
+	Values      []string `json:"values"`
+} {
+	return []struct {
+		Index       int      `json:"index"`
+		Name        string   `json:"name"`
+		Key         string   `json:"key"`
+		Type        string   `json:"type"`
+		Unit        string   `json:"unit"`
+		Description string   `json:"description"`
+		Aggregate   string   `json:"aggregate"`
+		Kind        string   `json:"kind"`
+		Overlay     bool     `json:"overlay"`
+		Values      []string `json:"values"`
+	}{
+		{0, "frame_time_ms", "frameTimeMs", "float", "ms", "Time that the last frame took.", "mean", "gauge", false, []string{}},
+		{1, "camera_x", "cameraX", "float", "world units", "The camera's X position.", "latest", "gauge", false, []string{}},
+		{2, "camera_y", "cameraY", "float", "world units", "The camera's Y position.", "latest", "gauge", false, []string{}},
+		{3, "camera_z", "cameraZ", "float", "world units", "The camera's Z position.", "latest", "gauge", false, []string{}},
+		{4, "camera_yaw", "cameraYaw", "float", "degrees", "The camera's turn about the vertical.", "latest", "gauge", false, []string{}},
+		{5, "camera_pitch", "cameraPitch", "float", "degrees", "The camera's tilt above the horizon.", "latest", "gauge", false, []string{}},
+		{6, "loaded_chunks", "loadedChunks", "int", "chunks", "Resident chunks.", "latest", "gauge", false, []string{}},
+		{7, "atlas_total", "atlasTotal", "int", "cells", "Cells that the renderer's atlas has room for.", "latest", "gauge", false, []string{}},
+		{8, "atlas_used", "atlasUsed", "int", "cells", "Cells of the atlas that hold a chunk.", "latest", "gauge", false, []string{}},
+		{9, "wasm_memory_bytes", "wasmMemoryBytes", "int", "bytes", "Memory that the Go runtime holds, in WebAssembly or outside it.", "latest", "gauge", false, []string{}},
+		{10, "pending_chunks", "pendingChunks", "int", "chunks", "Chunks within some Radius that are not resident.", "latest", "gauge", false, []string{}},
+		{11, "streaming_state", "streamingState", "stream_state", "", "Whether the streamer has caught up.", "latest", "gauge", false, []string{"idle", "loading", "stalled"}},
+		{12, "loaded_this_tick", "loadedThisTick", "int", "chunks", "Chunks made resident in the last tick.", "latest", "gauge", false, []string{}},
+		{13, "unloaded_this_tick", "unloadedThisTick", "int", "chunks", "Chunks evicted in the last tick.", "latest", "gauge", false, []string{}},
+		{14, "chunk_budget", "chunkBudget", "int", "chunks", "What a tick may spend on making chunks resident.", "latest", "gauge", false, []string{}},
+		{15, "cached_chunks", "cachedChunks", "int", "chunks", "Resident chunks outside every Radius.", "latest", "gauge", false, []string{}},
+		{16, "camera_chunk_x", "cameraChunkX", "int", "chunks", "X of the camera's chunk.", "latest", "gauge", false, []string{}},
+		{17, "camera_chunk_y", "cameraChunkY", "int", "chunks", "Y of the camera's chunk.", "latest", "gauge", false, []string{}},
+		{18, "camera_chunk_z", "cameraChunkZ", "int", "chunks", "Z of the camera's chunk.", "latest", "gauge", false, []string{}},
+		{19, "budget_used", "budgetUsed", "float", "chunks", "What the last tick spent of its budget.", "latest", "gauge", false, []string{}},
+		{20, "stall_reason", "stallReason", "stall_reason", "", "Why the streamer is stalled.", "latest", "gauge", false, []string{"none", "slow_source", "no_slot", "paused", "failing_loads", "save_queue_full"}},
+		{21, "in_flight_chunks", "inFlightChunks", "int", "chunks", "Loads that have started and not ended.", "latest", "gauge", false, []string{}},
+		{22, "failed_chunks", "failedChunks", "int", "chunks", "Wanted chunks whose last load failed.", "latest", "gauge", false, []string{}},
+		{23, "unsaved_chunks", "unsavedChunks", "int", "chunks", "Edited chunks that are not yet in the store.", "latest", "gauge", false, []string{}},
+		{24, "save_failing", "saveFailing", "bool", "", "Whether the last attempt to save failed.", "latest", "gauge", false, []string{}},
+		{25, "active_chunks", "activeChunks", "int", "chunks", "Chunks that the tracker holds as loaded or preloaded.", "latest", "gauge", false, []string{}},
+		{26, "tracker_events", "trackerEvents", "int", "events", "Loads, Preloads and Unloads since the tick before.", "latest", "gauge", false, []string{}},
+	}
+}
+
+// AppendStats appends the stats to dst in the order of their indexes. Unlike
+// Pack, it keeps whole numbers exact up to 2⁵³.
+func (s FrameStats) AppendStats(dst []float64) []float64 {
+	var values [StatCount]float64
+	values[StatFrameTimeMs] = s.FrameTimeMs
+	values[StatCameraX] = s.CameraX
+	values[StatCameraY] = s.CameraY
+	values[StatCameraZ] = s.CameraZ
+	values[StatCameraYaw] = s.CameraYaw
+	values[StatCameraPitch] = s.CameraPitch
+	values[StatLoadedChunks] = float64(s.LoadedChunks)
+	values[StatAtlasTotal] = float64(s.AtlasTotal)
+	values[StatAtlasUsed] = float64(s.AtlasUsed)
+	values[StatWasmMemoryBytes] = float64(s.WasmMemoryBytes)
+	values[StatPendingChunks] = float64(s.PendingChunks)
+	values[StatStreamingState] = float64(s.StreamingState)
+	values[StatLoadedThisTick] = float64(s.LoadedThisTick)
+	values[StatUnloadedThisTick] = float64(s.UnloadedThisTick)
+	values[StatChunkBudget] = float64(s.ChunkBudget)
+	values[StatCachedChunks] = float64(s.CachedChunks)
+	values[StatCameraChunkX] = float64(s.CameraChunkX)
+	values[StatCameraChunkY] = float64(s.CameraChunkY)
+	values[StatCameraChunkZ] = float64(s.CameraChunkZ)
+	values[StatBudgetUsed] = s.BudgetUsed
+	values[StatStallReason] = float64(s.StallReason)
+	values[StatInFlightChunks] = float64(s.InFlightChunks)
+	values[StatFailedChunks] = float64(s.FailedChunks)
+	values[StatUnsavedChunks] = float64(s.UnsavedChunks)
+	if s.SaveFailing {
+		values[StatSaveFailing] = 1
+	}
+	values[StatActiveChunks] = float64(s.ActiveChunks)
+	values[StatTrackerEvents] = float64(s.TrackerEvents)
+	return append(dst, values[:]...)
+}

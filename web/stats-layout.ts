@@ -364,8 +364,25 @@ export interface StatInfo {
   readonly aggregate: "latest" | "mean" | "max";
 }
 
+/** A stat of any schema. It is also the JSON of an element of Go's DescribeStats. */
+export interface StatDescription {
+  readonly index: number;
+  readonly name: string;
+  readonly key: string;
+  readonly type: string;
+  readonly unit: string;
+  readonly description: string;
+  readonly aggregate: "latest" | "mean" | "max" | "sum";
+  /** A counter is a total since the start. */
+  readonly kind: "gauge" | "counter";
+  /** Whether an overlay gives it a line. */
+  readonly overlay: boolean;
+  /** The values of its enum, each at its number. Other types have none. */
+  readonly values: readonly string[];
+}
+
 /** Every stat, at its index. */
-export const STATS: readonly StatInfo[] = [
+export const STATS: readonly (StatInfo & StatDescription)[] = [
   {
     index: 0,
     name: "frame_time_ms",
@@ -374,6 +391,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "ms",
     description: "Time that the last frame took.",
     aggregate: "mean",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 1,
@@ -383,6 +403,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "world units",
     description: "The camera's X position.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 2,
@@ -392,6 +415,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "world units",
     description: "The camera's Y position.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 3,
@@ -401,6 +427,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "world units",
     description: "The camera's Z position.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 4,
@@ -410,6 +439,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "degrees",
     description: "The camera's turn about the vertical.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 5,
@@ -419,6 +451,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "degrees",
     description: "The camera's tilt above the horizon.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 6,
@@ -428,6 +463,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Resident chunks.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 7,
@@ -437,6 +475,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "cells",
     description: "Cells that the renderer's atlas has room for.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 8,
@@ -446,6 +487,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "cells",
     description: "Cells of the atlas that hold a chunk.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 9,
@@ -455,6 +499,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "bytes",
     description: "Memory that the Go runtime holds, in WebAssembly or outside it.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 10,
@@ -464,6 +511,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Chunks within some Radius that are not resident.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 11,
@@ -473,6 +523,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "",
     description: "Whether the streamer has caught up.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: ["idle", "loading", "stalled"],
   },
   {
     index: 12,
@@ -482,6 +535,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Chunks made resident in the last tick.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 13,
@@ -491,6 +547,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Chunks evicted in the last tick.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 14,
@@ -500,6 +559,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "What a tick may spend on making chunks resident.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 15,
@@ -509,6 +571,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Resident chunks outside every Radius.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 16,
@@ -518,6 +583,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "X of the camera's chunk.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 17,
@@ -527,6 +595,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Y of the camera's chunk.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 18,
@@ -536,6 +607,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Z of the camera's chunk.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 19,
@@ -545,6 +619,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "What the last tick spent of its budget.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 20,
@@ -554,6 +631,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "",
     description: "Why the streamer is stalled.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: ["none", "slow_source", "no_slot", "paused", "failing_loads", "save_queue_full"],
   },
   {
     index: 21,
@@ -563,6 +643,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Loads that have started and not ended.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 22,
@@ -572,6 +655,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Wanted chunks whose last load failed.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 23,
@@ -581,6 +667,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Edited chunks that are not yet in the store.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 24,
@@ -590,6 +679,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "",
     description: "Whether the last attempt to save failed.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 25,
@@ -599,6 +691,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "chunks",
     description: "Chunks that the tracker holds as loaded or preloaded.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
   {
     index: 26,
@@ -608,6 +703,9 @@ export const STATS: readonly StatInfo[] = [
     unit: "events",
     description: "Loads, Preloads and Unloads since the tick before.",
     aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
   },
 ];
 

@@ -54,6 +54,9 @@ type Extern struct {
 	Import string // its package; empty for the package that uses it
 	Alias  *Type  // its shape in TypeScript, or nil if that is an object
 	Fields []*Field
+
+	// TSImport is the TypeScript module that declares it, in place of a shape.
+	TSImport string
 }
 
 // Enum is a list of named values, numbered from 0.
@@ -67,13 +70,15 @@ type Enum struct {
 // field of an Extern is named by its JSON key, in any letter case.
 type Field struct {
 	Decl
-	Type *Type
+	Type     *Type
+	Optional bool // of an event: JSON leaves a zero value out
 }
 
 // Event is a struct shared by Go and TypeScript.
 type Event struct {
 	Decl
 	Batch  string // the Go name of its batch type; empty for none
+	Plain  bool   // TypeScript may write its fields, and its slices are never nil
 	Fields []*Field
 }
 
@@ -90,15 +95,18 @@ type Stat struct {
 	Decl
 	Type      *Type // an enum, or the builtin float, int or bool
 	Unit      string
-	Aggregate string // latest, mean or max
+	Aggregate string // latest, mean, max or sum
+	Kind      string // gauge or counter
+	Overlay   bool
 }
 
-// Type is the type of a field or a stat. Exactly one of Builtin, Enum, Extern
-// and Elem is set.
+// Type is the type of a field or a stat. Exactly one of Builtin, Enum, Extern,
+// Event and Elem is set.
 type Type struct {
 	Builtin string
 	Enum    *Enum
 	Extern  *Extern
+	Event   *Event
 	Elem    *Type
 	Len     int // with Elem: the length of an array, or 0 for a slice
 }
@@ -110,6 +118,8 @@ func (t *Type) String() string {
 		return string(t.Enum.Name)
 	case t.Extern != nil:
 		return string(t.Extern.Name)
+	case t.Event != nil:
+		return string(t.Event.Name)
 	case t.Elem == nil:
 		return t.Builtin
 	case t.Len == 0:
