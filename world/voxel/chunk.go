@@ -73,12 +73,19 @@ func (c *Chunk) Set(x, y, z int, v Voxel) {
 	if c.At(x, y, z) == v {
 		return
 	}
+	c.array()[Index(x, y, z)] = v
+}
+
+// array returns the chunk's voxels, and first makes them if it is uniform.
+func (c *Chunk) array() *[ChunkVolume]Voxel {
 	if c.voxels == nil {
 		c.voxels = new([ChunkVolume]Voxel)
-		fill(c.voxels[:], c.fill)
+		if c.fill != 0 {
+			fill(c.voxels[:], c.fill)
+		}
 		c.fill = 0
 	}
-	c.voxels[Index(x, y, z)] = v
+	return c.voxels
 }
 
 // Uniform reports whether the chunk holds no array, and if so its one material.

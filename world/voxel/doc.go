@@ -1,6 +1,9 @@
 // Package voxel is the content that the worlds produce and the renderer draws:
 // a [Chunk] of 32³ materials.
 //
-// To stream chunks, put [Cost] in the streamer's config, and [Codec] to save
-// edits. [Locate] finds the chunk that holds a voxel of the world.
+//   - Stream chunks: put [Cost] in the streamer's config, and [Codec] to save edits.
+//   - Find the chunk that holds a voxel of the world: [Locate].
+//   - Say how a material looks and behaves: [Material].
+//   - Pick a voxel: [Raycast]. Collide a moving box: [Sweep] and [Slide].
+//   - Make the coarse chunks of a far view: [Reducer].
 package voxel

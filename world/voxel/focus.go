@@ -16,4 +16,8 @@ type Focus struct {
 	// Object is true if the box holds something that stands alone, to be framed from
 	// outside, and false for a landscape that goes on, to be seen from above Max.Y.
 	Object bool
+	// Inside is true for a landscape under a roof, such as the Nether. Target is
+	// then on a floor, and the box holds the open space above it: start there,
+	// not above Max.Y.
+	Inside bool
 }

@@ -1,0 +1,25 @@
+package world
+
+import "github.com/chunkstream/chunkstream/world/voxel"
+
+// Described is a [World] that says more about its materials than their colour.
+type Described interface {
+	World
+	// Material says how a material looks and behaves. Like Color, it depends on
+	// nothing that has been loaded.
+	Material(voxel.Voxel) voxel.Material
+}
+
+// Describe returns w with its materials. Use the result in place of w, for
+// loading too. The materials of a world that describes none are opaque cubes.
+func Describe(w World) Described {
+	if d, ok := w.(Described); ok {
+		return d
+	}
+	return plain{w}
+}
+
+// plain describes a world that has only colours.
+type plain struct{ World }
+
+func (p plain) Material(v voxel.Voxel) voxel.Material { return voxel.Material{Color: p.Color(v)} }
