@@ -25,7 +25,8 @@ type Config struct {
 // Control is a line of the help panel: some keys, and what they do.
 type Control struct{ Keys, Does string }
 
-// Streamer is what the map reads: a *[streaming.Streamer] of any content.
+// Streamer is what the map reads: a *[streaming.Streamer] of any content, or one
+// level of a pyramid from package lod.
 type Streamer interface {
 	Tracker() *streaming.Tracker
 	LastTick() streaming.TickResult
@@ -40,8 +41,14 @@ type Frame struct {
 	Viewport image.Rectangle
 	// Stats are the engine's. A FrameTimeMs of 0 means that the frame was not timed.
 	Stats streaming.FrameStats
+	// Game is the program's own stats, as statsgen generates them. Those that say
+	// "overlay: true" get a line each, below the engine's.
+	Game streaming.Stats
 	// Map is the streamer whose chunks the map shows.
 	Map Streamer
+	// Levels are a pyramid's levels, finest first. Each gets a small map below the
+	// large one; Map may be any of them.
+	Levels []Streamer
 	// Alerts stay on screen, in red, for as long as they are given.
 	Alerts []string
 	// Task names long work, and Progress says how much of it is done, from 0 to 1.

@@ -21,15 +21,15 @@ import (
 const width, height = 400, 120
 
 var (
-	window    *glwindow.Window
+	glContext *glwindow.Window
 	windowErr error
 )
 
 // TestMain opens the window, which only the main thread may do.
 func TestMain(m *testing.M) {
-	if window, windowErr = glwindow.Open(glwindow.Config{Width: 1, Height: 1, Hidden: true}); windowErr == nil {
+	if glContext, windowErr = glwindow.Open(glwindow.Config{Width: 1, Height: 1, Hidden: true}); windowErr == nil {
 		glfw.DetachCurrentContext()
-		defer window.Close()
+		defer glContext.Close()
 	}
 	m.Run()
 }
@@ -48,7 +48,7 @@ func onBlue(t *testing.T, c Config) *HUD {
 	t.Helper()
 	needWindow(t)
 	runtime.LockOSThread()
-	window.MakeContextCurrent()
+	glContext.MakeContextCurrent()
 	var framebuffer, pixels uint32
 	gl.GenRenderbuffers(1, &pixels)
 	gl.BindRenderbuffer(gl.RENDERBUFFER, pixels)

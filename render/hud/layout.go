@@ -30,12 +30,14 @@ type switches struct{ stats, chunks, help bool }
 type layout struct {
 	config    Config
 	pen       *pen
-	times     frameTimes
 	snapshot  debugmap.Snapshot
 	news      string
 	newsUntil time.Time
 
-	crosshair, stats, chunks, help, messages cached
+	frameTimes   history
+	engine, game described
+
+	crosshair, stats, chunks, levels, help, messages cached
 }
 
 func newLayout(c Config) (*layout, error) {
@@ -48,7 +50,11 @@ func (l *layout) say(now time.Time, message string) { l.news, l.newsUntil = mess
 
 // panels returns what to draw, back to front.
 func (l *layout) panels(now time.Time, on switches, f Frame) (panels []panel) {
-	l.times.add(f.Stats.FrameTimeMs)
+	if f.Stats.FrameTimeMs > 0 {
+		l.frameTimes.add(f.Stats.FrameTimeMs)
+	}
+	l.engine.add(&f.Stats)
+	l.game.add(f.Game)
 	p, margin, size := l.pen, l.pen.px(10), f.Viewport.Size()
 	// place puts an image at the start (0), middle (1) or end (2) of each axis.
 	place := func(img *image.RGBA, x, y int) {
@@ -60,7 +66,7 @@ func (l *layout) panels(now time.Time, on switches, f Frame) (panels []panel) {
 	}
 	if on.stats {
 		if l.stats.due(now, statsInterval) {
-			lines := statsLines(f.Stats, &l.times)
+			lines := slices.Concat(statsLines(f.Stats, &l.frameTimes), l.engine.lines(), l.game.lines())
 			l.stats.get(lines, func() *image.RGBA { return p.textPanel(lines, statsColumns, panelColor) })
 		}
 		place(l.stats.image, 0, 0)
@@ -69,8 +75,16 @@ func (l *layout) panels(now time.Time, on switches, f Frame) (panels []panel) {
 		if l.chunks.due(now, mapInterval) {
 			l.snapshot.Capture(f.Map, mapQuery(f.Map))
 			l.chunks.image = p.mapPanel(&l.snapshot, min(size.X/3, size.Y*5/9))
+			l.levels.image = nil
+			if len(f.Levels) > 0 {
+				l.levels.image = p.levelsPanel(&l.snapshot, f.Levels, f.Map, l.chunks.image.Rect.Dx())
+			}
 		}
 		place(l.chunks.image, 2, 0)
+		if l.levels.image != nil {
+			below := panels[len(panels)-1].at.Add(image.Pt(0, l.chunks.image.Rect.Dy()))
+			panels = append(panels, panel{l.levels.image, below})
+		}
 	}
 	if on.help && len(l.config.Controls) > 0 {
 		place(l.help.get(nil, func() *image.RGBA { return p.textPanel(helpLines(l.config.Controls), 0, panelColor) }), 0, 2)

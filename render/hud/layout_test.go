@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"image/color"
+	"image/draw"
 	"math"
 	"os"
 	"slices"
@@ -50,15 +51,16 @@ func newTestLayout(t *testing.T, scale float64) (*layout, Frame) {
 }
 
 func TestOverlayAveragesOnlyTheFrameTime(t *testing.T) {
-	var times frameTimes
+	l, f := newTestLayout(t, 1)
 	for _, ms := range append(slices.Repeat([]float64{500}, 5), slices.Repeat([]float64{10, 0, 30}, 30)...) {
-		times.add(ms)
+		f.Stats.FrameTimeMs = ms
+		l.panels(epoch, switches{}, f)
 	}
 	got := text(statsLines(streaming.FrameStats{
 		CameraX: 70.6, CameraY: -0.2, CameraZ: -3, CameraYaw: 45, CameraPitch: -10, LoadedChunks: 300, AtlasUsed: 7, AtlasTotal: 64,
 		WasmMemoryBytes: 3 << 19, StreamingState: streaming.Loading, BudgetUsed: 2, ChunkBudget: 4, PendingChunks: 12, CachedChunks: 45,
 		CameraChunkX: 2, CameraChunkZ: -1,
-	}, &times))
+	}, &l.frameTimes))
 	want := `FPS: 50
 Frame: 20.0 ms (worst 30.0)
 Camera: (71, 0, -3)
@@ -66,7 +68,7 @@ Yaw: 45°  Pitch: -10°
 Resident: 300  Atlas: 7/64
 Memory: 1.5 MiB
 Stream: Loading ■■□□ 2/4
-Pending: 12  Cached: 45
+Pending: 12  Outside radius: 45
 Chunk: (2, 0, -1)
 `
 	if got != want {
@@ -78,7 +80,7 @@ func TestOverlayExplainsTroubleAndCopesWithALargeBudget(t *testing.T) {
 	got := text(statsLines(streaming.FrameStats{
 		StreamingState: streaming.Stalled, StallReason: streaming.StallSlowSource, BudgetUsed: 1, ChunkBudget: 1000,
 		FailedChunks: 2, SaveFailing: true, UnsavedChunks: 3,
-	}, &frameTimes{}))
+	}, &history{}))
 	for _, want := range []string{"Stalled ■□□□□□□□□□ 1/1000\n", "Reason: slow source\n", "Failed: 2\n", "Saving fails: 3 unsaved\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from\n%s", want, got)
@@ -110,7 +112,7 @@ func TestFontHasEveryCharacterThatPanelsUse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all := slices.Concat(statsLines(streaming.FrameStats{}, &frameTimes{}), wrap(strings.Repeat("x", 99), 8), []line{progressLine(0.5, 80)})
+	all := slices.Concat(statsLines(streaming.FrameStats{}, &history{}), wrap(strings.Repeat("x", 99), 8), []line{progressLine(0.5, 80)})
 	for _, c := range strings.ReplaceAll(text(all), "\n", "") {
 		if i, err := font.GlyphIndex(nil, c); err != nil || i == 0 {
 			t.Errorf("no glyph for %q", c)
@@ -203,10 +205,31 @@ func TestPanelsSurviveAnyWindowSize(t *testing.T) {
 		h, f := newTestLayout(t, 1)
 		f.Task, f.Progress = "Opening", math.NaN()
 		f.Viewport.Max, f.Map, f.Alerts = size, walked(t, streaming.Grid{}, 0), []string{"a long enough alert"}
+		f.Levels = slices.Repeat([]Streamer{f.Map}, 16)
 		for _, p := range h.panels(epoch, switches{true, true, true}, f) {
 			if p.image.Rect.Empty() {
 				t.Errorf("an empty panel at size %v", size)
 			}
+		}
+	}
+}
+
+func TestEachLevelGetsASmallMapBelowTheLargeOne(t *testing.T) {
+	l, f := newTestLayout(t, 2)
+	// Only the layer y = 0 has a chunk that fails.
+	f.Levels = []Streamer{walked(t, streaming.Grid{}, 40), walked(t, streaming.Grid{}, 0)}
+	f.Map = f.Levels[1]
+	panels := l.panels(epoch, switches{chunks: true}, f)
+	large, small := panels[1], panels[2]
+	if small.at != large.at.Add(image.Pt(0, large.image.Rect.Dy())) || small.image.Rect.Dx() != large.image.Rect.Dx() {
+		t.Errorf("%v at %v lies under %v at %v", small.image.Rect, small.at, large.image.Rect, large.at)
+	}
+	for n := range f.Levels {
+		pitch := (small.image.Rect.Dx() - 2*l.pen.padding) / 4
+		part := image.NewRGBA(image.Rect(0, 0, pitch, small.image.Rect.Dy()))
+		draw.Draw(part, part.Rect, small.image, image.Pt(l.pen.padding+n*pitch, 0), draw.Src)
+		if !has(part, debugmap.Loaded.Color()) || has(part, debugmap.Failed.Color()) != (n == 1) || has(part, yellow) != (n == 1) {
+			t.Errorf("level %d is drawn wrongly", n)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package hud
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -11,7 +10,7 @@ import (
 
 const (
 	// statsColumns keeps the panel's width still while its figures change.
-	statsColumns = 33
+	statsColumns = 36
 	maxBarCells  = 10
 )
 
@@ -21,49 +20,28 @@ var states = map[streaming.StreamState]span{
 	streaming.Stalled: {"Stalled", red},
 }
 
-// frameTimes is a ring of the latest frames' milliseconds.
-type frameTimes struct {
-	ring  [60]float64
-	count int
-}
-
-func (t *frameTimes) add(ms float64) {
-	if ms > 0 {
-		t.ring[t.count%len(t.ring)] = ms
-		t.count++
-	}
-}
-
-func (t *frameTimes) summary() (fps, mean, worst float64) {
-	if t.count == 0 {
-		return 0, 0, 0
-	}
-	recent := t.ring[:min(t.count, len(t.ring))]
-	for _, ms := range recent {
-		mean += ms / float64(len(recent))
-	}
-	return 1000 / mean, mean, slices.Max(recent)
-}
-
-// statsLines matches web/overlay.ts. Only the frame time is averaged.
-func statsLines(s streaming.FrameStats, times *frameTimes) (lines []line) {
+// statsLines lays out the stats that share lines, as web/overlay.ts does. Only the frame time is averaged.
+func statsLines(s streaming.FrameStats, times *history) (lines []line) {
 	add := func(format string, args ...any) { lines = append(lines, line{{fmt.Sprintf(format, args...), plain}}) }
 	warn := func(format string, args ...any) { lines = append(lines, line{{fmt.Sprintf(format, args...), red}}) }
 	whole := func(f float64) int64 { return int64(math.Round(f)) }
 
-	fps, mean, worst := times.summary()
+	fps, mean, worst := 0.0, times.aggregate("mean"), times.aggregate("max")
+	if mean > 0 {
+		fps = 1000 / mean
+	}
 	add("FPS: %d", whole(fps))
 	add("Frame: %.1f ms (worst %.1f)", mean, worst)
 	add("Camera: (%d, %d, %d)", whole(s.CameraX), whole(s.CameraY), whole(s.CameraZ))
 	add("Yaw: %d°  Pitch: %d°", whole(s.CameraYaw), whole(s.CameraPitch))
 	add("Resident: %d  Atlas: %d/%d", s.LoadedChunks, s.AtlasUsed, s.AtlasTotal)
-	add("Memory: %.1f MiB", float64(s.WasmMemoryBytes)/(1<<20))
+	add("Memory: %s", mebibytes(float64(s.WasmMemoryBytes)))
 	spent := fmt.Sprintf(" %s %g/%d", budgetBar(s.BudgetUsed, s.ChunkBudget), math.Round(s.BudgetUsed*10)/10, s.ChunkBudget)
 	lines = append(lines, line{{"Stream: ", plain}, states[s.StreamingState], {spent, plain}})
-	add("Pending: %d  Cached: %d", s.PendingChunks, s.CachedChunks)
+	add("Pending: %d  Outside radius: %d", s.PendingChunks, s.CachedChunks)
 	add("Chunk: (%d, %d, %d)", s.CameraChunkX, s.CameraChunkY, s.CameraChunkZ)
 	if s.StreamingState == streaming.Stalled {
-		warn("Reason: %s", strings.ReplaceAll(s.StallReason.String(), "_", " "))
+		warn("Reason: %s", words(s.StallReason.String()))
 	}
 	if s.FailedChunks > 0 {
 		warn("Failed: %d", s.FailedChunks)
