@@ -14,6 +14,12 @@ var (
 	ErrNotResident = errors.New("chunk is not resident")
 	// ErrCorrupt means a saved record is damaged, or its codec cannot decode it.
 	ErrCorrupt = errors.New("corrupt record")
+	// ErrRefused is for a [Store] to wrap when it works, and will not take the records
+	// that it was given. The streamer then goes on saving the others.
+	ErrRefused = errors.New("the store refuses the record")
+	// ErrStale means a chunk cannot be edited until it has been loaded again,
+	// because the store has newer content.
+	ErrStale = errors.New("chunk is out of date")
 	// ErrClosed means the streamer was closed.
 	ErrClosed = errors.New("streamer is closed")
 )

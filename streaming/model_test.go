@@ -1,7 +1,6 @@
 package streaming_test
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	. "github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -23,15 +23,10 @@ type op struct{ Kind, Who, X, Y, Z, N int }
 
 func (o op) coord() Coord { return at(int32(o.X), int32(o.Y), int32(o.Z)) }
 
-// checkOps runs random slices of steps, and fails on a panic. PROPERTY_SEED and
-// PROPERTY_RUNS explore further than the defaults.
+// checkOps runs random slices of steps, and fails on a panic.
 func checkOps(t *testing.T, runs int, run func(ops []op)) {
-	setting := func(name string, fallback int) int {
-		n, _ := strconv.Atoi(os.Getenv(name))
-		return cmp.Or(n, fallback)
-	}
-	params := gopter.DefaultTestParametersWithSeed(int64(setting("PROPERTY_SEED", 1)))
-	params.MinSuccessfulTests, params.MinSize, params.MaxSize = setting("PROPERTY_RUNS", runs), 20, 120
+	params := property.Parameters(t, runs)
+	params.MinSize, params.MaxSize = 20, 120
 	axis := gen.IntRange(-4, 4)
 	ops := gen.SliceOf(gen.Struct(reflect.TypeFor[op](), map[string]gopter.Gen{
 		"Kind": gen.IntRange(0, 9999), "Who": gen.IntRange(0, 999), "X": axis, "Y": axis, "Z": axis, "N": gen.IntRange(0, 1<<20),
