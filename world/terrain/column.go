@@ -31,7 +31,7 @@ func (l *land) column(x0, z0 int64) *column {
 			height[z][x], crag[z][x] = l.relief(x0+int64(x)-1, z0+int64(z)-1)
 		}
 	}
-	c := &column{x0: x0, z0: z0, low: ceiling, high: seaFloor}
+	c := &column{x0: x0, z0: z0, low: l.ceiling, high: l.floor}
 	for z := range size {
 		for x := range size {
 			g, wx, wz, h := &c.ground[z][x], x0+int64(x), z0+int64(z), height[z+1][x+1]

@@ -53,6 +53,15 @@ func (*World) Color(v voxel.Voxel) color.RGBA {
 	return color.RGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 255}
 }
 
+// Material describes a material. Water is a translucent liquid, and all else an opaque cube.
+func (w *World) Material(v voxel.Voxel) voxel.Material {
+	m := voxel.Material{Color: w.Color(v)}
+	if v >= water && v < water+shades {
+		m.Transparency, m.Liquid = 0.8, true
+	}
+	return m
+}
+
 // shade picks the shade of a kind for t from -one to one.
 func shade(kind voxel.Voxel, t fixed) voxel.Voxel {
 	return kind + voxel.Voxel(min(max((t+one)*shades/(2*one), 0), shades-1))

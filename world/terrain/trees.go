@@ -3,8 +3,10 @@ package terrain
 import "github.com/chunkstream/chunkstream/world/voxel"
 
 const (
-	treeSpacing = 8 // each square of this size has at most one tree
-	treeReach   = 4 // no crown spreads further from its trunk
+	treeShift   = 3
+	treeSpacing = 1 << treeShift // each square of this size has at most one tree
+	crownBase   = 2              // no foliage is this close to the ground
+	treeReach   = 4              // no crown spreads further from its trunk
 )
 
 type tree struct {
@@ -14,29 +16,54 @@ type tree struct {
 	tint    fixed
 }
 
+// site is a place where a tree stands if the ground there suits it.
+type site struct {
+	x, z int64
+	luck uint64 // the random bits that decide what the tree is like
+}
+
+// siteIn returns the site of square (i, j), if it has one.
+func (l *land) siteIn(i, j int64) (site, bool) {
+	const sparse, dense = 4 * pct, 4*pct + one*3/4
+	h := l.trees.hash(i, j)
+	s := site{i*treeSpacing + int64(h&0xff)%(treeSpacing-1), j*treeSpacing + int64(h>>8&0xff)%(treeSpacing-1), h}
+	chance := fixed(h >> 16 & 0xffff)
+	return s, chance <= dense && chance <= sparse+ramp(l.woods.fractal(s.x, s.z, l.woodWidth, 2), -10*pct, 50*pct)*3/4
+}
+
+// wooded reports whether trees grow on a relief, where it has grass.
+func (l *land) wooded(height, crag fixed) bool {
+	return crag < one && height >= 2*one && height <= l.treeLine*one
+}
+
 // treeIn returns the tree of square (i, j), if it has one.
 func (l *land) treeIn(i, j int64) (tree, bool) {
-	h := l.trees.hash(i, j)
-	x, z := i*treeSpacing+int64(h&0xff)%(treeSpacing-1), j*treeSpacing+int64(h>>8&0xff)%(treeSpacing-1)
-	if fixed(h>>16&0xffff) > 4*pct+ramp(l.woods.fractal(x, z, 130, 2), -10*pct, 50*pct)*3/4 {
+	s, ok := l.siteIn(i, j)
+	if !ok {
 		return tree{}, false
 	}
-	height, crag := l.relief(x, z)
-	if crag >= one || height < 2*one || height > treeLine*one {
+	height, crag := l.relief(s.x, s.z)
+	if !l.wooded(height, crag) {
 		return tree{}, false
 	}
-	near := func(dx, dz int64) fixed { h, _ := l.relief(x+dx, z+dz); return h }
-	if _, soil := l.cover(x, z, height, slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))); soil != dirt+shades/2 {
+	near := func(dx, dz int64) fixed { h, _ := l.relief(s.x+dx, s.z+dz); return h }
+	if _, soil := l.cover(s.x, s.z, height, slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))); soil != dirt+shades/2 {
 		return tree{}, false
 	}
-	t := tree{x: x, y: height>>places + 1, z: z, height: 7 + int64(h>>32&3), foliage: leaves, tint: signed(h>>40) * 2 / 3}
+	return l.grow(s, height), true
+}
+
+// grow returns the tree of a site whose ground is at the given height.
+func (l *land) grow(s site, height fixed) tree {
+	h := s.luck
+	t := tree{x: s.x, y: height>>places + 1, z: s.z, height: 7 + int64(h>>32&3), foliage: leaves, tint: signed(h>>40) * 2 / 3}
 	switch {
-	case height+10*signed(h>>48) > 25*one:
+	case height+10*l.tallness*signed(h>>48) > l.needleLine*one:
 		t.foliage, t.height = needles, t.height+3
-	case l.climate.noise(z, x, 260)+signed(h>>36)/3 > 50*pct:
+	case l.climate.noise(s.z, s.x, 2*l.woodWidth)+signed(h>>36)/3 > 50*pct:
 		t.foliage = autumn
 	}
-	return t, true
+	return t
 }
 
 // at returns the tree's voxel at an offset from the foot of its trunk, or 0.
@@ -56,6 +83,21 @@ func (t *tree) at(grain field, dx, dy, dz int64) voxel.Voxel {
 		return 0
 	}
 	return shade(t.foliage, t.tint+signed(h)/4)
+}
+
+// crownHeight returns about how high the crown reaches above the ground, at a
+// squared distance from the trunk. It is 0 outside the crown.
+func (t *tree) crownHeight(spread int64) int64 {
+	if t.foliage == needles {
+		if height := t.height - spread*2/3; height > crownBase {
+			return height
+		}
+		return 0
+	}
+	if r := (t.height - 1) / 2; spread <= r*r+1 {
+		return t.height - spread/6
+	}
+	return 0
 }
 
 // plant draws the part of the tree that falls in the chunk whose lowest voxel is at (x0, y0, z0).

@@ -30,12 +30,20 @@ func checksum(c *voxel.Chunk) uint32 {
 
 func kindOf(v voxel.Voxel) voxel.Voxel { return v - (v-1)%shades }
 
-// Saved edits rely on this. If it fails on purpose, raise generation.
+// Saved edits rely on this. If it fails on purpose, raise the number in the landscape's name.
 func TestSeedGivesTheSameVoxelsInEveryRelease(t *testing.T) {
-	for seed, want := range map[int64]string{1: "terrain/1 seed 1: 4735d8fe", math.MinInt64: "terrain/1 seed -9223372036854775808: 547009bd"} {
-		w := New(seed)
+	for want, w := range map[string]*World{
+		"terrain/1 seed 1: 4735d8fe": New(1), "terrain/1 seed -9223372036854775808: 547009bd": New(math.MinInt64),
+		"highlands/1 seed 1: fd860986": NewHighlands(1),
+	} {
+		chunks := slices.Collect(around(4, -1, 2).All())
+		if w.land.name == highlands.name { // its woods, crags and snow are far from the start
+			for z := int32(-200); z < 0; z += 2 {
+				chunks = append(chunks, streaming.Coord{Y: int32(w.Height(0, int64(z)*size) / size), Z: z})
+			}
+		}
 		var sum uint32
-		for c := range around(4, -1, 2).All() {
+		for _, c := range chunks {
 			sum = sum*31 + checksum(load(w, c))
 		}
 		if got := fmt.Sprintf("%s: %08x", w.ID(), sum); got != want {
