@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -30,7 +31,7 @@ func (db *DB) Load(ctx context.Context, c streaming.Coord) (data []byte, found b
 // Save writes all of the records or none, and returns nil once they are on the
 // disk. Of two for one chunk, the later wins. A damaged record that one of them
 // replaces is kept aside. A record over [MaxRecordSize] fails the batch with
-// [streaming.ErrLimit].
+// [streaming.ErrLimit], and a file that has lost its name with [ErrReplaced].
 func (db *DB) Save(ctx context.Context, batch []streaming.Record) error {
 	return layer{db, ""}.Save(ctx, batch)
 }
@@ -56,16 +57,25 @@ func (db *DB) SetAside(ctx context.Context, layerName string, c streaming.Coord)
 }
 
 // Close waits for the calls that are using the file, and releases it. Later
-// calls fail with [io/fs.ErrClosed], but for Close, which does nothing.
+// calls fail with [io/fs.ErrClosed], but for Close, which does nothing. It
+// returns [ErrReplaced] if the file was saved to and then lost its name.
 func (db *DB) Close() (err error) {
+	if db.zero() {
+		return errZeroDB
+	}
 	db.closing.Do(func() {
 		if db.changed.Load() {
-			_ = mirrorMeta(db.file) // a precaution: every save is durable already
+			// Other errors are passed over. This is a precaution: every save is durable already.
+			if mirrorErr := mirrorMeta(db.file); errors.Is(mirrorErr, ErrReplaced) {
+				err = mirrorErr
+			}
 		}
-		err = inFile(db.path, db.file.close())
+		err = inFile(db.path, errors.Join(err, db.file.close()))
 	})
 	return err
 }
+
+func (db *DB) zero() bool { return db == nil || db.file == nil }
 
 func (db *DB) change(ctx context.Context, fn func(*contents) error) error {
 	return db.file.change(func(in *contents) error {

@@ -26,6 +26,16 @@ var (
 	ErrDamaged = errors.New("save file is damaged")
 )
 
+// ErrReplaced means that the open file was deleted, moved or renamed over, so the
+// next [Open] would not find what is saved to it. Saves fail until it is back.
+var ErrReplaced = errors.New("save file is no longer at its path")
+
+func replaced(how string) error {
+	return fmt.Errorf("%w: %s while it was open; put it back, or copy it with DB.Backup while it is open", ErrReplaced, how)
+}
+
+var errZeroDB = fmt.Errorf("%w: a store.DB must come from store.Open", fs.ErrInvalid)
+
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.Salvage", ErrDamaged, fmt.Sprintf(format, args...))
 }

@@ -4,64 +4,35 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
-
-	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
-
-// lockWait is long enough for a process that is ending to let go of the file.
-const lockWait = 250 * time.Millisecond
 
 // file is a bbolt database whose panics and memory faults come back as errors.
 // Open has checked its pages, so those mean that it changed under us: another
 // program cut it or wrote to it, or the disk went away.
 type file struct {
-	bolt *bolt.DB
-	os   *os.File
+	path     string // absolute
+	readOnly bool
 
-	writing   sync.Mutex // held for a write transaction
-	beginning sync.Mutex // held while one of either kind begins
-	size      int64      // as of the last beginning; bbolt never shrinks a file
+	writing  sync.Mutex  // held for a write transaction, and taken before beginning
+	identity os.FileInfo // changes only with both locks held
+
+	beginning  sync.Mutex // held while a transaction of either kind begins
+	bolt       *bolt.DB   // nil while the file is released
+	os         *os.File
+	size       int64  // as of the last beginning; bbolt never shrinks a file
+	releasedAt uint64 // the last transaction before a release
+	closed     bool
 
 	damage atomic.Pointer[error] // the first; nothing is read or written after it
 	wedged atomic.Bool           // bbolt panicked with a lock held
-}
-
-// openFile locks an existing file. Opening it read-only reads only its meta pages.
-func openFile(path string, readOnly bool) (*file, error) {
-	f := new(file)
-	err := f.guard(func() (err error) {
-		f.bolt, err = bolt.Open(path, 0, &bolt.Options{
-			ReadOnly:     readOnly,
-			Timeout:      lockWait,
-			PageSize:     boltpage.DefaultSize,
-			FreelistType: bolt.FreelistMapType,
-			NoStatistics: true,
-			OpenFile: func(name string, flag int, _ os.FileMode) (_ *os.File, err error) {
-				f.os, err = os.OpenFile(name, flag&^os.O_CREATE, 0)
-				return f.os, err
-			},
-		})
-		return err
-	})
-	switch {
-	case err == nil:
-		return f, nil
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, fmt.Errorf("%w; close the program that has it open", ErrInUse)
-	case errors.Is(err, ErrDamaged):
-		f.os.Close()
-	}
-	return nil, err
 }
 
 // guard runs fn, and turns a panic or a fault into lasting damage.
@@ -87,12 +58,23 @@ func (f *file) view(fn func(*bolt.Tx) error) error { return f.transact(false, fn
 func (f *file) update(fn func(*bolt.Tx) error) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	return f.transact(true, func(tx *bolt.Tx) error {
+	err := f.transact(true, func(tx *bolt.Tx) error {
+		if err := f.stillAtPath(); err != nil {
+			return err
+		}
 		if err := fn(tx); err != nil {
 			return err
 		}
-		return tx.Commit()
+		if err := tx.Commit(); err != nil {
+			return err
+		}
+		return f.stillAtPath() // it may have lost its name during the commit
 	})
+	if err != nil {
+		// If the commit lost the mapping, mend it now, while the file is surely at its path.
+		_ = f.view(func(*bolt.Tx) error { return nil })
+	}
+	return err
 }
 
 func (f *file) transact(write bool, fn func(*bolt.Tx) error) error {
@@ -110,40 +92,50 @@ func (f *file) transact(write bool, fn func(*bolt.Tx) error) error {
 
 // begin lets one caller at a time into bbolt, so that none is left waiting on
 // a lock that the one before it panicked with.
-func (f *file) begin(write bool) (tx *bolt.Tx, err error) {
+func (f *file) begin(write bool) (*bolt.Tx, error) {
 	f.beginning.Lock()
 	defer f.beginning.Unlock()
-	info, err := f.os.Stat()
-	if err != nil {
-		if errors.Is(err, fs.ErrClosed) {
-			err = fs.ErrClosed
-		}
+	tx, err := f.tryBegin(write)
+	if !errors.Is(err, bolterrors.ErrInvalidMapping) {
+		return tx, err
+	}
+	// To grow its mapping bbolt drops the old one first. If the new one fails,
+	// it has none until it is opened again.
+	if err := f.release(); err != nil {
 		return nil, err
+	}
+	return f.tryBegin(write)
+}
+
+func (f *file) tryBegin(write bool) (tx *bolt.Tx, err error) {
+	if f.closed {
+		return nil, fs.ErrClosed
 	}
 	if damage := f.damage.Load(); damage != nil {
 		return nil, *damage
+	}
+	if f.bolt == nil {
+		if err := f.acquire(); err != nil {
+			return nil, err
+		}
+	}
+	info, err := f.os.Stat()
+	if err != nil {
+		return nil, err
 	}
 	if info.Size() < f.size {
 		return nil, f.fail(damaged("it was cut from %d to %d bytes while open", f.size, info.Size()))
 	}
 	f.size = info.Size()
+	if write {
+		f.identity = info // FAT numbers a file by its first block, so a new file's number changes
+	}
 	err = f.guard(func() (err error) {
 		tx, err = f.bolt.Begin(write)
 		return err
 	})
-	switch {
-	case errors.Is(err, ErrDamaged):
+	if errors.Is(err, ErrDamaged) {
 		f.wedged.Store(true)
-	case errors.Is(err, bolterrors.ErrDatabaseNotOpen):
-		err = fs.ErrClosed
 	}
 	return tx, err
-}
-
-// close waits for the transactions under way, and releases the file.
-func (f *file) close() error {
-	if f.wedged.Load() {
-		return f.os.Close() // bbolt's Close would never return; its mapping is given up
-	}
-	return f.bolt.Close()
 }

@@ -20,6 +20,9 @@ type layer struct {
 }
 
 func (l layer) usable(ctx context.Context) error {
+	if l.db.zero() {
+		return errZeroDB
+	}
 	if len(l.name) > maxLayerName {
 		return fmt.Errorf("%s: %w: a layer's name has %d bytes, and the limit is %d", l.db.path, streaming.ErrLimit, len(l.name), maxLayerName)
 	}
