@@ -37,10 +37,11 @@ func (t *tally) remove(key []byte) {
 type contents struct {
 	info, chunks, aside *bolt.Bucket
 	tally               tally
-	save                uint64 // counts the transactions that changed the file
+	save                uint64    // counts the transactions that changed the file
+	watchers            []*keySet // told of each key that changes
 }
 
-func createContents(tx *bolt.Tx, h header) error {
+func createContents(tx *bolt.Tx, h Header) error {
 	for _, name := range [][]byte{infoBucket, chunksBucket, asideBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
@@ -75,16 +76,19 @@ func (c *contents) writeTally() error {
 	return c.info.Put(tallyKey, withChecksum(b))
 }
 
-// checkContents returns nil if the file is h's and none of its records is missing.
-func checkContents(tx *bolt.Tx, h header) error {
+// readHeader goes before all other reading, since a newer format may differ in all else.
+func readHeader(tx *bolt.Tx) (Header, error) {
 	if info := tx.Bucket(infoBucket); info != nil {
-		// The header goes first, since a newer format may differ in all else.
-		if err := h.match(info.Get(headerKey)); err != nil {
-			return err
-		}
-	} else if tx.Bucket(chunksBucket) == nil && tx.Bucket(asideBucket) == nil {
-		return notSaveFile("it is another program's bbolt database")
+		return decodeHeader(info.Get(headerKey))
 	}
+	if tx.Bucket(chunksBucket) == nil && tx.Bucket(asideBucket) == nil {
+		return Header{}, notSaveFile("it is another program's bbolt database")
+	}
+	return Header{}, damaged("a bucket is missing")
+}
+
+// checkTally returns nil if none of the file's records is missing.
+func checkTally(tx *bolt.Tx) error {
 	c, err := openContents(tx)
 	if err != nil {
 		return err
@@ -105,17 +109,36 @@ func checkContents(tx *bolt.Tx, h header) error {
 	return nil
 }
 
+// set stores r as it is, or deletes the record if r is nil.
+func (c *contents) set(key []byte, r record) error { return c.replace(key, c.chunks.Get(key), r) }
+
+// replace is set for a caller that has read the old record. Every change goes through here.
+func (c *contents) replace(key []byte, old, r record) error {
+	switch {
+	case r != nil && old == nil:
+		c.tally.add(key)
+	case r == nil && old != nil:
+		c.tally.remove(key)
+	}
+	for _, w := range c.watchers {
+		w.add(key)
+	}
+	if r == nil {
+		return c.chunks.Delete(key)
+	}
+	return c.chunks.Put(key, r)
+}
+
 // put seals r and stores it. A damaged record in its place is kept aside.
 func (c *contents) put(key []byte, r record) error {
-	if old := record(c.chunks.Get(key)); old == nil {
-		c.tally.add(key)
-	} else if old.check(key) != nil {
+	old := record(c.chunks.Get(key))
+	if old != nil && old.check(key) != nil {
 		if err := c.keep(key, old); err != nil {
 			return err
 		}
 	}
 	r.seal(key, c.save)
-	return c.chunks.Put(key, r)
+	return c.replace(key, old, r)
 }
 
 // setAside moves the record at key, if there is one, out of the way of loads.
@@ -127,8 +150,7 @@ func (c *contents) setAside(key []byte) (found bool, err error) {
 	if err := c.keep(key, old); err != nil {
 		return false, err
 	}
-	c.tally.remove(key)
-	return true, c.chunks.Delete(key)
+	return true, c.replace(key, old, nil)
 }
 
 // keep copies a record aside. The save's number tells several for one chunk apart.

@@ -17,9 +17,18 @@ import (
 // is safe for concurrent use, and runs no goroutine between calls.
 type DB struct {
 	path    string
+	header  Header
 	file    *file
 	changed atomic.Bool
 	closing sync.Once
+}
+
+// Header says whose edits the file holds.
+func (db *DB) Header() Header {
+	if db.zero() {
+		return Header{}
+	}
+	return db.header
 }
 
 // Load returns the bytes last saved for c, and whether there are any. If the
@@ -56,6 +65,30 @@ func (db *DB) SetAside(ctx context.Context, layerName string, c streaming.Coord)
 	return found && err == nil, inFile(db.path, err)
 }
 
+// Delete removes the records of some chunks from the named layer, all of them or
+// none, and returns how many there were. Those chunks are generated afresh at their
+// next load. A streamer that has one in memory keeps it, and saves it again if it
+// is edited. Later saves reuse the space; [DB.Compact] gives it back.
+func (db *DB) Delete(ctx context.Context, layerName string, chunks []streaming.Coord) (deleted int, err error) {
+	if err := (layer{db, layerName}).usable(ctx); err != nil || len(chunks) == 0 {
+		return 0, err
+	}
+	err = db.change(ctx, func(in *contents) error {
+		before := in.tally.count
+		for _, c := range chunks {
+			if err := in.set(recordKey(layerName, c), nil); err != nil {
+				return err
+			}
+		}
+		deleted = int(before - in.tally.count)
+		return nil
+	})
+	if err != nil {
+		return 0, inFile(db.path, err)
+	}
+	return deleted, nil
+}
+
 // Close waits for the calls that are using the file, and releases it. Later
 // calls fail with [io/fs.ErrClosed], but for Close, which does nothing. It
 // returns [ErrReplaced] if the file was saved to and then lost its name.
@@ -78,12 +111,26 @@ func (db *DB) Close() (err error) {
 func (db *DB) zero() bool { return db == nil || db.file == nil }
 
 func (db *DB) change(ctx context.Context, fn func(*contents) error) error {
+	if db.file.readOnly {
+		return errReadOnly
+	}
 	return db.file.change(func(in *contents) error {
 		// The wait for another layer's save may have been long.
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		db.changed.Store(true)
+		return fn(in)
+	})
+}
+
+// read runs fn on the file's contents as of now.
+func (f *file) read(fn func(*contents) error) error {
+	return f.view(func(tx *bolt.Tx) error {
+		in, err := openContents(tx)
+		if err != nil {
+			return f.fail(err)
+		}
 		return fn(in)
 	})
 }
@@ -96,6 +143,7 @@ func (f *file) change(fn func(*contents) error) error {
 			return f.fail(err)
 		}
 		in.save++
+		in.watchers = f.watchers
 		if err := fn(in); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
@@ -34,10 +35,14 @@ func replaced(how string) error {
 	return fmt.Errorf("%w: %s while it was open; put it back, or copy it with DB.Backup while it is open", ErrReplaced, how)
 }
 
-var errZeroDB = fmt.Errorf("%w: a store.DB must come from store.Open", fs.ErrInvalid)
+var (
+	errZeroDB    = fmt.Errorf("%w: a store.DB must come from store.Open", fs.ErrInvalid)
+	errReadOnly  = fmt.Errorf("%w: it was opened with OpenReadOnly", fs.ErrPermission)
+	errEmptyPath = fmt.Errorf("%w: the save file's path is empty", streaming.ErrInvalid)
+)
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.Salvage", ErrDamaged, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.Salvage or \"chunksave salvage\"", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
 func notSaveFile(what string) error {
@@ -57,8 +62,8 @@ func pageError(err error) error {
 
 // inFile puts the path before a message, once.
 func inFile(path string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || path == "" {
+		return err
 	}
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == path {
 		return err

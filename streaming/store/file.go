@@ -23,6 +23,7 @@ type file struct {
 
 	writing  sync.Mutex  // held for a write transaction, and taken before beginning
 	identity os.FileInfo // changes only with both locks held
+	watchers []*keySet   // of the copies under way
 
 	beginning  sync.Mutex // held while a transaction of either kind begins
 	bolt       *bolt.DB   // nil while the file is released
@@ -77,6 +78,13 @@ func (f *file) update(fn func(*bolt.Tx) error) error {
 	return err
 }
 
+// whileNoSaves runs fn between two saves.
+func (f *file) whileNoSaves(fn func()) {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	fn()
+}
+
 func (f *file) transact(write bool, fn func(*bolt.Tx) error) error {
 	tx, err := f.begin(write)
 	if err != nil {
@@ -107,12 +115,19 @@ func (f *file) begin(write bool) (*bolt.Tx, error) {
 	return f.tryBegin(write)
 }
 
-func (f *file) tryBegin(write bool) (tx *bolt.Tx, err error) {
+func (f *file) usable() error {
 	if f.closed {
-		return nil, fs.ErrClosed
+		return fs.ErrClosed
 	}
 	if damage := f.damage.Load(); damage != nil {
-		return nil, *damage
+		return *damage
+	}
+	return nil
+}
+
+func (f *file) tryBegin(write bool) (tx *bolt.Tx, err error) {
+	if err := f.usable(); err != nil {
+		return nil, err
 	}
 	if f.bolt == nil {
 		if err := f.acquire(); err != nil {

@@ -126,6 +126,17 @@ func lastTransaction(f *os.File) uint64 {
 	return m.Txid
 }
 
+// identify returns a file's identity in a form that outlasts a rename. On Windows,
+// that from os.Stat does not.
+func identify(path string) (os.FileInfo, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Stat()
+}
+
 // stillAtPath returns an error if the next Open would not find this file. Unix
 // lets a program go on writing to a file that has lost its name.
 func (f *file) stillAtPath() error {

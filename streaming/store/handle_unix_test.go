@@ -34,7 +34,13 @@ func TestEditToAFileThatLostItsNameIsAnErrorAndStaysUnsaved(t *testing.T) {
 			lose(t, path)
 			g.set(at(0), 7)
 			wantError(t, g.Close(), ErrReplaced, path)
-			wantRecord(t, db, at(1), []byte("castle"))
+
+			rescued := tempPath(t)
+			must(t, db.Backup(t.Context(), rescued, nil))
+			wantRecord(t, open(t, rescued), at(1), []byte("castle"))
+			if db.Compact(t.Context(), nil) == nil {
+				t.Error("Compact took the name back")
+			}
 		})
 	}
 }
@@ -84,6 +90,21 @@ func TestReleasedFileThatAnotherProgramWroteToIsNotUsedAgain(t *testing.T) {
 	wantRecord(t, open(t, db.path), at(1), []byte("ruin"))
 }
 
+func TestCopiesKeepTheFilesPrivacyAndItsLink(t *testing.T) {
+	target, link, backup := closedFile(t), tempPath(t), tempPath(t)
+	must(t, errors.Join(os.Chmod(target, 0o600), os.Symlink(target, link)))
+	db := open(t, link)
+	must(t, errors.Join(db.Backup(t.Context(), backup, nil), db.Compact(t.Context(), nil)))
+	save(t, db, at(2), []byte("hut"))
+	must(t, db.Close())
+	wantRecord(t, open(t, target), at(2), []byte("hut"))
+	for _, path := range []string{target, backup} {
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("%s: %v, %v; want mode 0600", path, info, err)
+		}
+	}
+}
+
 func TestZeroDBNamesItsConstructor(t *testing.T) {
 	for _, db := range []*DB{nil, new(DB)} {
 		ctx := t.Context()
@@ -94,6 +115,11 @@ func TestZeroDBNamesItsConstructor(t *testing.T) {
 			db.Save(ctx, nil),
 			db.Layer("items").Save(ctx, nil),
 			second(db.SetAside(ctx, "", at(0))),
+			second(db.Delete(ctx, "", nil)),
+			second(db.Summary(ctx)),
+			second(listed(db.ListLayer(ctx, ""))),
+			db.Backup(ctx, tempPath(t), nil),
+			db.Compact(ctx, nil),
 			db.Close(),
 		} {
 			wantError(t, err, fs.ErrInvalid, "store.Open")

@@ -2,7 +2,11 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"iter"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -41,6 +45,28 @@ func (m *Memory) Save(ctx context.Context, batch []streaming.Record) error {
 		m.records[r.Pos] = bytes.Clone(r.Data)
 	}
 	return nil
+}
+
+// List yields each chunk that had a record when the loop began, in order of X,
+// then Y, then Z. It yields an error only if ctx is done by then.
+func (m *Memory) List(ctx context.Context) iter.Seq2[streaming.Coord, error] {
+	return func(yield func(streaming.Coord, error) bool) {
+		if err := ctx.Err(); err != nil {
+			yield(streaming.Coord{}, err)
+			return
+		}
+		m.mu.RLock()
+		chunks := slices.Collect(maps.Keys(m.records))
+		m.mu.RUnlock()
+		slices.SortFunc(chunks, func(a, b streaming.Coord) int {
+			return cmp.Or(cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y), cmp.Compare(a.Z, b.Z))
+		})
+		for _, c := range chunks {
+			if !yield(c, nil) {
+				return
+			}
+		}
+	}
 }
 
 // Len returns the number of chunks saved.

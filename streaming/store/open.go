@@ -3,12 +3,10 @@
 package store
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -25,53 +23,86 @@ import (
 // that it refuses as it was; see [ErrNotSaveFile] and the errors beside it.
 // The caller closes the DB, after the streamers that use it.
 func Open(path string, grid streaming.Grid, worldID string) (*DB, error) {
-	if path == "" {
-		return nil, fmt.Errorf("%w: the save file's path is empty", streaming.ErrInvalid)
-	}
-	f, err := openOrCreate(path, grid, worldID)
+	h, err := newHeader(grid, worldID)
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	return &DB{path: path, file: f}, nil
+	f, err := openOrCreate(path, h)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	return &DB{path: path, header: h, file: f}, nil
 }
 
-func openOrCreate(path string, grid streaming.Grid, worldID string) (*file, error) {
-	h, err := newHeader(grid, worldID)
-	if err != nil {
-		return nil, err
+// OpenReadOnly opens a save file of any world, for a tool that looks at it or
+// copies it. It checks the file as [Open] does, and never creates or changes one:
+// saves fail with [io/fs.ErrPermission]. Several readers can have a file open, but
+// none beside a writer.
+func OpenReadOnly(path string) (*DB, error) {
+	db := &DB{path: path}
+	var err error
+	if db.file, err = inspect(path, func(h Header) error { db.header = h; return nil }); err != nil {
+		return nil, inFile(path, err)
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	return db, nil
+}
+
+func openOrCreate(path string, h Header) (*file, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "" {
 		// If another process creates it first, that file is checked like any other.
-		if err := create(path, h, nil); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := create(path, h); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
-	if err := inspect(path, h); err != nil {
+	f, err := inspect(path, h.match)
+	if err != nil {
 		return nil, err
 	}
+	f.close()
 	// Whoever created the file may have died before its name was durable.
 	syncFolder(path)
 	return openFile(path, false)
 }
 
-// inspect decides whether the file may be opened for writing, with read access only.
-func inspect(path string, h header) error {
-	if err := sniff(path); err != nil {
+func create(path string, h Header) error {
+	d, err := newDraft(path, h, 0o666)
+	if err != nil {
 		return err
+	}
+	defer d.discard()
+	return d.publish()
+}
+
+// inspect opens the file for reading, if it is sound and accept takes its header.
+func inspect(path string, accept func(Header) error) (*file, error) {
+	if err := sniff(path); err != nil {
+		return nil, err
 	}
 	f, err := openFile(path, true)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer f.close()
 	info, err := f.os.Stat()
+	if err == nil {
+		err = pageError(boltpage.Check(f.os, info.Size()))
+	}
+	if err == nil {
+		err = f.view(func(tx *bolt.Tx) error {
+			h, err := readHeader(tx)
+			if err != nil {
+				return err
+			}
+			if err := accept(h); err != nil {
+				return err
+			}
+			return checkTally(tx)
+		})
+	}
 	if err != nil {
-		return err
+		f.close()
+		return nil, err
 	}
-	if err := boltpage.Check(f.os, info.Size()); err != nil {
-		return pageError(err)
-	}
-	return f.view(func(tx *bolt.Tx) error { return checkContents(tx, h) })
+	return f, nil
 }
 
 // sniff keeps from bbolt what it would initialise, hang on, or explain badly.
@@ -94,6 +125,9 @@ func sniff(path string) error {
 
 // openRegular opens a file for reading. It looks first, since opening a pipe would block.
 func openRegular(path string) (f *os.File, size int64, err error) {
+	if path == "" {
+		return nil, 0, errEmptyPath
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -106,60 +140,3 @@ func openRegular(path string) (f *os.File, size int64, err error) {
 	f, err = os.Open(path)
 	return f, info.Size(), err
 }
-
-// create builds a save file under another name, lets fill add to it, and only
-// then gives it its own, so a crash leaves a whole file at path or none. If
-// path is taken, the error wraps fs.ErrExist.
-func create(path string, h header, fill func(*file) error) error {
-	folder, _ := filepath.Split(path)
-	draft := folder + ".chunkstream-" + rand.Text() + ".tmp"
-	empty, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return fmt.Errorf("cannot create a file in the folder %s: %w", filepath.Dir(path), errors.Unwrap(err))
-	}
-	defer os.Remove(draft)
-	if err := empty.Close(); err != nil {
-		return err
-	}
-	f, err := openFile(draft, false)
-	if err != nil {
-		return fmt.Errorf("cannot create it: %w", err)
-	}
-	err = f.update(func(tx *bolt.Tx) error { return createContents(tx, h) })
-	if err == nil && fill != nil {
-		err = fill(f)
-	}
-	if err == nil {
-		err = mirrorMeta(f)
-	}
-	if err := errors.Join(err, f.close()); err != nil {
-		return fmt.Errorf("cannot create it: %w", err)
-	}
-	return publish(draft, path)
-}
-
-// publish gives the draft its name, and replaces nothing.
-func publish(draft, path string) error {
-	if os.Link(draft, path) == nil {
-		return nil
-	}
-	if _, err := os.Lstat(path); err == nil {
-		return fs.ErrExist
-	}
-	return os.Rename(draft, path) // FAT and some network file systems have no links
-}
-
-// syncFolder makes a new file's name durable. Systems that cannot sync a folder,
-// such as Windows, refuse; nothing more can be done there.
-func syncFolder(path string) {
-	folder, _ := filepath.Split(path)
-	if f, err := os.Open(folder + "."); err == nil {
-		_ = f.Sync()
-		f.Close()
-	}
-}
-
-// mirrorMeta commits nothing, so that both meta pages lead to the latest records.
-// bbolt takes a damaged meta page for a torn write and silently uses the other,
-// which would otherwise be one save behind.
-func mirrorMeta(f *file) error { return f.update(func(*bolt.Tx) error { return nil }) }

@@ -4,8 +4,10 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -93,4 +95,33 @@ func TestSalvageRefusesAnotherWorldAForeignFileAndATakenName(t *testing.T) {
 	wantError(t, err, fs.ErrNotExist)
 	_, err = Salvage(from, foreign, streaming.Grid{}, testWorld)
 	wantError(t, err, fs.ErrExist, foreign)
+}
+
+func TestHeaderIsFoundWithoutTheIndexOrSaidToBeLost(t *testing.T) {
+	s := newSample(t)
+	clear(s.data[:2*pageSize])
+	if h, err := FindHeader(t.Context(), s.write(t)); err != nil || h.WorldID != testWorld || h.ChunkSize.Y != 32 {
+		t.Errorf("FindHeader = %+v, %v", h, err)
+	}
+	s.data = bytes.ReplaceAll(s.data, []byte(testWorld), []byte("lost world"))
+	_, err := FindHeader(t.Context(), s.write(t))
+	wantError(t, err, ErrDamaged, "header is lost")
+	s.data = noise(1, 1<<16)
+	_, err = FindHeader(t.Context(), s.write(t))
+	wantError(t, err, ErrNotSaveFile)
+}
+
+func TestCancelledSalvageLeavesNoFile(t *testing.T) {
+	to := tempPath(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := SalvageContext(ctx, newSample(t).write(t), to, streaming.Grid{}, testWorld, func(done, total int) {
+		if 2*done > total {
+			cancel()
+		}
+	})
+	wantError(t, err, context.Canceled)
+	if entries, _ := os.ReadDir(filepath.Dir(to)); len(entries) != 0 {
+		t.Errorf("the folder holds %v", entries)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,7 @@ var checks = []check{
 	{name: "a cancelled call does nothing", run: cancelled},
 	{name: "goroutines read their own writes", run: concurrent},
 	{name: "a reader sees no half of a batch", run: noHalfBatch},
+	{name: "List, if there is one, gives each saved chunk once", run: listing},
 	{name: "a refused record fails its whole batch", run: refusal, needs: func(s settings) string {
 		if s.maxRecord == 0 {
 			return "WithMaxRecordSize"
@@ -224,6 +226,38 @@ func noHalfBatch(s *subject) error {
 	}()
 	wg.Wait()
 	return errors.Join(saveErr, readErr)
+}
+
+// listing checks the method that package lod looks for on a store.
+func listing(s *subject) error {
+	lister, ok := s.store.(interface {
+		List(context.Context) iter.Seq2[streaming.Coord, error]
+	})
+	if !ok {
+		return nil
+	}
+	chunks := s.chunks(defaultBatch)
+	batch := s.records(chunks[1:], 0, 0)
+	if err := errors.Join(s.save(batch...), s.save(batch[0])); err != nil {
+		return err
+	}
+	unlisted := map[streaming.Coord]bool{}
+	for _, r := range batch {
+		unlisted[r.Pos] = true
+	}
+	for c, err := range lister.List(s.ctx) {
+		if err != nil {
+			return fmt.Errorf("List: %w", err)
+		}
+		if !unlisted[c] {
+			return fmt.Errorf("List gave chunk %v, which has no record or was listed before", c)
+		}
+		delete(unlisted, c)
+	}
+	if len(unlisted) > 0 {
+		return fmt.Errorf("List left out %d of %d chunks", len(unlisted), len(batch))
+	}
+	return nil
 }
 
 func refusal(s *subject) error {

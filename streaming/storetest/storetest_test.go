@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -94,6 +95,16 @@ func (f *flawed) Save(ctx context.Context, batch []streaming.Record) error {
 	return nil
 }
 
+func (f *flawed) List(context.Context) iter.Seq2[streaming.Coord, error] {
+	return func(yield func(streaming.Coord, error) bool) {
+		for i, c := range slices.Collect(maps.Keys(f.records)) {
+			if (f.flaw == "lists one page" && i == 1000) || !yield(c, nil) {
+				return
+			}
+		}
+	}
+}
+
 func newFlawed(flaw string) *flawed {
 	return &flawed{flaw: flaw, records: map[streaming.Coord][]byte{}}
 }
@@ -122,6 +133,7 @@ func TestEachFlawFailsItsCheck(t *testing.T) {
 		"reuses a buffer":      loadedIsTheCallers,
 		"ignores its context":  cancelled,
 		"one record at a time": noHalfBatch,
+		"lists one page":       listing,
 		"no rollback":          refusal,
 		"vague refusal":        refusal,
 		"forgets on closing":   reopening,
