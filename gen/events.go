@@ -90,4 +90,25 @@ func (f *goFile) batch(e *model.Event) {
 	method("Slice", "returns the events without copying. It is valid until the next Append or Reset.").Params().Index().Id(typ).Block(
 		jen.Return(items()),
 	)
+	if f.own.hasMethod(e.Batch, textMethods...) {
+		return
+	}
+	f.decl("MarshalJSON writes the events as an array.").Add(f.code(`func (b BATCH) MarshalJSON() ([]byte, error) {
+		if len(b.items) == 0 {
+			return []byte("[]"), nil
+		}
+		return json.Marshal(b.items)
+	}`, "BATCH", e.Batch))
+	method("UnmarshalJSON", "replaces the events with those of an array. After an error, the batch is as it was.").Add(f.code(`(data []byte) error {
+		// Earlier versions wrote every batch as {}.
+		if len(bytes.Trim(data, "{ \t\r\n}")) == 0 || string(data) == "null" {
+			return nil
+		}
+		var items []EVENT
+		if err := json.Unmarshal(data, &items); err != nil {
+			return err
+		}
+		b.items = items
+		return nil
+	}`, "EVENT", typ))
 }

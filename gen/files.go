@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/chunkstream/chunkstream/internal/model"
-	"github.com/dave/jennifer/jen"
 )
 
 type file struct {
@@ -21,10 +20,7 @@ func render(s *model.Schema) ([]file, error) {
 	own := readHandWritten(s.Output)
 	addGo := func(p model.Package, name string, emit func(*goFile)) {
 		path := filepath.Join(p.Dir, name+goSuffix)
-		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p, own: own[p.Dir]}
-		f.HeaderComment("// " + marker(s, path))
-		emit(f)
-		data, err := f.bytes()
+		data, err := renderGo(s, p, own[p.Dir], path, emit)
 		if err != nil {
 			failed = fmt.Errorf("%s: statsgen produced invalid Go, which is a bug in statsgen: %w", path, err)
 		}

@@ -2,10 +2,7 @@ package gen
 
 import (
 	"bytes"
-	"go/types"
-	"path"
-	"regexp"
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
@@ -22,10 +19,29 @@ type goFile struct {
 	own handWritten
 }
 
-func (f *goFile) bytes() ([]byte, error) {
-	var b bytes.Buffer
-	err := f.Render(&b)
-	return b.Bytes(), err
+// renderGo returns the file at path that emit fills. It renders again for as long
+// as an import's name is also that of a variable or a hand-written declaration.
+func renderGo(s *model.Schema, p model.Package, own handWritten, path string, emit func(*goFile)) ([]byte, error) {
+	aliases := map[string]string{}
+	for {
+		f := &goFile{File: jen.NewFilePathName(p.Import, p.Name), s: s, pkg: p, own: own}
+		f.HeaderComment("// " + marker(s, path))
+		emit(f)
+		for importPath, alias := range aliases {
+			f.ImportAlias(importPath, alias)
+		}
+		var b bytes.Buffer
+		if err := f.Render(&b); err != nil {
+			return nil, err
+		}
+		clashes, err := clashingImports(b.Bytes(), own)
+		if len(clashes) == 0 {
+			return b.Bytes(), err
+		}
+		for importPath, name := range clashes {
+			aliases[importPath] = name + "pkg"
+		}
+	}
 }
 
 // comment adds text as line comments, which nothing in the text can end.
@@ -45,44 +61,36 @@ func (f *goFile) decl(doc string) *jen.Statement {
 	return f.Null()
 }
 
-func (f *goFile) goType(t *model.Type) *jen.Statement {
+// spell returns a type as source for [goFile.code].
+func (f *goFile) spell(t *model.Type) string {
 	switch {
-	case t.Enum != nil && f.s.Output.Enums.Dir == f.pkg.Dir:
-		return jen.Id(t.Enum.Name.Go())
 	case t.Enum != nil:
-		return f.qual(f.s.Output.Enums.Import, t.Enum.Name.Go())
+		return f.from(f.s.Output.Enums, t.Enum.Name.Go())
+	case t.Ref != "":
+		return f.from(f.s.Output.Tables, t.Ref.Go()+"Handle")
 	case t.Extern != nil && t.Extern.Import == "":
-		return jen.Id(t.Extern.Go)
+		return t.Extern.Go
 	case t.Extern != nil:
-		return f.qual(t.Extern.Import, t.Extern.Go)
+		return imported(t.Extern.Import, t.Extern.Go)
 	case t.Event != nil:
-		return jen.Id(t.Event.Name.Go())
+		return t.Event.Name.Go()
 	case t.Elem == nil:
-		return jen.Id(t.Builtin)
+		return t.Builtin
 	case t.Len == 0:
-		return jen.Index().Add(f.goType(t.Elem))
+		return "[]" + f.spell(t.Elem)
 	}
-	return jen.Index(jen.Lit(t.Len)).Add(f.goType(t.Elem))
+	return fmt.Sprintf("[%d]%s", t.Len, f.spell(t.Elem))
 }
 
-// taken lists the variables in scope where a table spells a column's type, and
-// the names that no import can have.
-var taken = strings.Fields("t row last id init main")
-
-// notInAlias is what jennifer drops from a folder's name to name an import.
-var notInAlias = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
-
-// qual refers to another package, under a name that hides nothing and that
-// nothing hides.
-func (f *goFile) qual(importPath, name string) *jen.Statement {
-	base := notInAlias.ReplaceAllString(strings.ToLower(path.Base(importPath)), "")
-	if slices.Contains(taken, base) || types.Universe.Lookup(base) != nil {
-		f.ImportAlias(importPath, base+"pkg")
-	} else if enums := f.s.Output.Enums; importPath == enums.Import && base == enums.Name {
-		f.ImportName(importPath, base)
+// from spells a name that is generated into p.
+func (f *goFile) from(p model.Package, name string) string {
+	if p.Dir == f.pkg.Dir {
+		return name
 	}
-	return jen.Qual(importPath, name)
+	return imported(p.Import, name)
 }
+
+func (f *goFile) goType(t *model.Type) *jen.Statement { return f.code(f.spell(t)) }
 
 func (f *goFile) zero(t *model.Type) *jen.Statement {
 	switch {
@@ -102,3 +110,20 @@ func (f *goFile) zero(t *model.Type) *jen.Statement {
 
 // onePerLine is a composite literal with one element to a line.
 var onePerLine = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
+
+// constant returns v, a value of type t.
+func (f *goFile) constant(t *model.Type, v *model.Value) jen.Code {
+	switch {
+	case t.Enum != nil:
+		return f.code(f.from(f.s.Output.Enums, t.Enum.Prefix+model.Name(v.Text).Go()))
+	case t.Builtin == "string":
+		return jen.Lit(v.Text)
+	case t.Elem == nil:
+		return jen.Op(v.Text)
+	}
+	return f.goType(t).ValuesFunc(func(g *jen.Group) {
+		for _, elem := range v.Elems {
+			g.Add(f.constant(t.Elem, elem))
+		}
+	})
+}

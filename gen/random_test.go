@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 )
@@ -20,7 +21,9 @@ var awkwardNames = strings.Fields(`type func range select class delete new void 
 	constructor to_string object array array_like number math promise record undefined
 	t e v s b row rows id i_d ids len add live payload handle free gens clear reserve remove items all plain wire
 	pack count stat stats stat_count stat_a stat_info frame_stats stats_layout marshal_json read_byte format
-	a a_1 a1 b_c a_b c a_batch a_handle a_names a_values x_test x_linux enums`)
+	a a_1 a1 b_c a_b c a_batch a_handle a_names a_values x_test x_linux enums
+	clone sort_func remove_func marshal_binary append_stats describe_stats stat_description by_a set_a a_snapshot a_a index slot
+	key entry utf8 utf_8 error uint8_array`)
 
 // draft is a random schema. A line's %s verbs are names, which may yet change.
 type draft struct {
@@ -28,6 +31,9 @@ type draft struct {
 	lines []draftLine
 	types []*string // enums first
 	enums int
+
+	firstValue map[*string]*string // by enum
+	tables     []*string           // named before the events, which refer to them
 }
 
 type draftLine struct {
@@ -43,13 +49,21 @@ func (d *draft) add(format string, names ...*string) {
 
 // declare adds a line with a new name, and sometimes a description.
 func (d *draft) declare(format string, refs ...*string) *string {
+	return d.declareAs(d.newName(), format, refs...)
+}
+
+func (d *draft) newName() *string {
 	name := pick(d, awkwardNames...)
+	return &name
+}
+
+func (d *draft) declareAs(name *string, format string, refs ...*string) *string {
 	if d.Intn(3) == 0 {
 		text, _ := json.Marshal(pick(d, awkwardTexts...))
 		format = strings.Replace(format, "%s", "%s, description: "+strings.ReplaceAll(string(text), "%", "%%"), 1)
 	}
-	d.add(format, append([]*string{&name}, refs...)...)
-	return &name
+	d.add(format, append([]*string{name}, refs...)...)
+	return name
 }
 
 func (d *draft) fieldType() (wrappers string, name *string) {
@@ -61,11 +75,44 @@ func (d *draft) fieldType() (wrappers string, name *string) {
 	return pick(d, "", "", "", "[]", "[3]", "[][2]", "[2][]"), name
 }
 
-func (d *draft) fields(atLeast int, errors bool) {
-	for range atLeast + d.Intn(7) {
-		if wrappers, name := d.fieldType(); errors && d.Intn(5) == 0 {
+func (d *draft) fields(earlier []*string, refs bool) {
+	for range d.Intn(7) {
+		wrappers, name := d.fieldType()
+		switch kind := d.Intn(6); {
+		case kind == 0:
 			d.declare("    {name: %s, type: error},")
-		} else {
+		case kind == 1 && refs && len(d.tables) > 0:
+			d.declare(`    {name: %s, type: "`+wrappers+`ref(%s)"},`, pick(d, d.tables...))
+		case kind == 2 && len(earlier) > 0:
+			if name = pick(d, earlier...); *name != "error" { // which would be the built-in type
+				d.declare(`    {name: %s, type: "`+wrappers+`%s"},`, name)
+			}
+		default:
+			d.declare(`    {name: %s, type: "`+wrappers+`%s", optional: `+pick(d, "true", "false")+`},`, name)
+		}
+	}
+	d.add("  ]},")
+}
+
+func (d *draft) columns() {
+	for range 1 + d.Intn(7) {
+		wrappers, name := d.fieldType()
+		switch kind := d.Intn(8); {
+		case kind == 0:
+			d.declare(`    {name: %s, type: "`+wrappers+`ref(%s)"},`, pick(d, d.tables...))
+		case kind == 1:
+			d.declare(`    {name: %s, key: true, type: "` + pick(d, "", "[2]", "[2][2]") + pick(d, "int", "int8", "uint64", "string") + `"},`)
+		case kind == 2:
+			d.declare("    {name: %s, key: true, type: ref(%s)},", pick(d, d.tables...))
+		case kind == 3:
+			text, _ := json.Marshal(pick(d, awkwardTexts...))
+			d.declare("    {name: %s, type: " + pick(d, "int8, default: -128", "uint64, default: 0xffffffffffffffff", "float32, default: 3.4e38",
+				"bool, default: true", `"[2][1]float64", default: [[1], [-1e-300]]`, "string, default: "+strings.ReplaceAll(string(text), "%", "%%")) + "},")
+		case kind == 4 && d.enums > 0:
+			enum := d.types[d.Intn(d.enums)]
+			d.declare("    {name: %s, type: %s, key: true},", enum)
+			d.declare("    {name: %s, type: %s, default: %s},", enum, d.firstValue[enum])
+		default:
 			d.declare(`    {name: %s, type: "`+wrappers+`%s"},`, name)
 		}
 	}
@@ -82,18 +129,24 @@ func (d *draft) section(key string, item func()) {
 }
 
 func newDraft(r *rand.Rand) *draft {
-	d := &draft{Rand: r}
+	d := &draft{Rand: r, firstValue: map[*string]*string{}}
+	for range pick(d, 0, 1, 3, 6) {
+		d.tables = append(d.tables, d.newName())
+	}
 	d.add("version: 1")
 	d.add("output:")
+	dirs := map[string]string{}
 	for _, kind := range []string{"tables", "enums", "events", "stats"} {
-		d.add(fmt.Sprintf("  %s: {dir: %s, package: %[2]s}", kind, pick(d, "game", "other")))
+		dirs[kind] = pick(d, "game", "other")
+		d.add(fmt.Sprintf("  %s: {dir: %s, package: %[2]s}", kind, dirs[kind]))
 	}
 	d.add("  typescript: schema.ts")
 	d.add("  docs: stats.md")
 	d.section("enums", func() {
 		d.types = append(d.types, d.declare("  {name: %s, "+pick(d, "", "", `prefix: "", `, "prefix: Stat, ", "prefix: A, ")+"values: ["))
 		d.enums++
-		for range 1 + d.Intn(5) {
+		d.firstValue[d.types[d.enums-1]] = d.declare("    {name: %s},")
+		for range d.Intn(5) {
 			d.declare("    {name: %s},")
 		}
 		d.add("  ]},")
@@ -103,16 +156,22 @@ func newDraft(r *rand.Rand) *draft {
 		shape := pick(d, `"`+wrappers+`%s"`, `{X: "`+wrappers+`%s", new: int}`)
 		d.types = append(d.types, d.declare("  {name: %s, "+pick(d, "go: Duration, import: time", "go: Point, import: image")+", ts: "+shape+"},", name))
 	})
+	var events []*string
 	d.section("events", func() {
-		d.declare("  {name: %s, batch: " + pick(d, "public", "private", "none") + ", fields: [")
-		d.fields(0, true)
+		name := d.declare("  {name: %s, batch: " + pick(d, "public", "private", "none") + ", plain: " + pick(d, "true", "false") + ", fields: [")
+		// Otherwise a ref would make the two packages import each other.
+		d.fields(events, dirs["events"] == dirs["tables"] || dirs["enums"] == dirs["tables"])
+		events = append(events, name)
 	})
-	d.section("tables", func() {
-		d.declare("  {name: %s, layout: " + pick(d, "packed", "stable") + ", payload: " + pick(d, "true", "false") + ", columns: [")
-		d.fields(1, false)
-	})
+	d.add("tables: [")
+	for _, name := range d.tables {
+		d.declareAs(name, "  {name: %s, layout: "+pick(d, "packed", "stable")+", payload: "+pick(d, "true", "false", "false")+", columns: [")
+		d.columns()
+	}
+	d.add("  ]")
 	d.section("stats", func() {
 		builtin := pick(d, "float", "int", "bool")
+		d.declare("  {name: %s, type: float, " + pick(d, "kind: counter", "aggregate: sum", "overlay: true") + "},")
 		d.declare("  {name: %s, type: %s},", pick(d, append([]*string{&builtin, &builtin}, d.types[:d.enums]...)...))
 	})
 	return d
@@ -132,7 +191,7 @@ func (d *draft) String() string {
 
 var (
 	bareNull  = regexp.MustCompile(`: null([,}])`)
-	collision = regexp.MustCompile(`s\.yaml:(\d+):\d+: (?:duplicate|.* would (?:both )?be )`)
+	collision = regexp.MustCompile(`s\.yaml:(\d+):\d+: (?:duplicate|.* (?:would (?:both )?be |is a built-in type))`)
 )
 
 // settle renames what the checker says collides, until it accepts the draft. A
@@ -152,11 +211,9 @@ func (d *draft) settle(t *testing.T, path string) error {
 }
 
 func TestRandomValidSchemasCompile(t *testing.T) {
-	dir := t.TempDir()
-	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/random\n\ngo 1.23\n")
-	params := gopter.DefaultTestParametersWithSeed(1)
-	params.MinSuccessfulTests = 30
-	properties := gopter.NewProperties(params)
+	t.Parallel()
+	dir := newModule(t, "random")
+	properties := gopter.NewProperties(property.Parameters(t, 30))
 	drafts := gopter.Gen(func(p *gopter.GenParameters) *gopter.GenResult {
 		return gopter.NewGenResult(newDraft(p.Rng), gopter.NoShrinker)
 	})
@@ -173,19 +230,19 @@ func TestRandomValidSchemasCompile(t *testing.T) {
 	properties.TestingRun(t)
 
 	t.Run("under go vet", func(t *testing.T) { command(t, dir, "go", "vet", "./...") })
-	t.Run("under tsc", func(t *testing.T) { tsc(t, dir) })
+	t.Run("under tsc", func(t *testing.T) { tsc(t, dir, "es2020") })
 }
 
 func TestEnumsCompileFromAPackageOfAnyName(t *testing.T) {
-	dir := t.TempDir()
-	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/names\n\ngo 1.23\n")
-	for _, folder := range strings.Fields("t row id last 2row init main any max clear string slices iter json errors v2 my-enums 3d") {
+	t.Parallel()
+	dir := newModule(t, "names")
+	for _, folder := range strings.Fields("t row id last 2row init main any max clear string slices iter json errors v2 my-enums 3d e key x entry bits rand i0") {
 		pkg := strings.NewReplacer("-", "_", "3", "x", "2r", "r", "main", "kinds").Replace(folder)
 		mustGenerate(t, filepath.Join(dir, "with-"+folder, "s.yaml"), fmt.Sprintf(`version: 1
 output: {enums: {dir: %s, package: %s}, tables: &g {dir: game, package: game}, events: *g, stats: *g}
 enums: [{name: team, values: [red]}]
 events: [{name: hit, fields: [&f {name: x, type: "[2]team"}, {name: err, type: error}]}]
-tables: [{name: a, payload: true, columns: [*f]}, {name: b, layout: stable, columns: [*f, {name: s, type: string}]}]
+tables: [{name: a, payload: true, columns: [*f]}, {name: b, layout: stable, columns: [*f, {name: s, type: "[]team"}, {name: k, type: team, key: true}]}]
 stats: [{name: lead, type: team}]`, folder, pkg))
 	}
 	command(t, dir, "go", "vet", "./...")

@@ -15,15 +15,19 @@ func (g *tableGen) stable() {
 	g.method("Len", "Len returns the number of live rows.").Params().Int().Block(
 		jen.Return(rows().Op("-").Len(field("free"))),
 	)
-	g.method("Add", "Add returns a zeroed row: the one freed last, or else a new one at the end.").Params().Params(jen.Id("row").Int()).BlockFunc(func(b *jen.Group) {
-		b.Add(anyFree()).Block(append(popFree(jen.Id("row")),
-			cell("gens", "row").Op("++"),
-			jen.Return(jen.Id("row")),
-		)...)
+	g.method("Add", "Add returns "+g.newRow()+": the one freed last, or else a new one at the end.").Params().Params(jen.Id("row").Int()).BlockFunc(func(b *jen.Group) {
+		reuse := append(popFree(jen.Id("row")), cell("gens", "row").Op("++"))
+		for _, c := range g.columns {
+			if c.Field != nil && c.Default != nil {
+				reuse = append(reuse, cell(c.field, "row").Op("=").Add(c.initial))
+			}
+		}
+		b.Add(anyFree()).Block(append(reuse, jen.Return(jen.Id("row")))...)
 		b.Id("row").Op("=").Add(rows())
 		for _, c := range g.columns {
-			b.Add(push(c.field, c.zero))
+			b.Add(push(c.field, c.initial))
 		}
+		g.eachKey(b, "INDEX.at = append(INDEX.at, 0)")
 		b.If(jen.Id("row").Op("==").Len(field("gens"))).Block(push("gens", jen.Lit(0)))
 		b.Add(cell("gens", "row")).Op("++")
 		b.Return(jen.Id("row"))
@@ -35,6 +39,7 @@ func (g *tableGen) stable() {
 		}
 		b.Add(cell("gens", "row")).Op("++")
 		b.Add(push("free", jen.Uint32().Call(jen.Id("row"))))
+		g.eachKey(b, "INDEX.drop(row)")
 		b.Return(jen.True())
 	})
 	g.method("Live", "Live reports whether a row has been added and not removed.").Params(jen.Id("row").Int()).Bool().Block(
@@ -56,4 +61,13 @@ func (g *tableGen) stable() {
 		),
 		truncate("free", jen.Lit(0)),
 	)
+	g.optional("RemoveFunc", "RemoveFunc removes each live row for which del returns true, in ascending order.",
+		`(del func(row int) bool) {
+			for row := range t.Rows() {
+				if del(row) {
+					t.Remove(row)
+				}
+			}
+		}`)
+	g.clone("gens", "free")
 }

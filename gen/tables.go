@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
@@ -17,12 +18,18 @@ type tableGen struct {
 	t       *model.Table
 	handle  string
 	columns []column
+	keys    []column
 }
 
 type column struct {
 	method, field, doc string
 	typ, zero          jen.Code
+	initial            jen.Code // what Add gives
+	*model.Field                // nil for the payload
 }
+
+// index is the table's field that holds the index of a key column.
+func (c column) index() string { return "index" + c.method }
 
 // field is t.name, for the receiver t.
 func field(name string) *jen.Statement { return jen.Id("t").Dot(name) }
@@ -48,10 +55,19 @@ func (f *goFile) table(t *model.Table) {
 	for _, c := range t.Columns {
 		id := c.Name.Go()
 		// The prefix keeps a column clear of keywords and the table's own fields.
-		g.columns = append(g.columns, column{id, "col" + id, about(id, c.Description, "returns the "+string(c.Name)+" column."), f.goType(c.Type), f.zero(c.Type)})
+		col := column{id, "col" + id, about(id, c.Description, "returns the "+string(c.Name)+" column."), f.goType(c.Type), f.zero(c.Type), f.zero(c.Type), c}
+		if c.Default != nil {
+			col.initial = f.constant(c.Type, c.Default)
+		}
+		if c.Key {
+			col.doc += " Write to it only through Set" + id + "."
+			g.keys = append(g.keys, col)
+		}
+		g.columns = append(g.columns, col)
 	}
 	if t.Payload {
-		g.columns = append(g.columns, column{"Payload", "payload", "Payload returns the payload column.", jen.Id("T"), jen.Op("*").New(jen.Id("T"))})
+		zero := jen.Op("*").New(jen.Id("T"))
+		g.columns = append(g.columns, column{"Payload", "payload", "Payload returns the payload column.", jen.Id("T"), zero, zero, nil})
 	}
 	if t.Stable {
 		g.stable()
@@ -61,6 +77,84 @@ func (f *goFile) table(t *model.Table) {
 	for _, c := range g.columns {
 		g.method(c.method, c.doc).Params().Index().Add(c.typ).Block(jen.Return(field(c.field)))
 	}
+	for _, c := range g.keys {
+		g.keyMethods(c)
+	}
+	g.tableJSON()
+	g.handleJSON()
+	for _, c := range g.keys {
+		g.keyIndex(c)
+	}
+}
+
+// mayAdd reports whether a table can have these methods. A column or a
+// hand-written method of the same name comes first.
+func mayAdd(t *model.Table, own handWritten, methods ...string) bool {
+	return !own.hasMethod(t.Name.Go(), methods...) &&
+		!slices.ContainsFunc(t.Columns, func(c *model.Field) bool { return slices.Contains(methods, c.Name.Go()) })
+}
+
+// optional emits a method, if the table may have it. source starts at its parameters.
+func (g *tableGen) optional(name, doc, source string, replace ...string) {
+	if mayAdd(g.t, g.own, name) {
+		g.method(name, doc).Add(g.code(source, replace...))
+	}
+}
+
+// self spells the table's type.
+func (g *tableGen) self() string {
+	if g.t.Payload {
+		return g.t.Name.Go() + "[T]"
+	}
+	return g.t.Name.Go()
+}
+
+// newRow says what Add gives.
+func (g *tableGen) newRow() string {
+	if slices.ContainsFunc(g.t.Columns, func(c *model.Field) bool { return c.Default != nil }) {
+		return "a row of default values"
+	}
+	return "a zeroed row"
+}
+
+// eachKey adds source once for each key column, with INDEX as that column's index.
+func (g *tableGen) eachKey(b *jen.Group, source string) {
+	for _, c := range g.keys {
+		b.Add(g.code(source, "INDEX", "t."+c.index()))
+	}
+}
+
+// clone emits Clone over the columns and the layout's own slices.
+func (g *tableGen) clone(own ...string) {
+	var w writer
+	for _, c := range g.columns {
+		w.line("c.%s = slices.Clone(c.%[1]s)", c.field)
+		if c.Field != nil {
+			cloneCells(&w, "c."+c.field, c.Type, 0)
+		}
+	}
+	for _, c := range g.keys {
+		own = append(own, c.index()+".slots", c.index()+".at")
+	}
+	for _, name := range own {
+		w.line("c.%s = slices.Clone(c.%[1]s)", name)
+	}
+	g.optional("Clone", "Clone returns a copy, in which the same handles name the same rows. A payload or a hand-written type is copied by assignment; nothing else is shared.",
+		"() *TABLE {\nc := *t\nCOPY\nreturn &c\n}", "TABLE", g.self(), "COPY", w.text())
+}
+
+// cloneCells gives each slice inside list, whose elements are of type t, storage of its own.
+func cloneCells(w *writer, list string, t *model.Type, depth int) {
+	if !t.HasSlice() {
+		return
+	}
+	cell := fmt.Sprintf("%s[i%d]", list, depth)
+	w.line("for i%d := range %s {", depth, list)
+	if t.Len == 0 {
+		w.line("%s = slices.Clone(%[1]s)", cell)
+	}
+	cloneCells(w, cell, t.Elem, depth+1)
+	w.line("}")
 }
 
 // types declares the table, with the layout's own fields, and its handle.
@@ -84,16 +178,15 @@ func (g *tableGen) types(layoutDoc string, own ...jen.Code) {
 		for _, f := range own {
 			s.Add(f)
 		}
+		for _, c := range g.keys {
+			s.Id(c.index()).Id(g.indexName(c) + "Index")
+		}
 	})
 	g.decl(fmt.Sprintf("%s names a row of %s until that row is removed. Zero names none.", g.handle, name)).Type().Id(g.handle).Uint64()
 }
 
 func (g *tableGen) method(name, doc string) *jen.Statement {
-	recv := jen.Id("t").Op("*").Id(g.t.Name.Go())
-	if g.t.Payload {
-		recv.Types(jen.Id("T"))
-	}
-	return g.decl(doc).Func().Params(recv).Id(name)
+	return g.decl(doc).Func().Params(jen.Id("t").Op("*").Id(g.self())).Id(name)
 }
 
 // handles emits Handle and Row. live and id are expressions in row, and rowOfID
@@ -128,6 +221,7 @@ func (g *tableGen) reserve(own ...string) {
 		for _, name := range own {
 			grow(name)
 		}
+		g.eachKey(b, "INDEX.reserve(n)")
 	})
 }
 
@@ -141,6 +235,7 @@ func (g *tableGen) clear(own ...jen.Code) {
 		for _, s := range own {
 			b.Add(s)
 		}
+		g.eachKey(b, "INDEX.reset()")
 	})
 }
 

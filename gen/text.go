@@ -14,6 +14,9 @@ type writer struct{ bytes.Buffer }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
 
+// text returns the lines without the last one's end.
+func (w *writer) text() string { return strings.TrimSuffix(w.String(), "\n") }
+
 func (w *writer) blank() { w.WriteByte('\n') }
 
 func (w *writer) blankIf(cond bool) {

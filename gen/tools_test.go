@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/schema"
@@ -25,7 +26,15 @@ func readFile(t *testing.T, path string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(data)
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+// newModule makes a folder with a go.mod of the oldest Go that generated code supports.
+func newModule(t *testing.T, name string) string {
+	t.Helper()
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "go.mod"), "module example.com/"+name+"\n\ngo 1.23\n")
+	return dir
 }
 
 // generate saves text as the schema at path, and does what statsgen does.
@@ -77,12 +86,12 @@ func nodeTool(t *testing.T, name string) string {
 }
 
 // tsc compiles the TypeScript under dir with the strictest options.
-func tsc(t *testing.T, dir string) {
+func tsc(t *testing.T, dir, target string) {
 	t.Helper()
 	writeFile(t, filepath.Join(dir, "package.json"), `{"type": "module"}`)
 	writeFile(t, filepath.Join(dir, "tsconfig.json"), `{"compilerOptions": {
 		"strict": true, "noUncheckedIndexedAccess": true, "exactOptionalPropertyTypes": true, "noUnusedLocals": true,
 		"verbatimModuleSyntax": true, "erasableSyntaxOnly": true, "skipLibCheck": true,
-		"target": "es2020", "module": "nodenext", "lib": ["es2020"], "types": []}}`)
+		"target": "`+target+`", "module": "nodenext", "lib": ["`+target+`"], "types": []}}`)
 	command(t, dir, nodeTool(t, "tsc"))
 }

@@ -100,7 +100,7 @@ func tsType(t *model.Type) string {
 		return "readonly " + elem + "[]"
 	case t.Builtin == "bool":
 		return "boolean"
-	case t.Builtin == "string" || t.Builtin == "error":
+	case t.Builtin == "string" || t.Builtin == "error" || t.Ref != "":
 		return "string"
 	}
 	return "number"

@@ -21,11 +21,12 @@ func asJSON(t *testing.T, v any) string {
 }
 
 func TestTypeScriptReadsWhatGoWrites(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "fixture.ts"), readFile(t, "internal/fixture/fixture.ts"))
 	hit := fixture.Hit{
 		Allies: []fixture.Team{fixture.TeamDarkBlue}, At: image.Pt(1, 2), Path: [][2]float32{{1, 2}},
-		Blob: []byte{1}, Tiles: []fixture.Tile{1, 2}, Cause: errors.New("lava"),
+		Blob: []byte{1}, Victim: 1 << 63, Tiles: []fixture.Tile{1, 2}, Cause: errors.New("lava"),
 	}
 	writeFile(t, filepath.Join(dir, "events.ts"), fmt.Sprintf(`import type { Hit, Ping, Report, StatDescription } from "./fixture.js";
 export const hits: Hit[] = [%s, %s];
@@ -37,7 +38,7 @@ export const described: StatDescription[] = %s;
 export const wrong: Hit["team"] = "green";
 `, asJSON(t, hit), asJSON(t, fixture.Hit{}), asJSON(t, fixture.Ping{}),
 		asJSON(t, fixture.Report{Hits: []fixture.Hit{hit}, Tiles: hit.Tiles}), asJSON(t, fixture.FrameStats{}.DescribeStats())))
-	tsc(t, dir)
+	tsc(t, dir, "es2020")
 
 	stats := fixture.FrameStats{FrameTimeMs: 1.5, Units: -7, Paused: true, Leader: fixture.TeamDarkBlue}
 	writeFile(t, filepath.Join(dir, "main.js"), fmt.Sprintf(`import assert from "node:assert/strict";
@@ -55,6 +56,7 @@ assert.match(checkStatsLayout([layout[0], 1, 2]), /index 1: this front end expec
 }
 
 func TestDescriptionsStayTextInTypeScript(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	script := `import assert from "node:assert/strict";` + "\n"
 	for i, text := range awkwardTexts {
@@ -63,12 +65,13 @@ func TestDescriptionsStayTextInTypeScript(t *testing.T) {
 assert.deepEqual([m%[1]d.STATS[0].description, m%[1]d.STATS[0].unit], [%[2]s, %[2]s]);
 `, i, asJSON(t, text))
 	}
-	tsc(t, dir) // an injected constant would be unused, and a directive unmet
+	tsc(t, dir, "es2020") // an injected constant would be unused, and a directive unmet
 	writeFile(t, filepath.Join(dir, "main.js"), script)
 	command(t, dir, "node", "main.js")
 }
 
 func TestTypeScriptPassesBiomeWithItsDefaults(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "fixture.ts"), readFile(t, "internal/fixture/fixture.ts"))
 	command(t, dir, nodeTool(t, "biome"), "check", "--error-on-warnings", "fixture.ts")

@@ -35,13 +35,13 @@ enums:
 events:
 - {name: hit, description: d, batch: none, plain: true, fields: [{name: at, type: "[]point", optional: true, description: d}]}
 tables:
-- {name: units, description: d, layout: stable, payload: true, columns: [{name: hp, type: "[2]int", description: d}]}
+- {name: units, description: d, layout: stable, payload: true, columns: [{name: hp, type: "[2]int", default: [1, 2], description: d}, {name: pal, type: ref(units), key: true}]}
 stats:
 - {name: fps, type: float, unit: u, kind: gauge, aggregate: max, overlay: true, description: d}
 `
 
 // beyondJSONSchema matches the faults that take more than one value to see.
-var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no (mean|max|sum)|cannot be a counter|error can only|duplicate`)
+var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no (mean|max|sum)|cannot be a counter|cannot be a key|the default|no default|unknown table|error can only|duplicate`)
 
 func compiled(t *testing.T) *jsonschemas.Schema {
 	t.Helper()
@@ -110,10 +110,11 @@ func eachEdit(path string, node any, values []any, try func(edit string)) {
 }
 
 func TestJSONSchemaAgreesWithTheCheckerOnEverySingleEdit(t *testing.T) {
+	t.Parallel()
 	values := []any{
 		nil, 1, 2, []any{}, []any{"x"}, map[string]any{}, map[string]any{"name": "x"}, strings.Repeat("a", 65),
 		"", "word", "two_words", "Word", "two words", "a__b", "9a", "func", "/abs", "c:/a.ts", "../x.ts", "x.md", "x.json", "x.lock",
-		"[4]int", "[0]int", "[]int", "[][][][][]int", "int[]", "error",
+		"[4]int", "[0]int", "[]int", "[][][][][]int", "int[]", "error", "ref(units)", "ref(", "ref()",
 		"public", "private", "none", "packed", "stable", "latest", "mean", "max", "sum", "gauge", "counter", "float", "bool",
 	}
 	editor := compiled(t)

@@ -78,7 +78,25 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{column("{name: len, type: int}"), `column "len" would be Len in Go, which the generated code needs itself`},
 		{column("{name: x, type: int}\n  - {name: x, type: int}"), `s.yaml:9:12: duplicate column "x"; the first is on line 8`},
 		{column("{name: a_1, type: int}\n  - {name: a1, type: int}"), `column "a1" and column "a_1" on line 8 would both be A1 in Go`},
-		{column("x"), `a column must be a mapping with the keys name, type, description; found "x"`},
+		{column("x"), `a column must be a mapping with the keys name, type, description, key, default; found "x"`},
+		{column("{name: x, type: ref(b)}"), `s.yaml:8:21: unknown table "b"; use one of: a`},
+		{column("{name: x, type: ref a}"), `bad reference "ref a"; write it like ref(mobs)`},
+		{"events: [{name: e, fields: [{name: x, type: ref(a)}]}]", `unknown table "a"; the schema declares none`},
+		{column("{name: x, type: float32, key: true}"), `a column of type float32 cannot be a key`},
+		{column(`{name: x, type: "[2][]int", key: true}`), `cannot be a key`},
+		{column("{name: x, type: int, key: true, default: 1}"), `a key has no default`},
+		{column("{name: x, type: int, key: true}\n  - {name: by_x, type: int}"), `would both be ByX in Go`},
+		{column("{name: x, type: uint8, default: 256}"), `s.yaml:8:37: the default must be a whole number from 0 to 255, not "256"`},
+		{column("{name: x, type: int8, default: 1.5}"), `a whole number from -128 to 127`},
+		{column("{name: x, type: int, default: 3000000000}"), `from -2147483648 to 2147483647`},
+		{column("{name: x, type: float32, default: 1e39}"), `a finite float32`},
+		{column("{name: x, type: float64, default: NaN}"), `a finite float64`},
+		{column("{name: x, type: bool, default: yes}"), `the default must be true or false`},
+		{column("{name: x, type: string, default: [a]}"), `the default must be text, not a list`},
+		{column(`{name: x, type: "[3]int", default: [1, 2]}`), `the default must be a list of 3 values`},
+		{column(`{name: x, type: "[]int", default: [1]}`), `a column of type []int takes no default`},
+		{column("{name: x, type: ref(a), default: 1}"), `takes no default`},
+		{"enums: [{name: e, values: [red]}]\n" + column("{name: x, type: e, default: rad}"), `did you mean "red"?`},
 		{"tables: [{name: a, columns: []}]", `columns is empty`},
 		{"tables: [{name: a, layout: Stable, columns: [{name: x, type: int}]}]", `did you mean "stable"?`},
 		{"tables: [{name: a, payload: yes, columns: [{name: x, type: int}]}]", `payload must be true or false`},
@@ -122,6 +140,7 @@ func TestFaultsInTheOutputsAreNamed(t *testing.T) {
 	const (
 		mod     = "module example.com/m\n"
 		useEnum = "\nenums: [{name: e, values: [a]}]\nstats: [{name: s, type: e}]"
+		useRef  = "\nenums: [{name: e, values: [a]}]\ntables: [{name: a, columns: [{name: x, type: e}]}]\nevents: [{name: hit, fields: [{name: x, type: ref(a)}]}]"
 	)
 	for _, c := range []struct {
 		output, want string
@@ -137,6 +156,9 @@ func TestFaultsInTheOutputsAreNamed(t *testing.T) {
 		{"{stats: {dir: a, package: a}}", `package "b" of b.go`, []string{"a/b.go", "package b", "a/a_test.go", "package a_test", "a/a.go", "//go:build ignore\n\npackage main"}},
 		{"{enums: {dir: a, package: a}, stats: {dir: b, package: b}}" + useEnum, "go mod init", []string{"go.mod", ""}},
 		{"{enums: {dir: ., package: main}, stats: {dir: b, package: b}}" + useEnum, "main cannot be imported", []string{"go.mod", mod}},
+		{"{tables: &a {dir: ., package: main}, enums: *a, events: {dir: b, package: b}}" + useRef, "move output.tables", []string{"go.mod", mod}},
+		{"{tables: &a {dir: a, package: a}, enums: *a, events: {dir: b, package: b}}" + useRef, "go mod init", []string{"go.mod", ""}},
+		{"{tables: {dir: a, package: a}, enums: &b {dir: b, package: b}, events: *b}" + useRef, "would import each other", []string{"go.mod", mod}},
 		{"{tables: {dir: a, package: a}, events: {dir: b, package: b}}\ntypes: [{name: v, go: V, ts: int}]\n" +
 			"tables: [{name: a, columns: &f [{name: x, type: v}]}]\nevents: [{name: e, fields: *f}]", `add "import"`, nil},
 	} {
@@ -179,6 +201,19 @@ func TestWordsThatYAMLWouldConvertStayNames(t *testing.T) {
 	}
 }
 
+func TestDefaultsAreReadAsYAMLMeansThem(t *testing.T) {
+	for _, c := range [][3]string{
+		{"int", "010", "10"}, {"uint8", "0xFF", "255"}, {"int16", "-0o17", "-15"}, {"uint32", "+1_000", "1000"},
+		{"uint64", "18446744073709551615", "18446744073709551615"}, {"float32", ".1", "0.1"}, {"float64", "1e3", "1000"},
+		{"bool", "True", "true"}, {"string", `" a "`, " a "}, {"string", "007", "007"},
+	} {
+		s, err := load(t, head+fmt.Sprintf("tables: [{name: a, columns: [{name: x, type: %s, default: %s}]}]", c[0], c[1]))
+		if err != "" || s.Tables[0].Columns[0].Default.Text != c[2] {
+			t.Errorf("%s %s: want %q, got another value or the error %q", c[0], c[1], c[2], err)
+		}
+	}
+}
+
 func TestMergeKeysFillInWhatIsNotGiven(t *testing.T) {
 	s, err := load(t, head+"stats:\n- &a {name: a, type: int, unit: ms}\n- {name: b, <<: *a, type: float}")
 	if err != "" {
@@ -190,6 +225,7 @@ func TestMergeKeysFillInWhatIsNotGiven(t *testing.T) {
 }
 
 func TestHugeOrDeeplyAliasedSchemasAreRefused(t *testing.T) {
+	t.Parallel()
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 25; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))

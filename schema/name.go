@@ -11,6 +11,7 @@ var (
 	packagePattern  = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	jsonKeyPattern  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 	tsModulePattern = regexp.MustCompile(`^[A-Za-z0-9_.@#~$/-]+$`)
+	refPattern      = regexp.MustCompile(`^ref *\( *(\w+) *\)$`)
 	wordStart       = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	separators      = regexp.MustCompile(`[^a-z0-9]+`)
 )

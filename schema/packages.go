@@ -77,6 +77,8 @@ func (r *reader) checkPackages() {
 			} else if module.CheckImportPath(out.Enums.Import) != nil {
 				r.add(out.Enums.At, "other packages use the enums, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Enums.Dir))
 			}
+		case t.Ref != "" && out.Tables.Dir != "" && user.Dir != out.Tables.Dir:
+			r.checkHandleImport(user, d, t)
 		case x != nil && x.Import == "":
 			if dir, ok := home[x]; ok && dir != user.Dir {
 				r.add(x.At, "type %q is used in two Go packages; add \"import\" to say which package has it", x.Name)
@@ -84,6 +86,26 @@ func (r *reader) checkPackages() {
 			home[x] = user.Dir
 		}
 	})
+}
+
+// checkHandleImport finds why the events' package could not import the tables'.
+func (r *reader) checkHandleImport(events model.Package, d model.Decl, t *model.Type) {
+	out := r.s.Output
+	importsEvents := false
+	r.eachUse(func(user model.Package, _ model.Decl, t *model.Type) {
+		if user.Dir == out.Tables.Dir {
+			importsEvents = importsEvents || t.Enum != nil && out.Enums.Dir == events.Dir ||
+				t.Extern != nil && t.Extern.Import != "" && t.Extern.Import == events.Import
+		}
+	})
+	switch {
+	case out.Tables.Name == "main":
+		r.add(d.At, "%q uses %s, but package main cannot be imported; move output.tables", d.Name, t)
+	case module.CheckImportPath(out.Tables.Import) != nil:
+		r.add(out.Tables.At, "events use the tables' handles, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Tables.Dir))
+	case importsEvents:
+		r.add(d.At, "%q uses %s, so packages %q and %q would import each other; put the events and the tables in one package", d.Name, t, events.Name, out.Tables.Name)
+	}
 }
 
 // eachUse visits the innermost type of every column, field and stat.

@@ -15,6 +15,7 @@ type reader struct {
 	s         *model.Schema
 	types     map[string]*model.Type // enums, externs and, while events are read, the earlier events
 	typeNames []string               // the same, in order, for suggestions
+	refs      []model.Decl           // each ref(NAME), to be checked once the tables are read
 
 	// The lock is compared only with lists whose names could all be read.
 	statsUnread, enumsUnread bool
@@ -42,6 +43,7 @@ func (r *reader) schema(root *yaml.Node) {
 	for _, n := range r.items(o, "tables") {
 		r.s.Tables = append(r.s.Tables, r.table(n))
 	}
+	r.checkRefs()
 	for _, n := range r.section(o, "stats", &r.statsUnread) {
 		r.s.Stats = append(r.s.Stats, r.stat(n))
 	}
@@ -154,11 +156,6 @@ func (r *reader) field(n *yaml.Node) *model.Field {
 	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", true), Optional: r.flag(o, "optional")}
 }
 
-func (r *reader) column(n *yaml.Node) *model.Field {
-	o := r.object(n, "a column", "name!", "type!", "description")
-	return &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false)}
-}
-
 // events reads the events, each of which is a type for the fields of later ones
 // and for nothing else. So no event can contain itself.
 func (r *reader) events(items []*yaml.Node) {
@@ -186,15 +183,6 @@ func (r *reader) event(n *yaml.Node) *model.Event {
 		e.Fields = append(e.Fields, r.field(f))
 	}
 	return e
-}
-
-func (r *reader) table(n *yaml.Node) *model.Table {
-	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
-	t := &model.Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
-	for _, c := range r.someItems(o, "columns") {
-		t.Columns = append(t.Columns, r.column(c))
-	}
-	return t
 }
 
 func (r *reader) stat(n *yaml.Node) *model.Stat {

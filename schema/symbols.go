@@ -35,7 +35,8 @@ func (s scope) reserve(ids string) {
 
 // symbols finds declarations that would generate the same identifier. It must
 // claim every name that package gen declares; the random schemas in gen's tests
-// fail to compile when it does not.
+// fail to compile when it does not. The exception is a name that gen gives up or
+// changes when it is taken, so that no schema that was once valid is refused.
 type symbols struct {
 	*reader
 	packages map[string]scope
@@ -54,7 +55,7 @@ func (y *symbols) claim(s scope, kind string, d model.Decl, ids ...string) {
 			continue
 		case first.kind == "":
 			y.add(d.At, "%s %q would be %s in %s, which the generated code needs itself; rename it", kind, d.Name, id, s.language)
-		case first.kind == kind && first.Name == d.Name && kind != "value":
+		case first.kind == kind && first.Name == d.Name && kind != "value" && kind != "key":
 			y.add(d.At, "duplicate %s %q; the first is on line %d", kind, d.Name, first.At.Line)
 		default:
 			y.add(d.At, "%s %q and %s %q on line %d would both be %s in %s; rename one", kind, d.Name, first.kind, first.Name, first.At.Line, id, s.language)
@@ -149,6 +150,12 @@ func (y *symbols) tables() {
 		}
 		for _, c := range t.Columns {
 			y.claim(methods, "column", c.Decl, c.Name.Go())
+			if c.Key {
+				y.claim(methods, "column", c.Decl, "By"+c.Name.Go(), "Set"+c.Name.Go())
+			}
+			if index := t.Name.Private() + c.Name.Go(); c.Key && t.Name != "" && !y.reported[t.At] {
+				y.claim(y.pkg(y.s.Output.Tables), "key", c.Decl, index+"Index", index+"Slot")
+			}
 		}
 	}
 }

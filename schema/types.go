@@ -21,7 +21,7 @@ func isBuiltin(name string) bool {
 	return slices.Contains(builtins, name) || name == "error" || name == "float"
 }
 
-// fieldType reads a type such as int32, [3]float64 or []loader_id.
+// fieldType reads a type such as int32, [3]float64, []loader_id or ref(mobs).
 func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 	if n := o[key]; n != nil && n.Kind == yaml.SequenceNode {
 		r.add(at(n), "a type cannot be a list; write a slice as \"[]int32\" and an array as \"[3]int32\", with the quotes")
@@ -51,7 +51,11 @@ func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 		t.Elem = &model.Type{}
 		t, rest = t.Elem, strings.TrimSpace(elem)
 	}
-	switch {
+	switch ref := refPattern.FindStringSubmatch(rest); {
+	case ref != nil:
+		t.Ref = model.Name(ref[1])
+		r.refs = append(r.refs, model.Decl{Name: t.Ref, At: pos})
+		return root
 	case rest == "error" && (!allowError || t != root):
 		r.add(pos, "error can only be the whole type of an event's field; use string")
 	case rest == "error" || slices.Contains(builtins, rest):
@@ -62,6 +66,8 @@ func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 		return root
 	case r.full():
 		r.count++
+	case rest == "ref" || strings.HasPrefix(rest, "ref(") && !strings.HasSuffix(rest, "[]") || strings.HasPrefix(rest, "ref "):
+		r.add(pos, "bad reference %s; write it like ref(mobs), with the name of a table", quote(rest))
 	case strings.HasSuffix(rest, "[]"):
 		r.add(pos, "unknown type %s; did you mean %s?", quote(rest), quote("[]"+strings.TrimSuffix(rest, "[]")))
 	default:

@@ -3,6 +3,7 @@
 package streaming
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"iter"
@@ -110,6 +111,29 @@ func (b *changeBatch) All() iter.Seq[Change] {
 // or Reset.
 func (b *changeBatch) Slice() []Change {
 	return b.items
+}
+
+// MarshalJSON writes the events as an array.
+func (b changeBatch) MarshalJSON() ([]byte, error) {
+	if len(b.items) == 0 {
+		return []byte("[]"), nil
+	}
+	return json.Marshal(b.items)
+}
+
+// UnmarshalJSON replaces the events with those of an array. After an error,
+// the batch is as it was.
+func (b *changeBatch) UnmarshalJSON(data []byte) error {
+	// Earlier versions wrote every batch as {}.
+	if len(bytes.Trim(data, "{ \t\r\n}")) == 0 || string(data) == "null" {
+		return nil
+	}
+	var items []Change
+	if err := json.Unmarshal(data, &items); err != nil {
+		return err
+	}
+	b.items = items
+	return nil
 }
 
 // FeedEvent says that a chunk entered or left one loader's view.

@@ -30,7 +30,7 @@ func readFile(t *testing.T, path string) string {
 	return string(data)
 }
 
-// tree returns the files under dir, but for hidden and installed ones, and those
+// tree returns the files under dir, but for hidden and installed ones, fixtures, and those
 // in web/dist, where tsc copies the marker of a generated source.
 func tree(t *testing.T, dir string) map[string]string {
 	t.Helper()
@@ -38,7 +38,7 @@ func tree(t *testing.T, dir string) map[string]string {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case d.IsDir() && path != "." && (d.Name()[0] == '.' || d.Name() == "node_modules" || path == "web/dist"):
+		case d.IsDir() && path != "." && (d.Name()[0] == '.' || d.Name() == "node_modules" || d.Name() == "testdata" || path == "web/dist"):
 			return fs.SkipDir
 		case d.Type().IsRegular():
 			files[path] = readFile(t, filepath.Join(dir, path))

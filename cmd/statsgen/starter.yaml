@@ -29,14 +29,15 @@ enums:
     values: [red, blue]
 
 # A Go struct with a batch type (HitBatch), and a TypeScript interface. A type is
-# bool, string, a Go number type, error, an enum or an entry of types, or an
-# array or slice of one, in quotes.
+# bool, string, a Go number type, error, an enum, an entry of types, an earlier
+# event or ref(TABLE), or an array or slice of one, in quotes.
 events:
   - name: hit
     description: says that a unit took damage.
     fields:
       - { name: team, type: team }
       - { name: pos, type: "[3]float32" }
+      - { name: victim, type: ref(units), description: is the unit. }
       - { name: stun, type: duration, description: is how long it cannot move. }
 
 # A structure of arrays: one slice per column, and handles that detect removal.
@@ -46,13 +47,17 @@ tables:
     layout: packed # or stable, whose rows never move
     payload: false # true adds a column of any type: Units[T]
     columns:
+      - { name: id, type: uint64, key: true } # adds ByID and SetID
       - { name: pos, type: "[3]float32" }
-      - { name: health, type: int16 }
+      - { name: health, type: int16, default: 100 } # what Add gives
       - { name: team, type: team }
+      - { name: target, type: ref(units) } # a UnitsHandle
 
 # One frame's numbers, packed as []float32. A type is float, int, bool or an
-# enum. The aggregate is latest, mean or max. Append, never insert.
+# enum. The aggregate is latest, mean, max or sum. A counter is a total since
+# the start. overlay gives a stat a line on screen. Append, never insert.
 stats:
   - { name: frame_time_ms, type: float, unit: ms, aggregate: mean, description: Time that the last frame took. }
-  - { name: unit_count, type: int, unit: units, description: Units alive. }
+  - { name: unit_count, type: int, unit: units, overlay: true, description: Units alive. }
   - { name: leader, type: team, description: The team that is ahead. }
+  - { name: kills, type: int, unit: units, kind: counter, description: Units killed since the start. }

@@ -71,7 +71,15 @@ type Enum struct {
 type Field struct {
 	Decl
 	Type     *Type
-	Optional bool // of an event: JSON leaves a zero value out
+	Optional bool   // of an event: JSON leaves a zero value out
+	Key      bool   // of a column: no two rows share a value, and an index finds it
+	Default  *Value // of a column: what a new row holds, or nil for zero
+}
+
+// Value is a constant of a field's type.
+type Value struct {
+	Text  string   // a decimal number, true or false, a string, or an enum value's name
+	Elems []*Value // of an array
 }
 
 // Event is a struct shared by Go and TypeScript.
@@ -101,12 +109,13 @@ type Stat struct {
 }
 
 // Type is the type of a field or a stat. Exactly one of Builtin, Enum, Extern,
-// Event and Elem is set.
+// Event, Ref and Elem is set.
 type Type struct {
 	Builtin string
 	Enum    *Enum
 	Extern  *Extern
 	Event   *Event
+	Ref     Name // the table whose handle it is
 	Elem    *Type
 	Len     int // with Elem: the length of an array, or 0 for a slice
 }
@@ -120,6 +129,8 @@ func (t *Type) String() string {
 		return string(t.Extern.Name)
 	case t.Event != nil:
 		return string(t.Event.Name)
+	case t.Ref != "":
+		return "ref(" + string(t.Ref) + ")"
 	case t.Elem == nil:
 		return t.Builtin
 	case t.Len == 0:
@@ -134,4 +145,9 @@ func (t *Type) Leaf() *Type {
 		t = t.Elem
 	}
 	return t
+}
+
+// HasSlice reports whether t is a slice, or an array with one inside.
+func (t *Type) HasSlice() bool {
+	return t.Elem != nil && (t.Len == 0 || t.Elem.HasSlice())
 }

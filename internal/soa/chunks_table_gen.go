@@ -3,8 +3,12 @@
 package soa
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 )
 
 // Chunks holds the chunks that a streamer is loading or keeps.
@@ -175,6 +179,38 @@ func (t *Chunks[T]) Clear() {
 	t.free = t.free[:0]
 }
 
+// RemoveFunc removes each live row for which del returns true, in ascending
+// order.
+func (t *Chunks[T]) RemoveFunc(del func(row int) bool) {
+	for row := range t.Rows() {
+		if del(row) {
+			t.Remove(row)
+		}
+	}
+}
+
+// Clone returns a copy, in which the same handles name the same rows. A
+// payload or a hand-written type is copied by assignment; nothing else is
+// shared.
+func (t *Chunks[T]) Clone() *Chunks[T] {
+	c := *t
+	c.colX = slices.Clone(c.colX)
+	c.colY = slices.Clone(c.colY)
+	c.colZ = slices.Clone(c.colZ)
+	c.colState = slices.Clone(c.colState)
+	c.colClass = slices.Clone(c.colClass)
+	c.colScore = slices.Clone(c.colScore)
+	c.colSlot = slices.Clone(c.colSlot)
+	c.colLastWanted = slices.Clone(c.colLastWanted)
+	c.colRetryAt = slices.Clone(c.colRetryAt)
+	c.colDirty = slices.Clone(c.colDirty)
+	c.colUnsaved = slices.Clone(c.colUnsaved)
+	c.payload = slices.Clone(c.payload)
+	c.gens = slices.Clone(c.gens)
+	c.free = slices.Clone(c.free)
+	return &c
+}
+
 // X is part of the coordinate.
 func (t *Chunks[T]) X() []int32 {
 	return t.colX
@@ -233,4 +269,61 @@ func (t *Chunks[T]) Unsaved() []bool {
 // Payload returns the payload column.
 func (t *Chunks[T]) Payload() []T {
 	return t.payload
+}
+
+// MarshalJSON writes an array with an object for each row, which holds its
+// handle and its columns.
+func (t Chunks[T]) MarshalJSON() ([]byte, error) {
+	type entry struct {
+		Handle     ChunksHandle `json:"handle"`
+		X          int32        `json:"x"`
+		Y          int32        `json:"y"`
+		Z          int32        `json:"z"`
+		State      uint8        `json:"state"`
+		Class      uint8        `json:"class"`
+		Score      float32      `json:"score"`
+		Slot       int32        `json:"slot"`
+		LastWanted uint32       `json:"lastWanted"`
+		RetryAt    uint32       `json:"retryAt"`
+		Dirty      bool         `json:"dirty"`
+		Unsaved    bool         `json:"unsaved"`
+		Payload    T            `json:"payload"`
+	}
+	entries := make([]entry, 0, t.Len())
+	for row := range t.Rows() {
+		e := entry{Handle: t.Handle(row)}
+		e.X = t.colX[row]
+		e.Y = t.colY[row]
+		e.Z = t.colZ[row]
+		e.State = t.colState[row]
+		e.Class = t.colClass[row]
+		e.Score = t.colScore[row]
+		e.Slot = t.colSlot[row]
+		e.LastWanted = t.colLastWanted[row]
+		e.RetryAt = t.colRetryAt[row]
+		e.Dirty = t.colDirty[row]
+		e.Unsaved = t.colUnsaved[row]
+		e.Payload = t.payload[row]
+		entries = append(entries, e)
+	}
+	return json.Marshal(entries)
+}
+
+// MarshalJSON writes the handle's decimal digits as a string, since a number
+// in JavaScript holds only 53 bits.
+func (h ChunksHandle) MarshalJSON() ([]byte, error) {
+	return append(strconv.AppendUint([]byte{'"'}, uint64(h), 10), '"'), nil
+}
+
+// UnmarshalJSON reads a handle from a string or a number.
+func (h *ChunksHandle) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	n, err := strconv.ParseUint(string(bytes.Trim(data, "\"")), 10, 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not a ChunksHandle; write its decimal digits", data)
+	}
+	*h = ChunksHandle(n)
+	return nil
 }

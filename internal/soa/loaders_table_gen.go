@@ -3,8 +3,12 @@
 package soa
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 )
 
 // Loaders holds a tracker's loaders.
@@ -139,6 +143,32 @@ func (t *Loaders[T]) Clear() {
 	t.free = t.free[:0]
 }
 
+// RemoveFunc removes each live row for which del returns true, in ascending
+// order.
+func (t *Loaders[T]) RemoveFunc(del func(row int) bool) {
+	for row := range t.Rows() {
+		if del(row) {
+			t.Remove(row)
+		}
+	}
+}
+
+// Clone returns a copy, in which the same handles name the same rows. A
+// payload or a hand-written type is copied by assignment; nothing else is
+// shared.
+func (t *Loaders[T]) Clone() *Loaders[T] {
+	c := *t
+	c.colPos = slices.Clone(c.colPos)
+	c.colChunk = slices.Clone(c.colChunk)
+	c.colOrder = slices.Clone(c.colOrder)
+	c.colChanged = slices.Clone(c.colChanged)
+	c.colPlaced = slices.Clone(c.colPlaced)
+	c.payload = slices.Clone(c.payload)
+	c.gens = slices.Clone(c.gens)
+	c.free = slices.Clone(c.free)
+	return &c
+}
+
 // Pos is the position last given.
 func (t *Loaders[T]) Pos() [][3]float64 {
 	return t.colPos
@@ -167,4 +197,49 @@ func (t *Loaders[T]) Placed() []bool {
 // Payload returns the payload column.
 func (t *Loaders[T]) Payload() []T {
 	return t.payload
+}
+
+// MarshalJSON writes an array with an object for each row, which holds its
+// handle and its columns.
+func (t Loaders[T]) MarshalJSON() ([]byte, error) {
+	type entry struct {
+		Handle  LoadersHandle `json:"handle"`
+		Pos     [3]float64    `json:"pos"`
+		Chunk   [3]int32      `json:"chunk"`
+		Order   uint64        `json:"order"`
+		Changed bool          `json:"changed"`
+		Placed  bool          `json:"placed"`
+		Payload T             `json:"payload"`
+	}
+	entries := make([]entry, 0, t.Len())
+	for row := range t.Rows() {
+		e := entry{Handle: t.Handle(row)}
+		e.Pos = t.colPos[row]
+		e.Chunk = t.colChunk[row]
+		e.Order = t.colOrder[row]
+		e.Changed = t.colChanged[row]
+		e.Placed = t.colPlaced[row]
+		e.Payload = t.payload[row]
+		entries = append(entries, e)
+	}
+	return json.Marshal(entries)
+}
+
+// MarshalJSON writes the handle's decimal digits as a string, since a number
+// in JavaScript holds only 53 bits.
+func (h LoadersHandle) MarshalJSON() ([]byte, error) {
+	return append(strconv.AppendUint([]byte{'"'}, uint64(h), 10), '"'), nil
+}
+
+// UnmarshalJSON reads a handle from a string or a number.
+func (h *LoadersHandle) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	n, err := strconv.ParseUint(string(bytes.Trim(data, "\"")), 10, 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not a LoadersHandle; write its decimal digits", data)
+	}
+	*h = LoadersHandle(n)
+	return nil
 }

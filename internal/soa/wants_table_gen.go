@@ -3,8 +3,12 @@
 package soa
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 )
 
 // Wants holds what asks a streamer for chunks: loaders, hints and predicted
@@ -127,6 +131,30 @@ func (t *Wants[T]) Clear() {
 	t.free = t.free[:0]
 }
 
+// RemoveFunc removes each live row for which del returns true, in ascending
+// order.
+func (t *Wants[T]) RemoveFunc(del func(row int) bool) {
+	for row := range t.Rows() {
+		if del(row) {
+			t.Remove(row)
+		}
+	}
+}
+
+// Clone returns a copy, in which the same handles name the same rows. A
+// payload or a hand-written type is copied by assignment; nothing else is
+// shared.
+func (t *Wants[T]) Clone() *Wants[T] {
+	c := *t
+	c.colLow = slices.Clone(c.colLow)
+	c.colHigh = slices.Clone(c.colHigh)
+	c.colHeapPlace = slices.Clone(c.colHeapPlace)
+	c.payload = slices.Clone(c.payload)
+	c.gens = slices.Clone(c.gens)
+	c.free = slices.Clone(c.free)
+	return &c
+}
+
 // Low is the lowest corner of all that it asks for.
 func (t *Wants[T]) Low() [][3]int32 {
 	return t.colLow
@@ -146,4 +174,45 @@ func (t *Wants[T]) HeapPlace() []int32 {
 // Payload returns the payload column.
 func (t *Wants[T]) Payload() []T {
 	return t.payload
+}
+
+// MarshalJSON writes an array with an object for each row, which holds its
+// handle and its columns.
+func (t Wants[T]) MarshalJSON() ([]byte, error) {
+	type entry struct {
+		Handle    WantsHandle `json:"handle"`
+		Low       [3]int32    `json:"low"`
+		High      [3]int32    `json:"high"`
+		HeapPlace int32       `json:"heapPlace"`
+		Payload   T           `json:"payload"`
+	}
+	entries := make([]entry, 0, t.Len())
+	for row := range t.Rows() {
+		e := entry{Handle: t.Handle(row)}
+		e.Low = t.colLow[row]
+		e.High = t.colHigh[row]
+		e.HeapPlace = t.colHeapPlace[row]
+		e.Payload = t.payload[row]
+		entries = append(entries, e)
+	}
+	return json.Marshal(entries)
+}
+
+// MarshalJSON writes the handle's decimal digits as a string, since a number
+// in JavaScript holds only 53 bits.
+func (h WantsHandle) MarshalJSON() ([]byte, error) {
+	return append(strconv.AppendUint([]byte{'"'}, uint64(h), 10), '"'), nil
+}
+
+// UnmarshalJSON reads a handle from a string or a number.
+func (h *WantsHandle) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	n, err := strconv.ParseUint(string(bytes.Trim(data, "\"")), 10, 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not a WantsHandle; write its decimal digits", data)
+	}
+	*h = WantsHandle(n)
+	return nil
 }

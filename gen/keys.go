@@ -1,0 +1,148 @@
+package gen
+
+import "fmt"
+
+// indexName starts the names of the types that index a key column.
+func (g *tableGen) indexName(c column) string { return g.t.Name.Private() + c.method }
+
+// keyMethods emits the table's lookup and setter for a key column.
+func (g *tableGen) keyMethods(c column) {
+	verb := "%v"
+	if c.Type.Leaf().Builtin == "string" {
+		verb = "%q"
+	}
+	pairs := []string{
+		"KEY", g.spell(c.Type), "INDEX", "t." + c.index(), "COLUMN", "t." + c.field,
+		"TABLE", string(g.t.Name), "NAME", string(c.Name), "VERB", verb, "LOOKUP", "By" + c.method,
+	}
+	g.method("By"+c.method, fmt.Sprintf("By%s returns the row whose %s has been set to key, or -1 and false.", c.method, c.Name)).
+		Add(g.code(`(key KEY) (row int, ok bool) {
+			if INDEX.used == 0 {
+				return -1, false
+			}
+			row = int(INDEX.slots[INDEX.find(key)].row) - 1
+			return row, row >= 0
+		}`, pairs...))
+	g.method("Set"+c.method, fmt.Sprintf("Set%s gives a row its %s, and frees the one that it had. A new row has none. It fails, and changes nothing, if there is no such row or another row has that key.", c.method, c.Name)).
+		Add(g.code(`(row int, key KEY) error {
+			if t.Handle(row) == 0 {
+				return fmt.Errorf("TABLE: there is no row %d", row)
+			}
+			if other, taken := t.LOOKUP(key); taken && other != row {
+				return fmt.Errorf("TABLE: row %d already has the NAME VERB", other, key)
+			}
+			INDEX.drop(row)
+			INDEX.put(key, row)
+			COLUMN[row] = key
+			return nil
+		}`, pairs...))
+}
+
+// keyIndex emits a hash table in one slice. A slot holds a copy of its key, so a
+// lookup costs one cache miss. Each row knows its slot, so moving a row hashes
+// nothing. The seed is random because players may choose keys.
+func (g *tableGen) keyIndex(c column) {
+	seedType, newSeed, start := "uint64", "rand.Uint64()", "x.seed"
+	mix := "hi, lo := bits.Mul64(h^uint64(key), 0x9e3779b97f4a7c15)"
+	if c.Type.Leaf().Builtin == "string" {
+		seedType, newSeed, start = "maphash.Seed", "maphash.MakeSeed()", "uint64(0)"
+		mix = "hi, lo := bits.Mul64(h^maphash.String(x.seed, key), 0x9e3779b97f4a7c15)"
+	}
+	mix += "\nh = hi ^ lo"
+	for t := c.Type; t.Elem != nil; t = t.Elem {
+		mix = "for _, key := range key {\n" + mix + "\n}"
+	}
+	name := g.indexName(c)
+	g.decl(fmt.Sprintf("%sIndex finds a row by its %s.", name, c.Name)).Add(g.code(`type INDEX struct {
+		slots []SLOT // a power of two, at most half in use; a key is at its home or in the run after it
+		at []uint32 // by row: its slot plus one, or 0 if it has no key
+		used int
+		seed SEEDTYPE
+	}
+
+	type SLOT struct {
+		key KEY
+		row uint32 // plus one, or 0 if the slot is empty
+	}
+
+	func (x *INDEX) home(key KEY) int {
+		h := START
+		MIX
+		return int(h*0xd6e8feb86659fd93>>33) & (len(x.slots) - 1)
+	}
+
+	// find returns the slot that holds key, or the empty one where it belongs.
+	func (x *INDEX) find(key KEY) int {
+		i := x.home(key)
+		for x.slots[i].key != key && x.slots[i].row != 0 {
+			i = (i + 1) & (len(x.slots) - 1)
+		}
+		return i
+	}
+
+	// put gives a row with no key a key that no row has.
+	func (x *INDEX) put(key KEY, row int) {
+		x.used++
+		x.grow(x.used)
+		x.fill(x.find(key), SLOT{key, uint32(row) + 1})
+	}
+
+	func (x *INDEX) fill(i int, slot SLOT) {
+		x.slots[i], x.at[slot.row-1] = slot, uint32(i)+1
+	}
+
+	// drop takes away a row's key, if it has one. Later keys of the run move up, so
+	// that steady churn leaves no marks behind to slow a search.
+	func (x *INDEX) drop(row int) {
+		if x.at[row] == 0 {
+			return
+		}
+		hole, mask := int(x.at[row])-1, len(x.slots)-1
+		for i := (hole + 1) & mask; x.slots[i].row != 0; i = (i + 1) & mask {
+			if (i-x.home(x.slots[i].key))&mask >= (i-hole)&mask {
+				x.fill(hole, x.slots[i])
+				hole = i
+			}
+		}
+		x.slots[hole], x.at[row] = SLOT{}, 0
+		x.used--
+	}
+
+	// grow makes room for n keys.
+	func (x *INDEX) grow(n int) {
+		if 2*n <= len(x.slots) {
+			return
+		}
+		old := x.slots
+		x.slots, x.seed = make([]SLOT, 1<<bits.Len(uint(2*n-1)|7)), NEWSEED
+		for _, slot := range old {
+			if slot.row != 0 {
+				x.fill(x.find(slot.key), slot)
+			}
+		}
+	}
+
+	func (x *INDEX) reserve(n int) {
+		if n > len(x.at) {
+			x.at = slices.Grow(x.at, n-len(x.at))
+		}
+		x.grow(n)
+	}
+
+	func (x *INDEX) reset() {
+		clear(x.slots)
+		x.at, x.used = x.at[:0], 0
+	}`, "INDEX", name+"Index", "SLOT", name+"Slot", "KEY", g.spell(c.Type),
+		"SEEDTYPE", seedType, "NEWSEED", newSeed, "START", start, "MIX", mix))
+	if g.t.Stable {
+		return
+	}
+	g.decl("swap follows two rows that change places.").Add(g.code(`func (x *INDEX) swap(a, b int) {
+		x.at[a], x.at[b] = x.at[b], x.at[a]
+		for _, row := range [...]int{a, b} {
+			if at := x.at[row]; at != 0 {
+				x.slots[at-1].row = uint32(row) + 1
+			}
+		}
+	}`, "INDEX", name+"Index"))
+}

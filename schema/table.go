@@ -1,0 +1,134 @@
+package schema
+
+import (
+	"math"
+	"math/big"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chunkstream/chunkstream/internal/model"
+	"go.yaml.in/yaml/v4"
+)
+
+func (r *reader) table(n *yaml.Node) *model.Table {
+	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
+	t := &model.Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
+	for _, c := range r.someItems(o, "columns") {
+		t.Columns = append(t.Columns, r.column(c))
+	}
+	return t
+}
+
+func (r *reader) column(n *yaml.Node) *model.Field {
+	o := r.object(n, "a column", "name!", "type!", "description", "key", "default")
+	c := &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false), Key: r.flag(o, "key")}
+	if c.Type == nil {
+		return c
+	}
+	leaf, hasSlice := c.Type.Leaf(), c.Type.HasSlice()
+	switch {
+	case c.Key && (hasSlice || leaf.Extern != nil || leaf.Builtin == "bool" || strings.HasPrefix(leaf.Builtin, "float")):
+		r.add(at(o["key"]), "a column of type %s cannot be a key; use an integer, a string, an enum, a ref, or an array of one", c.Type)
+	case o["default"] == nil:
+	case c.Key:
+		r.add(at(o["default"]), "a key has no default, since no two rows may share it; remove the default")
+	case hasSlice || leaf.Extern != nil || leaf.Ref != "":
+		r.add(at(o["default"]), "a column of type %s takes no default; set it after Add", c.Type)
+	default:
+		c.Default = r.value(o["default"], c.Type)
+	}
+	return c
+}
+
+// checkRefs comes after the tables, so that a ref may name any of them.
+func (r *reader) checkRefs() {
+	var names []string
+	for _, t := range r.s.Tables {
+		if t.Name == "" {
+			return // a ref may have meant this one, whose fault is reported
+		}
+		names = append(names, string(t.Name))
+	}
+	for _, ref := range r.refs {
+		if len(names) == 0 {
+			r.add(ref.At, "unknown table %s; the schema declares none", quote(string(ref.Name)))
+		} else if !slices.Contains(names, string(ref.Name)) {
+			r.unknown(ref.At, "table", string(ref.Name), names)
+		}
+	}
+}
+
+// value reads a default of type t, which holds no slice, ref or hand-written type.
+func (r *reader) value(n *yaml.Node, t *model.Type) *model.Value {
+	v := &model.Value{}
+	refuse := func(want string) *model.Value {
+		r.add(at(n), "the default must be %s, not %s", want, describe(n))
+		return v
+	}
+	if t.Elem != nil {
+		if n.Kind != yaml.SequenceNode || len(n.Content) != t.Len {
+			r.add(at(n), "the default must be a list of %d values, since the type is %s", t.Len, t)
+			return v
+		}
+		for _, elem := range n.Content {
+			v.Elems = append(v.Elems, r.value(resolve(elem), t.Elem))
+		}
+		return v
+	}
+
+	text := strings.TrimSpace(n.Value) // empty for a list or a mapping
+	switch {
+	case t.Enum != nil:
+		var names []string
+		for _, value := range t.Enum.Values {
+			names = append(names, string(value.Name))
+		}
+		if v.Text = text; !slices.Contains(names, text) {
+			r.unknown(at(n), "value for the default", text, names)
+		}
+	case t.Builtin == "string":
+		if v.Text = n.Value; n.Kind != yaml.ScalarNode || isNull(n) {
+			return refuse("text")
+		}
+	case t.Builtin == "bool":
+		if v.Text = strings.ToLower(text); v.Text != "true" && v.Text != "false" {
+			return refuse("true or false")
+		}
+	case strings.HasPrefix(t.Builtin, "float"):
+		f, err := strconv.ParseFloat(text, bitsOf(t.Builtin))
+		if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
+			return refuse("a finite " + t.Builtin)
+		}
+		v.Text = strconv.FormatFloat(f, 'g', -1, bitsOf(t.Builtin))
+	default:
+		low, high := rangeOf(t.Builtin)
+		i, ok := new(big.Int).SetString(leadingZeros.ReplaceAllString(text, "$1$2"), 0)
+		if !ok || i.Cmp(low) < 0 || i.Cmp(high) > 0 {
+			return refuse("a whole number from " + low.String() + " to " + high.String())
+		}
+		v.Text = i.String()
+	}
+	return v
+}
+
+// leadingZeros are dropped because 010 is ten in YAML 1.2, and eight in Go.
+var leadingZeros = regexp.MustCompile(`^([-+]?)[0_]+(\d)`)
+
+// bitsOf takes int and uint as 32 bits, so that a default compiles on every system.
+func bitsOf(builtin string) int {
+	if bits, err := strconv.Atoi(strings.TrimLeft(builtin, "uintfloa")); err == nil {
+		return bits
+	}
+	return 32
+}
+
+func rangeOf(integer string) (low, high *big.Int) {
+	one := big.NewInt(1)
+	low, high = new(big.Int), new(big.Int).Lsh(one, uint(bitsOf(integer)))
+	if integer[0] != 'u' {
+		low.Neg(high.Rsh(high, 1))
+	}
+	return low, high.Sub(high, one)
+}
