@@ -8,8 +8,8 @@ import (
 	"github.com/dave/jennifer/jen"
 )
 
-func (f *goFile) enums() {
-	for _, e := range f.s.Enums {
+func (f *goFile) enums(enums []*model.Enum) {
+	for _, e := range enums {
 		f.enum(e)
 	}
 }

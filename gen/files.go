@@ -37,7 +37,10 @@ func render(s *model.Schema) ([]file, error) {
 		addGo(out.Tables, string(t.Name)+"_table", func(f *goFile) { f.table(t) })
 	}
 	if len(s.Enums) > 0 {
-		addGo(out.Enums, "enums", (*goFile).enums)
+		addGo(out.Enums, "enums", func(f *goFile) { f.enums(s.Enums) })
+	}
+	if len(out.Tables.Copies) > 0 {
+		addGo(out.Tables, "enums", func(f *goFile) { f.enums(out.Tables.Copies) })
 	}
 	if len(s.Events) > 0 {
 		addGo(out.Events, "events", (*goFile).events)

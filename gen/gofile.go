@@ -65,7 +65,7 @@ func (f *goFile) decl(doc string) *jen.Statement {
 func (f *goFile) spell(t *model.Type) string {
 	switch {
 	case t.Enum != nil:
-		return f.from(f.s.Output.Enums, t.Enum.Name.Go())
+		return f.from(f.s.Output.EnumsFor(f.pkg.Dir, t.Enum), t.Enum.Name.Go())
 	case t.Ref != "":
 		return f.from(f.s.Output.Tables, t.Ref.Go()+"Handle")
 	case t.Extern != nil && t.Extern.Import == "":
@@ -115,7 +115,7 @@ var onePerLine = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
 func (f *goFile) constant(t *model.Type, v *model.Value) jen.Code {
 	switch {
 	case t.Enum != nil:
-		return f.code(f.from(f.s.Output.Enums, t.Enum.Prefix+model.Name(v.Text).Go()))
+		return f.code(f.from(f.s.Output.EnumsFor(f.pkg.Dir, t.Enum), t.Enum.Prefix+model.Name(v.Text).Go()))
 	case t.Builtin == "string":
 		return jen.Lit(v.Text)
 	case t.Elem == nil:

@@ -247,3 +247,26 @@ stats: [{name: lead, type: team}]`, folder, pkg))
 	}
 	command(t, dir, "go", "vet", "./...")
 }
+
+func TestTablesWithTheirOwnEnumsNeedNotImportTheirImporter(t *testing.T) {
+	t.Parallel()
+	dir := newModule(t, "copies")
+	writeFile(t, filepath.Join(dir, "main.go"), `package main
+
+import "example.com/copies/rows"
+
+func main() {
+	var units rows.Units
+	row := units.Add()
+	print(units.Team()[row].String(), Team(units.Team()[row]) == TeamBlue, Hit{Victim: units.Handle(row)}.Victim != 0)
+}
+`)
+	mustGenerate(t, filepath.Join(dir, "s.yaml"), `version: 1
+output: {tables: {dir: rows, package: rows, enums: [team]}, enums: &m {dir: ., package: main}, events: *m}
+enums: [{name: team, values: [red, blue]}]
+events: [{name: hit, fields: [{name: victim, type: ref(units)}]}]
+tables: [{name: units, columns: [{name: team, type: team, default: blue}]}]`)
+	if got := command(t, dir, "go", "run", "."); got != "bluetruetrue" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -4,7 +4,7 @@ version: 1
 
 output:
   lock: engine.lock
-  tables: { dir: ../internal/soa, package: soa }
+  tables: { dir: ../internal/soa, package: soa, enums: [class] }
   enums: { dir: ../streaming, package: streaming }
   events: { dir: ../streaming, package: streaming }
   stats: { dir: ../streaming, package: streaming }

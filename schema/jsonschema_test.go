@@ -18,7 +18,7 @@ import (
 // everything uses every key once.
 const everything = `version: 1
 output:
-  tables: {dir: t, package: t}
+  tables: {dir: t, package: t, enums: [team]}
   enums: {dir: g, package: g}
   events: {dir: g, package: g}
   stats: {dir: g, package: g}
@@ -41,7 +41,7 @@ stats:
 `
 
 // beyondJSONSchema matches the faults that take more than one value to see.
-var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no (mean|max|sum)|cannot be a counter|cannot be a key|the default|no default|unknown table|error can only|duplicate`)
+var beyondJSONSchema = regexp.MustCompile(`unknown (stat )?type "[a-z][a-z0-9_]*"|shares its folder|is a built-in type|would (both )?be|has no (mean|max|sum)|cannot be a counter|cannot be a key|the default|no default|unknown (table|enum)|error can only|duplicate`)
 
 func compiled(t *testing.T) *jsonschemas.Schema {
 	t.Helper()

@@ -147,6 +147,9 @@ func TestFaultsInTheOutputsAreNamed(t *testing.T) {
 		files        []string
 	}{
 		{"{}\nstats: [{name: a, type: int}]", "output needs a line like stats:", nil},
+		{"{tables: {dir: a, package: a, enums: [taem]}, enums: {dir: b, package: b}}\nenums: [{name: team, values: [a]}]", `unknown enum "taem"; did you mean "team"?`, nil},
+		{"{tables: {dir: a, package: a, enums: [e]}, enums: {dir: b, package: b}}\nenums: [{name: e, values: [a]}]\n" +
+			"tables: [{name: e_a, columns: [{name: x, type: e}]}]", "would both be EA in Go", nil},
 		{"{typescript: /srv/a.ts}", "must be relative", nil},
 		{`{typescript: 'C:\a.ts'}`, "must be relative", nil},
 		{"{typescript: web}", "ends in .ts", nil},

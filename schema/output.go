@@ -3,6 +3,7 @@ package schema
 import (
 	"go/token"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,6 +35,9 @@ func (r *reader) output(n *yaml.Node) {
 		} else if k.declared > 0 && keysRead {
 			r.add(at(n), "the schema declares %s, so output needs a line like %s: { dir: game, package: game }", k.key, k.key)
 		}
+	}
+	if out.Tables.Dir == out.Enums.Dir {
+		out.Tables.Copies = nil // it has the originals
 	}
 	out.TypeScript = r.file(o, "typescript", ".ts")
 	out.Docs = r.file(o, "docs", ".md")
@@ -73,8 +77,12 @@ func (r *reader) file(o object, key, ext string) string {
 }
 
 func (r *reader) goPackage(n *yaml.Node, what string) model.Package {
-	o := r.object(n, what, "dir!", "package!")
-	p := model.Package{Dir: r.relative(o, "dir"), At: at(n)}
+	keys := []string{"dir!", "package!"}
+	if what == "output.tables" {
+		keys = append(keys, "enums")
+	}
+	o := r.object(n, what, keys...)
+	p := model.Package{Dir: r.relative(o, "dir"), Copies: r.copies(o), At: at(n)}
 	if name, ok := r.text(o, "package"); packagePattern.MatchString(name) && !token.IsKeyword(name) {
 		p.Name = name
 	} else if ok {
@@ -84,6 +92,25 @@ func (r *reader) goPackage(n *yaml.Node, what string) model.Package {
 		p.Import = importPathOf(p.Dir)
 	}
 	return p
+}
+
+// copies reads the enums that a package declares for itself.
+func (r *reader) copies(o object) (enums []*model.Enum) {
+	var names []string
+	for _, e := range r.s.Enums {
+		names = append(names, string(e.Name))
+	}
+	for _, n := range r.items(o, "enums") {
+		name, _ := r.text(object{"an enum's name": n}, "an enum's name")
+		switch i := slices.Index(names, name); {
+		case n.Kind != yaml.ScalarNode:
+		case i < 0:
+			r.unknown(at(n), "enum", name, names)
+		case !slices.Contains(enums, r.s.Enums[i]):
+			enums = append(enums, r.s.Enums[i])
+		}
+	}
+	return enums
 }
 
 func (r *reader) tsModule(o object) string {

@@ -71,7 +71,7 @@ func (r *reader) checkPackages() {
 	home := map[*model.Extern]string{}
 	r.eachUse(func(user model.Package, d model.Decl, t *model.Type) {
 		switch x := t.Extern; {
-		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.Enums.Dir:
+		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.EnumsFor(user.Dir, t.Enum).Dir:
 			if out.Enums.Name == "main" {
 				r.add(d.At, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
 			} else if module.CheckImportPath(out.Enums.Import) != nil {
@@ -94,7 +94,7 @@ func (r *reader) checkHandleImport(events model.Package, d model.Decl, t *model.
 	importsEvents := false
 	r.eachUse(func(user model.Package, _ model.Decl, t *model.Type) {
 		if user.Dir == out.Tables.Dir {
-			importsEvents = importsEvents || t.Enum != nil && out.Enums.Dir == events.Dir ||
+			importsEvents = importsEvents || t.Enum != nil && out.EnumsFor(user.Dir, t.Enum).Dir == events.Dir ||
 				t.Extern != nil && t.Extern.Import != "" && t.Extern.Import == events.Import
 		}
 	})
@@ -104,7 +104,7 @@ func (r *reader) checkHandleImport(events model.Package, d model.Decl, t *model.
 	case module.CheckImportPath(out.Tables.Import) != nil:
 		r.add(out.Tables.At, "events use the tables' handles, but %s has no import path; put it in a Go module (go mod init), under a plain ASCII name", quote(out.Tables.Dir))
 	case importsEvents:
-		r.add(d.At, "%q uses %s, so packages %q and %q would import each other; put the events and the tables in one package", d.Name, t, events.Name, out.Tables.Name)
+		r.add(d.At, "%q uses %s, so packages %q and %q would import each other; put the events and the tables in one package, or list the tables' enums in output.tables.enums", d.Name, t, events.Name, out.Tables.Name)
 	}
 }
 

@@ -82,6 +82,9 @@ func (r *reader) checkSymbols() {
 		y.pkg(out.Tables).reserve("T") // the payload's type parameter
 	}
 	y.enums()
+	for _, e := range out.Tables.Copies {
+		y.goEnum(y.pkg(out.Tables), e)
+	}
 	y.externs()
 	y.events()
 	y.tables()
@@ -95,18 +98,21 @@ func (r *reader) checkSymbols() {
 }
 
 func (y *symbols) enums() {
-	pkg := y.pkg(y.s.Output.Enums)
 	for _, e := range y.s.Enums {
-		y.claim(pkg, "enum", e.Decl, e.Name.Go(), e.Name.Private()+"Names")
+		y.goEnum(y.pkg(y.s.Output.Enums), e)
 		y.claim(y.ts, "enum", e.Decl, e.Name.Go(), e.Name.Upper()+"_VALUES")
-		if e.Name == "" || y.reported[e.At] {
-			continue
-		}
-		values := newScope("Go", "")
-		for _, v := range e.Values {
-			y.claim(values, "enum value", v, string(v.Name))
-			y.claim(pkg, "value", v, e.Prefix+v.Name.Go())
-		}
+	}
+}
+
+func (y *symbols) goEnum(pkg scope, e *model.Enum) {
+	y.claim(pkg, "enum", e.Decl, e.Name.Go(), e.Name.Private()+"Names")
+	if e.Name == "" || y.reported[e.At] {
+		return
+	}
+	values := newScope("Go", "")
+	for _, v := range e.Values {
+		y.claim(values, "enum value", v, string(v.Name))
+		y.claim(pkg, "value", v, e.Prefix+v.Name.Go())
 	}
 }
 

@@ -1,6 +1,9 @@
 package model
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // Schema is a checked schema. Every list is in the order of the file.
 type Schema struct {
@@ -24,11 +27,21 @@ type Output struct {
 	Lock, TypeScript, Docs, JSONSchema string
 }
 
+// EnumsFor returns the package from which the folder dir takes an enum.
+func (o Output) EnumsFor(dir string, e *Enum) Package {
+	if dir == o.Tables.Dir && slices.Contains(o.Tables.Copies, e) {
+		return o.Tables
+	}
+	return o.Enums
+}
+
 // Package is a Go package that receives generated files.
 type Package struct {
 	Dir    string
 	Name   string
 	Import string // empty outside a Go module
+
+	Copies []*Enum // enums that it declares itself, in place of importing them
 
 	At Position
 }
