@@ -41,6 +41,7 @@ func (db *DB) Load(ctx context.Context, c streaming.Coord) (data []byte, found b
 // disk. Of two for one chunk, the later wins. A damaged record that one of them
 // replaces is kept aside. A record over [MaxRecordSize] fails the batch with
 // [streaming.ErrLimit], and a file that has lost its name with [ErrReplaced].
+// An empty batch writes nothing, and fails if the file cannot take saves at all.
 func (db *DB) Save(ctx context.Context, batch []streaming.Record) error {
 	return layer{db, ""}.Save(ctx, batch)
 }

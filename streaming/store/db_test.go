@@ -249,4 +249,5 @@ func TestCloseAmidCallsEndsThemWithErrClosed(t *testing.T) {
 	started.Wait()
 	must(t, db.Close())
 	ended.Wait()
+	wantError(t, db.Save(t.Context(), nil), fs.ErrClosed)
 }

@@ -78,6 +78,15 @@ func (f *file) update(fn func(*bolt.Tx) error) error {
 	return err
 }
 
+// writable returns why no save could succeed, as far as that shows without writing.
+func (f *file) writable() (err error) {
+	if f.readOnly {
+		return errReadOnly
+	}
+	f.whileNoSaves(func() { err = f.view(func(*bolt.Tx) error { return f.stillAtPath() }) })
+	return err
+}
+
 // whileNoSaves runs fn between two saves.
 func (f *file) whileNoSaves(fn func()) {
 	f.writing.Lock()

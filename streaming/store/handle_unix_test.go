@@ -65,7 +65,9 @@ func TestSavingGoesOnWhenTheFileIsPutBack(t *testing.T) {
 	db := open(t, tempPath(t))
 	must(t, os.Rename(db.path, db.path+".old"))
 	wantError(t, db.Save(t.Context(), []streaming.Record{{Pos: at(0)}}), ErrReplaced)
+	wantError(t, db.Save(t.Context(), nil), ErrReplaced)
 	must(t, os.Rename(db.path+".old", db.path))
+	must(t, db.Save(t.Context(), nil))
 	save(t, db, at(0), []byte("hut"))
 }
 

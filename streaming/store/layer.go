@@ -69,8 +69,11 @@ type entry struct {
 }
 
 func (l layer) Save(ctx context.Context, batch []streaming.Record) error {
-	if err := l.usable(ctx); err != nil || len(batch) == 0 {
+	if err := l.usable(ctx); err != nil {
 		return err
+	}
+	if len(batch) == 0 {
+		return inFile(l.db.path, l.db.file.writable())
 	}
 	entries, err := l.pack(ctx, batch)
 	if err != nil {

@@ -23,6 +23,7 @@ type check struct {
 
 var checks = []check{
 	{name: "a missing record is not an error", run: missingRecord},
+	{name: "an empty batch is harmless", run: emptyBatch},
 	{name: "any bytes come back", run: anyBytes},
 	{name: "every chunk has a record of its own", run: anyChunk},
 	{name: "a save replaces the whole record", run: replacing},
@@ -50,10 +51,19 @@ var checks = []check{
 
 func missingRecord(s *subject) error {
 	c := s.chunks(2)
-	if err := s.store.Save(s.ctx, nil); err != nil {
+	return errors.Join(s.lacks(c[0]), s.save(streaming.Record{Pos: c[0], Data: []byte{1}}), s.lacks(c[1]))
+}
+
+// emptyBatch saves nothing, as a streamer does to ask whether the store works.
+func emptyBatch(s *subject) error {
+	old := s.records(s.chunks(1), 0, 10)
+	if err := s.save(old...); err != nil {
+		return err
+	}
+	if err := errors.Join(s.store.Save(s.ctx, nil), s.store.Save(s.ctx, []streaming.Record{})); err != nil {
 		return fmt.Errorf("Save of no records: %w", err)
 	}
-	return errors.Join(s.lacks(c[0]), s.save(streaming.Record{Pos: c[0], Data: []byte{1}}), s.lacks(c[1]))
+	return s.holds(old...)
 }
 
 func anyBytes(s *subject) error {
@@ -271,8 +281,9 @@ func refusal(s *subject) error {
 		{{Pos: c[0]}, {Pos: c[1], Data: tooLarge}},
 		{{Pos: c[1], Data: tooLarge}, {Pos: c[2]}},
 	} {
-		if err := s.store.Save(s.ctx, batch); !errors.Is(err, streaming.ErrLimit) && !errors.Is(err, streaming.ErrInvalid) {
-			return fmt.Errorf("Save of a record of %d bytes must wrap streaming.ErrLimit or ErrInvalid; it gave %s", len(tooLarge), fmt.Sprint(err))
+		err := s.store.Save(s.ctx, batch)
+		if !errors.Is(err, streaming.ErrRefused) && !errors.Is(err, streaming.ErrLimit) && !errors.Is(err, streaming.ErrInvalid) {
+			return fmt.Errorf("Save of a record of %d bytes must wrap streaming.ErrRefused, ErrLimit or ErrInvalid; it gave %s", len(tooLarge), fmt.Sprint(err))
 		}
 	}
 	if err := errors.Join(s.holds(old...), s.lacks(c[1]), s.lacks(c[2])); err != nil {

@@ -45,7 +45,8 @@ type Option func(*settings)
 
 // WithMaxRecordSize gives the most bytes that the store takes for one chunk. Run
 // then checks that a larger record fails its whole batch, with an error that wraps
-// [streaming.ErrLimit] or [streaming.ErrInvalid]. Without it, records reach 9 MiB.
+// [streaming.ErrRefused], [streaming.ErrLimit] or [streaming.ErrInvalid].
+// Without it, records reach 9 MiB.
 func WithMaxRecordSize(bytes int) Option { return func(s *settings) { s.maxRecord = bytes } }
 
 // WithMaxBatch gives the most records that the store takes in one Save. Without

@@ -60,6 +60,10 @@ func (f *flawed) Save(ctx context.Context, batch []streaming.Record) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch f.flaw {
+	case "refuses no records":
+		if len(batch) == 0 {
+			return errors.New("syntax error")
+		}
 	case "sorts the batch":
 		slices.SortStableFunc(batch, func(a, b streaming.Record) int { return int(a.Pos.X) - int(b.Pos.X) })
 	case "the earlier wins":
@@ -122,6 +126,7 @@ func TestEachFlawFailsItsCheck(t *testing.T) {
 	t.Parallel()
 	for flaw, check := range map[string]func(*subject) error{
 		"missing is an error":  missingRecord,
+		"refuses no records":   emptyBatch,
 		"empty is missing":     anyBytes,
 		"16-bit keys":          anyChunk,
 		"leaves the old tail":  replacing,
