@@ -36,12 +36,13 @@ func under(pkg string, roots ...string) bool {
 func TestImportsRunOneWay(t *testing.T) {
 	core := []string{"./streaming", "./internal/soa", "./internal/bitpage"}
 	for pkg, allowed := range map[string][]string{
-		"./internal/soa": nil,
-		"./streaming":    core,
-		"./camera":       core,
-		"./world/voxel":  core,
-		"./world/tiles":  core,
-		"./render":       append([]string{"./camera", "./world/voxel"}, core...),
+		"./internal/soa":     nil,
+		"./streaming":        core,
+		"./streaming/stages": core,
+		"./camera":           core,
+		"./world/voxel":      core,
+		"./world/tiles":      core,
+		"./render":           append([]string{"./camera", "./world/voxel"}, core...),
 		// The generator must build with every generated file deleted.
 		"./schema":       {"./internal/model", "./internal/textfile"},
 		"./gen":          {"./schema", "./internal/model", "./internal/textfile"},
