@@ -8,6 +8,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/render/internal/atlas"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -20,20 +21,20 @@ var baselineSource string
 type baseline struct {
 	of      *Renderer
 	grid    streaming.GridInfo
-	program *sceneProgram
+	program *uniforms
 	table   wordBuffer
 	dense   uint32
 }
 
 func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo) *baseline {
 	t.Helper()
-	program, err := newSceneProgram(baselineSource)
+	program, err := of.scenes.link(variant{}, baselineSource)
 	if err != nil {
 		t.Fatal(err)
 	}
 	b := &baseline{of: of, grid: grid, program: program, table: wordBuffer{unit: tableUnit}}
 	t.Cleanup(func() {
-		gl.DeleteProgram(program.id)
+		gl.DeleteProgram(program.program)
 		b.table.close()
 		gl.DeleteTextures(1, &b.dense)
 	})
@@ -67,13 +68,20 @@ func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo
 	return b
 }
 
-// draw must follow a Draw of the product, which fills the palette and sets the viewport.
+// draw must follow a Draw of the product, which fills the palette and works out the fog.
 func (b *baseline) draw(cam camera.Camera, size image.Point) {
-	f := newFrame(cam, b.grid, nil, b.of.options, size)
-	_, height, _ := b.grid.Box.Size()
-	f.place(b.grid.Box, height*voxel.ChunkSize)
+	f := newFrame(cam, b.of.options, size)
+	f.air, f.table = b.of.Atmosphere(), new(atlas.Table)
+	var whole atlas.Extent
+	for axis, lo := range ints(b.grid.Box.Min) {
+		hi := ints(b.grid.Box.Max)[axis] + 1
+		whole.Lo[axis], whole.Hi[axis] = lo*voxel.ChunkSize, hi*voxel.ChunkSize
+		f.table.Corner[axis], f.table.Size[axis] = lo-1, int(hi-lo)+2
+	}
+	f.enclose(whole, 0)
 	bindTexture(blocksUnit, gl.TEXTURE_3D, b.dense)
 	b.table.bind()
-	bindTexture(paletteUnit, gl.TEXTURE_2D, b.of.textures.palette.id)
-	b.program.draw(&f)
+	bindTexture(paletteUnit, gl.TEXTURE_2D, b.of.store.textures.palette.id)
+	f.set(b.program)
+	fill(b.program, image.Rectangle{Max: size}, false)
 }

@@ -86,7 +86,7 @@ func BenchmarkAtlasMemory(b *testing.B) {
 		bits := ask(gl.TEXTURE_RED_SIZE) + ask(gl.TEXTURE_GREEN_SIZE) + ask(gl.TEXTURE_BLUE_SIZE) + ask(gl.TEXTURE_ALPHA_SIZE)
 		return ask(gl.TEXTURE_WIDTH) * ask(gl.TEXTURE_HEIGHT) * ask(gl.TEXTURE_DEPTH) * bits / 8
 	}
-	t := r.textures
+	t := r.store.textures
 	ours := size(gl.TEXTURE_2D, t.palette.id) + float64((t.table.words+t.blocks.words)*wordSize)
 	for _, page := range t.pages {
 		ours += size(gl.TEXTURE_3D, page)

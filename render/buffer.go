@@ -16,7 +16,7 @@ type wordBuffer struct {
 	words                 int
 }
 
-// reserve makes room for n words, and keeps those that the buffer has.
+// reserve makes room for n words. A buffer that grows loses what it held, unless that fails.
 func (b *wordBuffer) reserve(n int) error {
 	if n <= b.words {
 		return nil
@@ -32,10 +32,6 @@ func (b *wordBuffer) reserve(n int) error {
 	if outOfMemory() {
 		gl.DeleteBuffers(1, &grown)
 		return errNoMemory
-	}
-	if b.words > 0 {
-		gl.BindBuffer(gl.COPY_READ_BUFFER, b.buffer)
-		gl.CopyBufferSubData(gl.COPY_READ_BUFFER, gl.TEXTURE_BUFFER, 0, 0, b.words*wordSize)
 	}
 	b.close()
 	b.buffer, b.words = grown, n

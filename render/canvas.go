@@ -10,12 +10,13 @@ import (
 // canvas is a framebuffer off the screen. The zero canvas is ready to use.
 type canvas struct {
 	framebuffer, texture uint32
+	depths               uint32 // a texture, or 0 without a depth buffer
 	size                 image.Point
 }
 
 // bind makes the canvas the framebuffer to draw to and read from, at the given size.
-func (c *canvas) bind(size image.Point) error {
-	if size == c.size {
+func (c *canvas) bind(size image.Point, depth bool) error {
+	if size == c.size && depth == (c.depths != 0) {
 		gl.BindFramebuffer(gl.FRAMEBUFFER, c.framebuffer)
 		return nil
 	}
@@ -29,6 +30,11 @@ func (c *canvas) bind(size image.Point) error {
 	gl.GenFramebuffers(1, &c.framebuffer)
 	gl.BindFramebuffer(gl.FRAMEBUFFER, c.framebuffer)
 	gl.FramebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, c.texture, 0)
+	if depth {
+		c.depths = newTexture(0, gl.TEXTURE_2D, gl.NEAREST)
+		gl.TexImage2D(gl.TEXTURE_2D, 0, gl.DEPTH_COMPONENT32F, int32(size.X), int32(size.Y), 0, gl.DEPTH_COMPONENT, gl.FLOAT, nil)
+		gl.FramebufferTexture2D(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, gl.TEXTURE_2D, c.depths, 0)
+	}
 	if outOfMemory() || gl.CheckFramebufferStatus(gl.FRAMEBUFFER) != gl.FRAMEBUFFER_COMPLETE {
 		c.close()
 		return fmt.Errorf("%w: no graphics memory for a picture of %dx%d; use a smaller size or scale", ErrTooLarge, size.X, size.Y)
@@ -55,5 +61,6 @@ func (c *canvas) read() *image.RGBA {
 func (c *canvas) close() {
 	gl.DeleteFramebuffers(1, &c.framebuffer)
 	gl.DeleteTextures(1, &c.texture)
+	gl.DeleteTextures(1, &c.depths)
 	*c = canvas{}
 }

@@ -4,7 +4,12 @@
 //
 //   - Start: make a 4.1 core context current, call [New], and ask [Renderer.CheckRadius].
 //   - Each frame: tick the streamer, then [Renderer.Draw]. Call [Renderer.Resize] when the framebuffer changes.
+//   - See to a far horizon: give [Renderer.Levels] to a pyramid, and call [Renderer.DrawLevels].
 //   - Change shadows, fog or the render scale: [Renderer.SetOptions].
+//   - Day and night: [Renderer.SetLight] with [Daylight].
+//   - Water, glass and lamps: [Config.Material].
+//   - Draw meshes among the voxels: [Options.Depth], [Renderer.Atmosphere] and [AtmosphereGLSL].
+//   - Split the screen: [Renderer.SetViewport].
 //   - Take a screenshot: [Renderer.Image].
 //   - Report memory use: [Renderer.Cells].
 //

@@ -5,87 +5,111 @@ import (
 	"image"
 	"math"
 
+	"github.com/go-gl/gl/v4.1-core/gl"
+
 	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/render/internal/atlas"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// sun is the direction to the sun: behind the right shoulder of a camera with yaw 0.
-var sun = streaming.Vec3{X: 0.58, Y: 0.74, Z: 0.31}.Unit()
+// levelTint is how much of a colour tells its level, with [Options.TintLevels].
+const levelTint = 0.4
 
-// maxEyeChunks is how far from the eye chunks are drawn. Beyond it float32 cannot tell voxels apart.
-const maxEyeChunks = 1 << 16
+// view is the part of the world to draw: the viewer's grid at the coarsest level, which is top.
+type view struct {
+	grid streaming.GridInfo
+	top  uint8
+}
+
+// seenFrom returns the view as the atlas takes it.
+func (v view) seenFrom(eyeChunk [3]int64) atlas.View {
+	// A level is shown up to two chunks past its radius, since parents are split whole.
+	const margin = 2
+	reach := int(max(v.grid.Reach.X, v.grid.Reach.Y, v.grid.Reach.Z))
+	return atlas.View{Top: v.top, Box: v.grid.Box, Eye: eyeChunk, Reach: min(reach, maxViewSide) + margin}
+}
 
 // frame is what the shader knows of one picture. Positions count from the corner of the eye's chunk.
 type frame struct {
-	rays                image.Point
-	eyeChunk            [3]float64
-	eye                 [3]float32
-	pixelToRay          [3][3]float32
-	fogAhead, fogBehind [3]float32
-	shadows             bool
+	rays       image.Point
+	eyeChunk   [3]int64
+	eye        [3]float32
+	forward    [3]float32
+	pixelToRay [3][3]float32
+	options    Options
+	air        Atmosphere
 
-	boxMin, boxMax         [3]float32
-	tableOrigin, tableSize [3]int32
+	boxMin, boxMax [3]float32
+	table          *atlas.Table
 }
 
-func newFrame(cam camera.Camera, grid streaming.GridInfo, bounds *streaming.Box, o Options, size image.Point) frame {
+func newFrame(cam camera.Camera, o Options, size image.Point) frame {
 	scaled := func(n int) int { return max(1, int(math.Round(float64(n)*cmp.Or(o.Scale, 1)))) }
-	f := frame{rays: image.Pt(scaled(size.X), scaled(size.Y)), shadows: !o.NoShadows}
+	f := frame{rays: image.Pt(scaled(size.X), scaled(size.Y)), options: o}
 	for axis, p := range [3]float64{cam.Pos.X, cam.Pos.Y, cam.Pos.Z} {
-		f.eyeChunk[axis] = math.Floor(p / voxel.ChunkSize)
-		f.eye[axis] = float32(p - f.eyeChunk[axis]*voxel.ChunkSize)
+		const remote = 1 << 52 // out of sight of every chunk, and safe in an int64
+		chunk := math.Floor(p / voxel.ChunkSize)
+		f.eyeChunk[axis] = int64(min(max(chunk, -remote), remote))
+		f.eye[axis] = float32(p - chunk*voxel.ChunkSize)
 	}
 
 	view := cam.View(float64(size.X) / float64(size.Y))
 	halfHeight := math.Tan(view.FOV * math.Pi / 360)
 	right, up := cam.Right().Scale(halfHeight*view.Aspect), view.Up.Scale(halfHeight)
+	f.forward = floats(view.Forward)
 	f.pixelToRay = [3][3]float32{
 		floats(right.Scale(2 / float64(f.rays.X))),
 		floats(up.Scale(2 / float64(f.rays.Y))),
 		floats(view.Forward.Sub(right).Sub(up)),
 	}
-	if !o.NoFog {
-		f.fogAhead, f.fogBehind = fogRates(grid, bounds)
-	}
 	return f
 }
 
-// fogRates returns, towards + and - on each axis, one over the distance at which
-// fog is complete. That is the least distance from the viewer to the edge of its
-// box, so the edge never shows as the box steps along. A side with nothing beyond it gets no fog.
-func fogRates(grid streaming.GridInfo, bounds *streaming.Box) (ahead, behind [3]float32) {
-	center, reach := ints(grid.Center), ints(grid.Reach)
-	lo, hi := ints(grid.Box.Min), ints(grid.Box.Max)
-	for axis := range 3 {
-		if reach[axis] <= 0 {
-			continue
-		}
-		rate := 1 / float32(reach[axis]*voxel.ChunkSize)
-		if hi[axis] >= center[axis]+reach[axis] && (bounds == nil || hi[axis] < ints(bounds.Max)[axis]) {
-			ahead[axis] = rate
-		}
-		if lo[axis] <= center[axis]-reach[axis] && (bounds == nil || lo[axis] > ints(bounds.Min)[axis]) {
-			behind[axis] = rate
-		}
+// enclose has rays start and end at the box around the content, widened by a margin of voxels.
+// Until it is called the box is a point, in which no ray spends any time.
+func (f *frame) enclose(content atlas.Extent, margin int64) {
+	for axis, chunk := range f.eyeChunk {
+		f.boxMin[axis] = float32(content.Lo[axis] - margin - chunk*voxel.ChunkSize)
+		f.boxMax[axis] = float32(content.Hi[axis] + margin - chunk*voxel.ChunkSize)
 	}
-	return ahead, behind
 }
 
-// place tells the frame which chunks the table holds inside its rim, and the height of their content.
-func (f *frame) place(box streaming.Box, top int) {
-	lo, hi := ints(box.Min), ints(box.Max)
-	for axis := range 3 {
-		offset := float64(lo[axis]) - f.eyeChunk[axis]
-		if box.Empty() || math.Abs(offset) > maxEyeChunks {
-			f.boxMin, f.boxMax = [3]float32{}, [3]float32{} // no ray spends any time in a point
-			return
-		}
-		f.tableOrigin[axis], f.tableSize[axis] = 1-int32(offset), int32(hi[axis]-lo[axis])+3
-		f.boxMin[axis] = float32(offset * voxel.ChunkSize)
-		f.boxMax[axis] = f.boxMin[axis] + float32((hi[axis]-lo[axis]+1)*voxel.ChunkSize)
+// set gives the frame to a program. Each variant of the shader ignores the uniforms that it lacks.
+func (f *frame) set(u *uniforms) {
+	f.air.set(u)
+	u.vec3("eye", f.eye)
+	u.vec3("forward", f.forward)
+	u.vec3("boxMin", f.boxMin)
+	u.vec3("boxMax", f.boxMax)
+	gl.ProgramUniformMatrix3fv(u.program, u.place("pixelToRay"), 1, false, &f.pixelToRay[0][0])
+	var shadows int
+	if !f.options.NoShadows {
+		shadows = 1
 	}
-	f.boxMax[1] = f.boxMin[1] + float32(top)
+	u.integer("shadows", shadows)
+	var tint float32
+	if f.options.TintLevels {
+		tint = levelTint
+	}
+	gl.ProgramUniform1f(u.program, u.place("tint"), tint)
+	if d := f.options.Depth; d.on() {
+		top := 1 / (1 - d.Near/d.Far)
+		u.vec2("depthCurve", float32(top), float32(top*d.Near))
+	}
+
+	t := f.table
+	var origin, eyeChunk [3]int
+	for axis, chunk := range f.eyeChunk {
+		origin[axis], eyeChunk[axis] = int(chunk-t.Corner[axis]), int(chunk&(atlas.NestAlignment-1))
+	}
+	u.ivec3("tableSize", t.Size)
+	u.ivec3("tableOrigin", origin)
+	u.ivec3("eyeChunk", eyeChunk)
+	u.integer("planeSize", t.Plane)
+	u.integer("roofStart", len(t.Words))
+	u.integer("gridMiddle", t.Size[0]*t.Size[1]*t.Size[2]/2)
+	gl.ProgramUniform1f(u.program, u.place("perReach"), 1/float32(t.Size[0]/2))
 }
 
 func floats(v streaming.Vec3) [3]float32 { return [3]float32{float32(v.X), float32(v.Y), float32(v.Z)} }

@@ -92,7 +92,7 @@ func agreement(a, b *image.RGBA) float64 {
 func useCanvas(t testing.TB, size image.Point) *canvas {
 	t.Helper()
 	to, c := currentTarget(), new(canvas)
-	if err := c.bind(size); err != nil {
+	if err := c.bind(size, true); err != nil {
 		t.Fatal(err)
 	}
 	setViewport(image.Rectangle{Max: size})

@@ -3,11 +3,13 @@ package render
 import (
 	"image"
 	"image/color"
+	"iter"
 	"math"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -16,156 +18,355 @@ type (
 	cell = [3]int64
 )
 
-// oracle draws on the CPU, one voxel at a time, in float64 world coordinates.
-// It uses nothing of the renderer but the sun's direction.
-type oracle struct {
-	chunks  chunks
-	grid    streaming.GridInfo
-	colorOf func(voxel.Voxel) color.RGBA
-	options Options
+// cut is the chunks that are shown, at any levels.
+type cut map[lod.Key]*voxel.Chunk
 
-	last      streaming.Coord
+func (all chunks) asCut() cut {
+	shown := cut{}
+	for c, chunk := range all {
+		shown[lod.Key{Pos: c}] = chunk
+	}
+	return shown
+}
+
+// oracle draws on the CPU, one voxel at a time, in float64 world coordinates.
+// It shares no code with the renderer, and takes from it only what its user gave it.
+type oracle struct {
+	shown      cut
+	grid       streaming.GridInfo // of the coarsest level
+	top        uint8
+	materialOf func(voxel.Voxel) voxel.Material
+	options    Options
+	light      Light
+
+	last      lod.Key
 	lastChunk *voxel.Chunk
 }
 
-// at also reports whether the voxel is in view.
-func (o *oracle) at(p cell) (voxel.Voxel, bool) {
-	c, x, y, z := voxel.Locate(p[0], p[1], p[2])
-	if !o.grid.Box.Contains(c) {
-		return 0, false
-	}
-	if o.lastChunk == nil || c != o.last {
-		if o.last, o.lastChunk = c, o.chunks[c]; o.lastChunk == nil {
-			o.lastChunk = new(voxel.Chunk)
-		}
-	}
-	return o.lastChunk.At(x, y, z), true
-}
-
-// cast walks from the voxel p. It returns the voxel hit, its distance, and the
-// axis through which the ray entered it, which is -1 if it began there.
-func (o *oracle) cast(from, dir vec, p cell) (hit cell, t float64, axis int, ok bool) {
-	lo, hi := ints(o.grid.Box.Min), ints(o.grid.Box.Max)
-	var step cell
-	var next vec
-	wall := func(a int) float64 { return (float64(p[a]+max(step[a], 0)) - from[a]) / dir[a] }
-	for a := range 3 {
-		step[a] = int64(math.Copysign(1, dir[a]))
-		if next[a] = wall(a); dir[a] == 0 {
-			next[a] = math.Inf(1)
-		}
-	}
-	for axis = -1; ; {
-		v, inView := o.at(p)
-		if v != 0 {
-			return p, t, axis, true
-		}
-		for a := 0; a < 3 && !inView; a++ {
-			if (p[a]>>5 > hi[a] && dir[a] >= 0) || (p[a]>>5 < lo[a] && dir[a] <= 0) {
-				return p, t, axis, false
-			}
-		}
-		axis = 0
-		for a := 1; a < 3; a++ {
-			if next[a] < next[axis] {
-				axis = a
-			}
-		}
-		t = next[axis]
-		p[axis] += step[axis]
-		next[axis] = wall(axis)
+func newOracle(r *Renderer, shown cut, grids ...streaming.GridInfo) *oracle {
+	top := len(grids) - 1
+	return &oracle{
+		shown: shown, grid: grids[top], top: uint8(top),
+		materialOf: r.store.textures.palette.materialOf, options: r.Options(), light: r.Light(),
 	}
 }
 
-func (o *oracle) pixel(eye, dir vec) vec {
-	toSun := vec{sun.X, sun.Y, sun.Z}
-	far := vec{0.58, 0.72, 0.88}
+func keyAt(p cell, level uint8) lod.Key {
+	return lod.Key{Level: level, Pos: streaming.Coord{X: int32(p[0] >> (5 + level)), Y: int32(p[1] >> (5 + level)), Z: int32(p[2] >> (5 + level))}}
+}
+
+// at returns what is shown at a voxel of level 0, and its level. It also returns
+// the side of the cube around p that is known to be the same, which is larger in an empty chunk.
+func (o *oracle) at(p cell) (v voxel.Voxel, level uint8, side int64) {
+	if o.lastChunk == nil || keyAt(p, o.last.Level) != o.last {
+		if !o.grid.Box.Contains(keyAt(p, o.top).Pos) {
+			return 0, 0, voxel.ChunkSize << o.top
+		}
+		for o.lastChunk = nil; o.lastChunk == nil; level++ {
+			if level > o.top {
+				return 0, 0, voxel.ChunkSize
+			}
+			o.last = keyAt(p, level)
+			o.lastChunk = o.shown[o.last]
+		}
+	}
+	level = o.last.Level
+	if fill, uniform := o.lastChunk.Uniform(); uniform && fill == 0 {
+		return 0, level, voxel.ChunkSize << level
+	}
+	return o.lastChunk.At(int(p[0]>>level&31), int(p[1]>>level&31), int(p[2]>>level&31)), level, 1 << level
+}
+
+// visit is a voxel on a ray's way.
+type visit struct {
+	p     cell
+	v     voxel.Voxel
+	level uint8
+	t     float64
+	axis  int // through which the ray entered; -1 if it began there
+}
+
+// walk yields the voxels along a ray from the voxel p, until it has left the view for good.
+func (o *oracle) walk(from, dir vec, p cell) iter.Seq[visit] {
+	return func(yield func(visit) bool) {
+		lo, hi := ints(o.grid.Box.Min), ints(o.grid.Box.Max)
+		for at := (visit{p: p, axis: -1}); ; {
+			var side int64
+			if at.v, at.level, side = o.at(at.p); !yield(at) {
+				return
+			}
+			at.t = math.Inf(1)
+			for a, x := range at.p {
+				if c := x >> (5 + o.top); (c > hi[a] && dir[a] >= 0) || (c < lo[a] && dir[a] <= 0) {
+					return
+				}
+				wall := x &^ (side - 1)
+				if dir[a] > 0 {
+					wall += side
+				}
+				if t := (float64(wall) - from[a]) / dir[a]; dir[a] != 0 && t < at.t {
+					at.t, at.axis = t, a
+				}
+			}
+			for a, x := range at.p {
+				first := x &^ (side - 1)
+				switch {
+				case a != at.axis:
+					at.p[a] = min(max(int64(math.Floor(from[a]+dir[a]*at.t)), first), first+side-1)
+				case dir[a] > 0:
+					at.p[a] = first + side
+				default:
+					at.p[a] = first - 1
+				}
+			}
+		}
+	}
+}
+
+// blocks reports whether a voxel is a whole opaque cube.
+func (o *oracle) blocks(v voxel.Voxel) bool {
+	if v == 0 {
+		return false
+	}
+	m := o.materialOf(v)
+	return !m.Invisible && m.Transparency == 0 && m.Shape == voxel.Shape{}
+}
+
+func (o *oracle) sun() vec { return vec{o.light.Sun.X, o.light.Sun.Y, o.light.Sun.Z} }
+
+// sky returns the sky, with so much of the sun's disc.
+func (o *oracle) sky(dir vec, disc float64) vec {
+	far := o.light.Nadir
 	if dir[1] > 0 {
-		far = vec{0.27, 0.50, 0.86}
+		far = o.light.Zenith
 	}
-	backdrop := lerp(vec{0.78, 0.87, 0.96}, far, 1.1*dir[1]*dir[1]/(dir[1]*dir[1]+0.1))
-	backdrop = addScaled(backdrop, vec{0.34, 0.24, 0.06}, math.Pow(max(dot(dir, toSun), 0), 8))
-	sky := addScaled(backdrop, vec{1, 0.9, 0.7}, smoothstep(0.9990, 0.9996, dot(dir, toSun)))
-
-	p, t, axis, ok := o.cast(eye, dir, cell{int64(math.Floor(eye[0])), int64(math.Floor(eye[1])), int64(math.Floor(eye[2]))})
-	if !ok {
-		return sky
-	}
-	light := vec{0.04, 0.04, 0.04}
-	if axis >= 0 {
-		var normal vec
-		normal[axis] = -math.Copysign(1, dir[axis])
-		above, at := p, addScaled(eye, dir, t)
-		above[axis] += int64(normal[axis])
-		open, sunlit := o.openness(above, axis, at), max(dot(normal, toSun), 0)
-		if !o.options.NoShadows && sunlit > 0 {
-			if _, _, _, blocked := o.cast(at, toSun, above); blocked {
-				sunlit = 0
-			}
-		}
-		skyShare := 0.5 + dot(normal, vec{0.08, 0.5, 0.06}) + vec{-0.16, 0, 0.12}[axis]
-		light = addScaled(vec{}, lerp(vec{0.17, 0.16, 0.16}, vec{0.35, 0.41, 0.52}, skyShare), open)
-		light = addScaled(light, vec{0.96, 0.86, 0.68}, sunlit*(1+open)/2)
-	}
-	v, _ := o.at(p)
-	c := o.colorOf(v)
-	surface := vec{float64(c.R), float64(c.G), float64(c.B)}
-	for i := range surface {
-		surface[i] *= math.Sqrt(light[i]) / 255
-	}
-	if o.options.NoFog {
-		return surface
-	}
-	reach := ints(o.grid.Reach)
-	var depth2 float64
-	for a := range 3 {
-		d := t * dir[a] / float64(reach[a]*voxel.ChunkSize)
-		depth2 += d * d
-	}
-	fog := math.Pow(smoothstep(0.6, 1, math.Sqrt(depth2)), 2)
-	fog += (1 - fog) * 0.22 * depth2
-	return lerp(surface, lerp(backdrop, sky, fog*fog), fog)
+	sky := lerp(wide(o.light.Horizon), wide(far), 1.1*dir[1]*dir[1]/(dir[1]*dir[1]+0.1))
+	sky = addScaled(sky, wide(o.light.Glow), math.Pow(max(dot(dir, o.sun()), 0), 8))
+	return addScaled(sky, wide(o.light.Disc), disc*smoothstep(0.9990, 0.9996, dot(dir, o.sun())))
 }
 
-func (o *oracle) openness(above cell, axis int, at vec) float64 {
+// fogEnd returns the distance at which fog is complete.
+func (o *oracle) fogEnd(dir vec) float64 {
+	var sum float64
+	for a, chunks := range ints(o.grid.Reach) {
+		reach := float64(chunks * voxel.ChunkSize << o.top)
+		if o.light.Visibility > 0 {
+			reach = min(reach, o.light.Visibility)
+		}
+		if !o.options.NoFog {
+			sum += dir[a] * dir[a] / reach / reach
+		}
+	}
+	return 1 / math.Sqrt(sum)
+}
+
+func (o *oracle) fogged(c, dir vec, t float64) vec {
+	depth := t / o.fogEnd(dir)
+	fog := math.Pow(smoothstep(0.6, 1, depth), 2)
+	fog += (1 - fog) * 0.22 * depth * depth
+	if o.top > 0 && !o.options.NoFog {
+		fog += (1 - fog) * 0.5 * t / (t + 5000)
+	}
+	return lerp(c, o.sky(dir, fog*fog), fog)
+}
+
+func (o *oracle) albedo(at visit) vec {
+	c := o.materialOf(at.v).Color
+	albedo := vec{float64(c.R) / 255, float64(c.G) / 255, float64(c.B) / 255}
+	if o.options.TintLevels {
+		tints := [...]vec{{1, 1, 1}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 0}, {1, 0, 1}, {0, 1, 1}, {}}
+		return lerp(albedo, tints[at.level%8], 0.4)
+	}
+	return albedo
+}
+
+// shade returns the colour of the face through which a ray entered a voxel, and how much of the sun reaches it.
+func (o *oracle) shade(eye, dir vec, at visit) (c vec, sun float64) {
+	m, point := o.materialOf(at.v), addScaled(eye, dir, at.t)
+	normal, axis, open, sun := vec{0, 1, 0}, 1, 1.0, 0.5
+	if at.axis >= 0 {
+		normal, axis, sun = vec{}, at.axis, 1
+		normal[axis] = -math.Copysign(1, dir[axis])
+		above := at.p
+		if m.Shape == (voxel.Shape{}) {
+			above[axis] += int64(normal[axis])
+			open = o.openness(above, axis, point, at.level)
+		}
+		if !o.options.NoShadows && dot(normal, o.sun()) > 0 {
+			for on := range o.walk(point, o.sun(), above) {
+				if o.blocks(on.v) {
+					sun = 0
+					break
+				}
+			}
+		}
+	}
+	skyShare := 0.5 + dot(normal, vec{0.08, 0.5, 0.06}) + vec{-0.16, 0, 0.12}[axis]
+	light := addScaled(vec{}, lerp(wide(o.light.GroundLight), wide(o.light.SkyLight), skyShare), open)
+	light = addScaled(light, wide(o.light.SunLight), sun*max(dot(normal, o.sun()), 0)*(1+open)/2)
+	if at.axis < 0 && m.Transparency == 0 {
+		light = vec{0.04, 0.04, 0.04}
+	}
+	c = o.albedo(at)
+	for i := range c {
+		c[i] *= float64(m.Emission) + (1-float64(m.Emission))*math.Sqrt(light[i])
+	}
+	return o.fogged(c, dir, at.t), sun
+}
+
+func (o *oracle) openness(above cell, axis int, at vec, level uint8) float64 {
+	size := int64(1) << level
 	u, v := (axis+1)%3, (axis+2)%3
-	du, dv := at[u]-float64(above[u])-0.5, at[v]-float64(above[v])-0.5
+	du, dv := at[u]/float64(size)-float64(above[u]>>level)-0.5, at[v]/float64(size)-float64(above[v]>>level)-0.5
 	occupied := func(i, j int64) float64 {
 		p := above
-		p[u] += i * int64(math.Copysign(1, du))
-		p[v] += j * int64(math.Copysign(1, dv))
-		material, _ := o.at(p)
-		return float64(min(material, 1))
+		for a := range p {
+			p[a] = p[a]&^(size-1) + size/2
+		}
+		p[u] += i * size * int64(math.Copysign(1, du))
+		p[v] += j * size * int64(math.Copysign(1, dv))
+		if material, _, _ := o.at(p); o.blocks(material) {
+			return 1
+		}
+		return 0
 	}
 	a, b := occupied(1, 0), occupied(0, 1)
 	s, t := math.Abs(du), math.Abs(dv)
 	return 1 - 0.95*(a*s*(1-t)+b*t*(1-s)+max(occupied(1, 1), a*b)*s*t)
 }
 
+// enterBox returns where a ray from outside enters a box.
+func enterBox(from, dir, lo, hi vec) (t float64, axis int, ok bool) {
+	t, leave := math.Inf(-1), math.Inf(1)
+	for a := range 3 {
+		one, other := (lo[a]-from[a])/dir[a], (hi[a]-from[a])/dir[a]
+		if min(one, other) > t {
+			t, axis = min(one, other), a
+		}
+		leave = min(leave, max(one, other))
+	}
+	return t, axis, t > 0 && t < leave
+}
+
+// pixel returns the colour along a ray, and the distance at which nothing more shows.
+func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
+	const air, liquid = 0, -1 // any other body is a material
+	through, end := vec{1, 1, 1}, o.fogEnd(dir)
+	body, since, murk := air, 0.0, math.Inf(1)
+	var fill, clarity vec // the body's colour, and what a voxel of it lets through
+	cover := func(c vec, share func(i int) float64) {
+		for i := range seen {
+			seen[i] += through[i] * share(i) * c[i]
+			through[i] *= 1 - share(i)
+		}
+	}
+	whole := func(int) float64 { return 1 }
+	crossTo := func(t float64) {
+		if body != air {
+			cover(fill, func(i int) float64 { return 1 - math.Pow(clarity[i], t-since) })
+		}
+		since = t
+	}
+	for at := range o.walk(eye, dir, cell{int64(math.Floor(eye[0])), int64(math.Floor(eye[1])), int64(math.Floor(eye[2]))}) {
+		if at.t >= min(end, murk) {
+			break
+		}
+		m, next := voxel.Material{Invisible: true}, air
+		if at.v != 0 {
+			m = o.materialOf(at.v)
+		}
+		opaque := o.blocks(at.v)
+		switch {
+		case m.Invisible:
+		case m.Shape != voxel.Shape{}:
+			x, y, z, half := float64(at.p[0])+0.5, float64(at.p[1]), float64(at.p[2])+0.5, float64(m.Shape.Width)/2
+			if at.t, at.axis, opaque = enterBox(eye, dir, vec{x - half, y, z - half}, vec{x + half, y + float64(m.Shape.Height), z + half}); !opaque {
+				continue
+			}
+		case m.Liquid:
+			next = liquid
+		default:
+			next = int(at.v)
+		}
+		if next == body && !opaque {
+			continue
+		}
+		crossTo(at.t)
+		if opaque {
+			c, _ := o.shade(eye, dir, at)
+			cover(c, whole)
+			return seen, at.t
+		}
+		if murk = math.Inf(1); next == air {
+			if body == liquid {
+				cover(fill, func(int) float64 { return 0.8 - 0.7*smoothstep(0.3, 0.7, math.Abs(dir[at.axis])) })
+			}
+			body = air
+			continue
+		}
+		var sun float64
+		if fill, sun = o.shade(eye, dir, at); body == air && at.axis >= 0 {
+			away := dir
+			away[at.axis] *= -1
+			mirror := addScaled(o.sky(away, 0), wide(o.light.Disc), 3*sun*smoothstep(0.985, 1, dot(away, o.sun())))
+			cover(o.fogged(mirror, dir, at.t), func(int) float64 { return 0.03 + 0.45*math.Pow(1-math.Abs(dir[at.axis]), 4) })
+		}
+		albedo := o.albedo(at)
+		for i := range clarity {
+			clarity[i] = math.Pow(float64(m.Transparency), 2-(albedo[i]+0.004)/(max(albedo[0], albedo[1], albedo[2])+0.004))
+		}
+		body, murk = next, at.t-6/math.Log(float64(m.Transparency))
+	}
+	if crossTo(min(end, murk)); murk < end {
+		cover(fill, whole)
+		return seen, murk
+	}
+	cover(o.sky(dir, 1), whole)
+	return seen, math.Inf(1)
+}
+
+// raysOf yields the direction through each pixel of a picture, whose top row is 0.
+func raysOf(cam camera.Camera, size image.Point) iter.Seq2[image.Point, vec] {
+	return func(yield func(image.Point, vec) bool) {
+		w, h := float64(size.X), float64(size.Y)
+		for i := range size.X * size.Y {
+			p := image.Pt(i%size.X, i/size.X)
+			if d := cam.Ray((2*float64(p.X)+1)/w-1, 1-(2*float64(p.Y)+1)/h, w/h); !yield(p, vec{d.X, d.Y, d.Z}) {
+				return
+			}
+		}
+	}
+}
+
+func eyeOf(cam camera.Camera) vec { return vec{cam.Pos.X, cam.Pos.Y, cam.Pos.Z} }
+
 func (o *oracle) picture(cam camera.Camera, size image.Point) *image.RGBA {
 	img := image.NewRGBA(image.Rectangle{Max: size})
-	w, h := float64(size.X), float64(size.Y)
 	level := func(f float64) uint8 { return uint8(math.Round(255 * min(f, 1))) }
-	for y := range size.Y {
-		for x := range size.X {
-			d := cam.Ray((2*float64(x)+1)/w-1, 1-(2*float64(y)+1)/h, w/h)
-			c := o.pixel(vec{cam.Pos.X, cam.Pos.Y, cam.Pos.Z}, vec{d.X, d.Y, d.Z})
-			img.SetRGBA(x, y, color.RGBA{level(c[0]), level(c[1]), level(c[2]), 255})
-		}
+	for p, dir := range raysOf(cam, size) {
+		c, _ := o.pixel(eyeOf(cam), dir)
+		img.SetRGBA(p.X, p.Y, color.RGBA{level(c[0]), level(c[1]), level(c[2]), 255})
 	}
 	return img
 }
 
-// matchOracle fails unless r draws the chunks as the oracle does, on 99.9% of pixels.
-func matchOracle(t *testing.T, r *Renderer, all chunks, cam camera.Camera, grid streaming.GridInfo, size image.Point) float64 {
+// match fails unless the picture is the oracle's, on 99.9% of pixels.
+func (o *oracle) match(t *testing.T, got *image.RGBA, cam camera.Camera) float64 {
 	t.Helper()
-	o := oracle{chunks: all, grid: grid, colorOf: r.textures.palette.colorOf, options: r.Options()}
-	share := agreement(picture(t, r, cam, grid, size), o.picture(cam, size))
+	share := agreement(got, o.picture(cam, got.Rect.Size()))
 	if share < 0.999 {
 		t.Fatalf("from %+v, %.3f%% of pixels agree with the oracle; want 99.9%%", cam, 100*share)
 	}
 	return share
 }
+
+// matchOracle fails unless r draws the chunks as the oracle does.
+func matchOracle(t *testing.T, r *Renderer, all chunks, cam camera.Camera, grid streaming.GridInfo, size image.Point) float64 {
+	t.Helper()
+	return newOracle(r, all.asCut(), grid).match(t, picture(t, r, cam, grid, size), cam)
+}
+
+func wide(c RGB) vec { return vec{float64(c[0]), float64(c[1]), float64(c[2])} }
 
 func dot(a, b vec) float64 { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] }
 

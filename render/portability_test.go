@@ -18,16 +18,18 @@ import (
 // macOS does not: look a function up in the 4.1 specification before adding it.
 var gl41 = map[string]string{
 	"binding": "GoStr Init Ptr Str Strs",
-	"1.x": `ActiveTexture BindBuffer BindTexture BlendFunc BufferData BufferSubData Clear ClearColor DeleteBuffers DeleteTextures
-		Disable DrawArrays Enable GenBuffers GenTextures
-		GetError GetIntegerv GetString PixelStorei ReadPixels TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
-	"2.0": `AttachShader CompileShader CreateProgram CreateShader DeleteProgram DeleteShader GetProgramInfoLog GetProgramiv
-		GetShaderInfoLog GetUniformLocation LinkProgram ShaderSource Uniform1i Uniform2f Uniform3f Uniform3i UniformMatrix3fv UseProgram`,
+	"1.x": `ActiveTexture BindBuffer BindTexture BlendEquation BlendFunc BlendFuncSeparate BufferData BufferSubData Clear ClearColor
+		CullFace DeleteBuffers DeleteTextures DepthFunc DepthMask Disable DrawArrays DrawElements Enable Finish GenBuffers GenTextures
+		GetError GetIntegerv GetString IsEnabled PixelStorei PolygonMode ReadPixels Scissor
+		TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
+	"2.0": `AttachShader BlendEquationSeparate CompileShader CreateProgram CreateShader DeleteProgram DeleteShader GetProgramInfoLog
+		GetProgramiv GetShaderInfoLog GetShaderiv GetUniformLocation LinkProgram ShaderSource
+		Uniform1f Uniform1i Uniform2f Uniform3f Uniform3i UniformMatrix3fv UniformMatrix4fv UseProgram`,
 	"3.0": `BindFramebuffer BindVertexArray CheckFramebufferStatus DeleteFramebuffers DeleteVertexArrays FramebufferTexture2D
-		GenFramebuffers GenVertexArrays`,
-	"3.1": "CopyBufferSubData TexBuffer",
+		GenFramebuffers GenVertexArrays GetFramebufferAttachmentParameteriv`,
+	"3.1": "TexBuffer", // not CopyBufferSubData: Apple's driver reports it as unimplemented
 	"3.3": "BindSampler",
-	"4.1": "ProgramUniform1i ProgramUniform3f",
+	"4.1": "ProgramUniform1f ProgramUniform1i ProgramUniform2f ProgramUniform3f ProgramUniform3i ProgramUniformMatrix3fv",
 }
 
 func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {

@@ -1,90 +1,54 @@
 package render
 
 import (
-	_ "embed" // for the shaders
+	_ "embed" // for the shader
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
-
-	"github.com/chunkstream/chunkstream/render/internal/atlas"
 )
 
 const glslVersion = "#version 410 core\n"
 
-var (
-	//go:embed shaders/screen.vert
-	screenSource string
-	//go:embed shaders/march.glsl
-	marchSource string
-	//go:embed shaders/shade.frag
-	shadeSource string
-)
+//go:embed shaders/screen.vert
+var screenSource string
 
-// marcherSource returns march.glsl with the constants that it shares with package atlas.
-func marcherSource() string {
-	ends := make([]string, len(atlas.PageEnds))
-	for page, end := range atlas.PageEnds {
-		ends[page] = strconv.Itoa(end)
-	}
-	return fmt.Sprintf("const int FIRST_CELL = %d, PAGES = %d;\nconst int PAGE_ENDS[PAGES] = int[](%s);\n%s",
-		atlas.FirstCell, len(ends), strings.Join(ends, ", "), marchSource)
+// uniforms sets the uniforms of a program by name, and remembers their places.
+type uniforms struct {
+	program uint32
+	places  map[string]int32
 }
 
-// sceneProgram is shade.frag joined to a marcher, with the places of its uniforms.
-type sceneProgram struct {
-	id uint32
-
-	eye, pixelToRay, boxMin, boxMax, fogAhead, fogBehind, shadows, tableOrigin, tableSize int32
+func (u *uniforms) place(name string) int32 {
+	place, ok := u.places[name]
+	if !ok {
+		if u.places == nil {
+			u.places = map[string]int32{}
+		}
+		place = gl.GetUniformLocation(u.program, gl.Str(name+"\x00"))
+		u.places[name] = place
+	}
+	return place
 }
 
-func newSceneProgram(marcher string) (*sceneProgram, error) {
-	id, err := link(marcher + shadeSource)
-	if err != nil {
-		return nil, err
-	}
-	gl.ProgramUniform1i(id, uniform(id, "palette"), paletteUnit)
-	gl.ProgramUniform1i(id, uniform(id, "table"), tableUnit)
-	gl.ProgramUniform1i(id, uniform(id, "blocks"), blocksUnit)
-	for page := range atlas.PageEnds {
-		gl.ProgramUniform1i(id, uniform(id, fmt.Sprintf("pages[%d]", page)), int32(firstPageUnit+page))
-	}
-	gl.ProgramUniform3f(id, uniform(id, "sun"), float32(sun.X), float32(sun.Y), float32(sun.Z))
-	return &sceneProgram{
-		id:  id,
-		eye: uniform(id, "eye"), pixelToRay: uniform(id, "pixelToRay"),
-		boxMin: uniform(id, "boxMin"), boxMax: uniform(id, "boxMax"),
-		fogAhead: uniform(id, "fogAhead"), fogBehind: uniform(id, "fogBehind"),
-		shadows: uniform(id, "shadows"), tableOrigin: uniform(id, "tableOrigin"), tableSize: uniform(id, "tableSize"),
-	}, nil
+func (u *uniforms) integer(name string, v int) {
+	gl.ProgramUniform1i(u.program, u.place(name), int32(v))
 }
 
-func (p *sceneProgram) draw(f *frame) {
-	gl.UseProgram(p.id)
-	set := func(place int32, v [3]float32) { gl.Uniform3f(place, v[0], v[1], v[2]) }
-	set(p.eye, f.eye)
-	set(p.boxMin, f.boxMin)
-	set(p.boxMax, f.boxMax)
-	set(p.fogAhead, f.fogAhead)
-	set(p.fogBehind, f.fogBehind)
-	gl.UniformMatrix3fv(p.pixelToRay, 1, false, &f.pixelToRay[0][0])
-	gl.Uniform3i(p.tableOrigin, f.tableOrigin[0], f.tableOrigin[1], f.tableOrigin[2])
-	gl.Uniform3i(p.tableSize, f.tableSize[0], f.tableSize[1], f.tableSize[2])
-	var shadows int32
-	if f.shadows {
-		shadows = 1
-	}
-	gl.Uniform1i(p.shadows, shadows)
-	gl.DrawArrays(gl.TRIANGLES, 0, 3)
+func (u *uniforms) vec2(name string, x, y float32) {
+	gl.ProgramUniform2f(u.program, u.place(name), x, y)
 }
 
-func uniform(program uint32, name string) int32 {
-	return gl.GetUniformLocation(program, gl.Str(name+"\x00"))
+func (u *uniforms) vec3(name string, v [3]float32) {
+	gl.ProgramUniform3f(u.program, u.place(name), v[0], v[1], v[2])
+}
+
+func (u *uniforms) ivec3(name string, v [3]int) {
+	gl.ProgramUniform3i(u.program, u.place(name), int32(v[0]), int32(v[1]), int32(v[2]))
 }
 
 // link makes a program that runs a fragment shader over the whole viewport.
-func link(fragment string) (uint32, error) {
+func link(fragment string) (*uniforms, error) {
 	program := gl.CreateProgram()
 	var logs []string
 	for _, stage := range [...]struct {
@@ -103,11 +67,11 @@ func link(fragment string) (uint32, error) {
 	gl.LinkProgram(program)
 	var linked int32
 	if gl.GetProgramiv(program, gl.LINK_STATUS, &linked); linked == gl.TRUE {
-		return program, nil
+		return &uniforms{program: program}, nil
 	}
 	logs = append(logs, infoLog(program, gl.GetProgramInfoLog))
 	gl.DeleteProgram(program)
-	return 0, fmt.Errorf("the graphics driver (%s) refused a shader: %s",
+	return nil, fmt.Errorf("the graphics driver (%s) refused a shader: %s",
 		gl.GoStr(gl.GetString(gl.RENDERER)), strings.Join(strings.Fields(strings.Join(logs, " ")), " "))
 }
 

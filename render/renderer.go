@@ -3,9 +3,7 @@ package render
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"image"
-	"math"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
@@ -15,30 +13,21 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// Limits on the box of a view, in chunks. The side keeps every ray below the
-// 65,535 loop steps after which Mesa's software rasteriser gives up.
-const (
-	maxViewSide   = 513
-	maxViewChunks = 1 << 22
-)
-
-// maxAdvanceCells bounds the memory that is taken on a guess.
-const maxAdvanceCells = 1920
-
 var errClosed = errors.New("the renderer is closed")
 
-// Renderer keeps a streamer's chunks in textures and draws them.
+// Renderer keeps the chunks of a streamer or a pyramid in textures and draws them.
 type Renderer struct {
 	bounds   *streaming.Box
 	maxCells int
 	options  Options
-	size     image.Point // zero until Resize
+	light    Light
+	area     image.Rectangle // empty until Resize or SetViewport
+	drawn    Atmosphere      // that of the last picture
 	closed   bool
 
-	atlas    *atlas.Atlas
-	table    atlas.Table
-	textures *textures
-	scene    *sceneProgram
+	store    *store
+	levels   levelSink
+	scenes   scenes
 	scaler   *scaler
 	vertices uint32 // an empty vertex array: the core profile draws nothing without one
 }
@@ -53,19 +42,20 @@ func New(cfg Config) (*Renderer, error) {
 	if err := checkContext(); err != nil {
 		return nil, err
 	}
-	r := &Renderer{maxCells: cmp.Or(cfg.MaxCells, MaxCells), options: cfg.Options}
+	r := &Renderer{maxCells: cmp.Or(cfg.MaxCells, MaxCells), options: cfg.Options, light: DefaultLight()}
+	r.drawn.Light, r.levels.renderer, r.scenes.materials = r.light, r, cfg.Material != nil
 	if cfg.Bounds != nil {
 		r.bounds = new(*cfg.Bounds)
 	}
-	var err error
-	if r.scene, err = newSceneProgram(marcherSource()); err != nil {
+	_, err := r.scenes.get(variant{caves: cfg.Options.DarkCaves})
+	if err != nil {
 		return nil, err
 	}
 	if r.scaler, err = newScaler(); err != nil {
-		gl.DeleteProgram(r.scene.id)
+		r.scenes.close()
 		return nil, err
 	}
-	r.atlas, r.textures = atlas.New(r.maxCells), newTextures(cfg.Color)
+	r.store = newStore(cfg, r.maxCells)
 	gl.GenVertexArrays(1, &r.vertices)
 	return r, nil
 }
@@ -74,19 +64,19 @@ func New(cfg Config) (*Renderer, error) {
 // its slot changes, and is read by the next Draw or Image. A nil chunk is empty.
 func (r *Renderer) Put(slot int, c streaming.Coord, chunk *voxel.Chunk) {
 	if !r.closed && slot >= 0 {
-		r.atlas.Put(slot, c, chunk)
+		r.store.atlas.Put(slot, atlas.Place{Pos: c}, chunk)
 	}
 }
 
 // Drop implements [streaming.Sink]. It makes no GL call.
 func (r *Renderer) Drop(slot int, c streaming.Coord) {
 	if !r.closed && slot >= 0 {
-		r.atlas.Drop(slot, c)
+		r.store.atlas.Drop(slot, atlas.Place{Pos: c})
 	}
 }
 
 // Cells returns how many cells of the atlas hold a chunk, and how many it has grown to.
-func (r *Renderer) Cells() (used, total int) { return r.atlas.Used(), r.atlas.Total() }
+func (r *Renderer) Cells() (used, total int) { return r.store.atlas.Used(), r.store.atlas.Total() }
 
 // Options returns the current settings.
 func (r *Renderer) Options() Options { return r.options }
@@ -100,141 +90,65 @@ func (r *Renderer) SetOptions(o Options) error {
 	return nil
 }
 
-// CheckRadius tells in advance whether a viewer with this Radius and Cap is too
-// large to draw. An endless world is taken to have two mixed chunks in each column.
-// Denser content can still fill the atlas; Draw then says so.
-func (r *Renderer) CheckRadius(radius int, limit streaming.Coord) error {
-	var world [3]int
-	if r.bounds != nil {
-		world[0], world[1], world[2] = r.bounds.Size()
+// Light returns the current light.
+func (r *Renderer) Light() Light { return r.light }
+
+// SetLight changes the light from the next frame on, or returns an error and keeps it.
+// It costs nothing, so it may be called for each frame.
+func (r *Renderer) SetLight(l Light) error {
+	l, err := l.settled()
+	if err == nil {
+		r.light = l
 	}
-	var side [3]int
-	for axis, most := range [3]int32{limit.X, limit.Y, limit.Z} {
-		reach := min(max(radius, 0), math.MaxInt32/2-1)
-		if most != 0 {
-			reach = min(reach, max(int(most), 0))
-		}
-		side[axis] = min(2*reach+1, cmp.Or(world[axis], math.MaxInt))
-	}
-	if err := checkView(side[0], side[1], side[2]); err != nil {
-		return err
-	}
-	if cells := side[0] * side[2] * min(side[1], 2); r.bounds == nil && cells > r.maxCells {
-		return fmt.Errorf("%w: radius %d needs about %d atlas cells and the cap is %d; use a radius of at most %d",
-			ErrTooLarge, radius, cells, r.maxCells, int(math.Sqrt(float64(r.maxCells)/2)-1)/2)
-	}
-	return nil
+	return err
 }
 
-func checkView(x, y, z int) error {
-	if max(x, y, z) > maxViewSide || x*y*z > maxViewChunks {
-		return fmt.Errorf("%w: a view of %d×%d×%d chunks passes the limit of %d a side and %d in all; use a smaller radius",
-			ErrTooLarge, x, y, z, maxViewSide, maxViewChunks)
-	}
-	return nil
-}
+// Atmosphere returns the light and the fog of the last picture, so that meshes can be drawn to match.
+func (r *Renderer) Atmosphere() Atmosphere { return r.drawn }
+
+// RefreshMaterials has the next frame ask [Config.Color] or [Config.Material] again for
+// every material in use. That frame uploads all chunks anew, so this is not for animation.
+func (r *Renderer) RefreshMaterials() { r.store.atlas.Refresh() }
 
 // Resize sets the size in pixels at which Draw fills the framebuffer. While it is
-// zero, as at first or for a minimised window, Draw takes the size of the current viewport.
-func (r *Renderer) Resize(width, height int) { r.size = image.Pt(width, height) }
+// zero, as at first or for a minimised window, Draw fills the current viewport.
+func (r *Renderer) Resize(width, height int) { r.area = image.Rectangle{Max: image.Pt(width, height)} }
+
+// SetViewport is Resize for a part of the framebuffer, such as one side of a split screen.
+// As in GL, the pixel (0, 0) is at the bottom left. Draw leaves the pixels outside alone.
+func (r *Renderer) SetViewport(area image.Rectangle) { r.area = area }
 
 // Draw uploads the chunks that have changed and draws those in grid.Box to the
 // current draw framebuffer. On an error it draws nothing, and can be called again.
 //
-// It leaves the viewport at the picture's size and turns off blending, culling
+// It leaves the viewport at the picture's place and turns off blending, culling
 // and the depth, stencil and scissor tests. It changes the program, the vertex
 // array, the pixel-store settings, texture units 0 to 15 and the buffer bindings for transfers.
 func (r *Renderer) Draw(cam camera.Camera, grid streaming.GridInfo) error {
-	if r.closed {
-		return errClosed
+	if err := r.levels.checkUnused(); err != nil {
+		return err
 	}
-	size := r.size
-	if size.X <= 0 || size.Y <= 0 {
-		size = viewport().Size()
-	}
-	return r.draw(cam, grid, size)
+	return r.drawToScreen(cam, view{grid: grid})
 }
 
 // Image draws like Draw, but off the screen and at any size, and returns the
 // picture. It keeps the current framebuffer and viewport.
 func (r *Renderer) Image(cam camera.Camera, grid streaming.GridInfo, width, height int) (*image.RGBA, error) {
-	if r.closed {
-		return nil, errClosed
-	}
-	if width <= 0 || height <= 0 {
-		return nil, fmt.Errorf("%w: picture size %dx%d must be positive", streaming.ErrInvalid, width, height)
-	}
-	defer currentTarget().restore()
-	var c canvas
-	defer c.close()
-	if err := c.bind(image.Pt(width, height)); err != nil {
+	if err := r.levels.checkUnused(); err != nil {
 		return nil, err
 	}
-	if err := r.draw(cam, grid, c.size); err != nil {
-		return nil, err
-	}
-	return c.read(), nil
-}
-
-func (r *Renderer) draw(cam camera.Camera, grid streaming.GridInfo, size image.Point) error {
-	if err := cam.Validate(); err != nil {
-		return err
-	}
-	if err := r.upload(grid.Box); err != nil {
-		return err
-	}
-	if size.X <= 0 || size.Y <= 0 {
-		return nil
-	}
-	for _, feature := range [...]uint32{gl.BLEND, gl.CULL_FACE, gl.DEPTH_TEST, gl.STENCIL_TEST, gl.SCISSOR_TEST} {
-		gl.Disable(feature)
-	}
-	gl.BindVertexArray(r.vertices)
-	f := newFrame(cam, grid, r.bounds, r.options, size)
-	f.place(r.table.Occupied, r.table.Top)
-	return r.scaler.draw(size, f.rays, func() {
-		r.textures.bind()
-		r.scene.draw(&f)
-	})
-}
-
-func (r *Renderer) upload(view streaming.Box) error {
-	if err := checkView(view.Size()); err != nil {
-		return err
-	}
-	if needed, ok := r.atlas.Fit(view); !ok {
-		return fmt.Errorf("%w: the view needs %d atlas cells or more and the cap is %d; use a smaller radius", ErrTooLarge, needed, r.maxCells)
-	}
-	x, y, z := view.Size()
-	if r.bounds == nil {
-		// Most of what a landscape will need is taken with the first frame, which is slow anyway.
-		r.atlas.Expect(min(x*z*min(y, 3)/2, maxAdvanceCells))
-	}
-	resetPixelStore()
-	if err := r.textures.reserve(r.atlas); err != nil {
-		return err
-	}
-	if err := r.textures.table.reserve((x + 2) * (y + 2) * (z + 2)); err != nil {
-		return err
-	}
-	for u := range r.atlas.Uploads() {
-		r.textures.putCell(u)
-	}
-	if r.table.Update(r.atlas, view) {
-		r.textures.putTable(&r.table)
-	}
-	return nil
+	return r.drawToImage(cam, view{grid: grid}, width, height)
 }
 
 // Close frees the renderer's graphics memory and lets its chunks go. Its context must
-// still be current. Put and Drop do nothing afterwards, so the streamer may be closed later.
+// still be current. Its sinks do nothing afterwards, so the streamer or pyramid may be closed later.
 func (r *Renderer) Close() {
 	if r.closed {
 		return
 	}
-	r.closed, r.atlas, r.table = true, atlas.New(0), atlas.Table{}
-	r.textures.close()
+	r.closed, r.levels = true, levelSink{renderer: r}
+	r.store.close()
 	r.scaler.close()
-	gl.DeleteProgram(r.scene.id)
+	r.scenes.close()
 	gl.DeleteVertexArrays(1, &r.vertices)
 }

@@ -169,7 +169,7 @@ func TestViewWithNothingNearShowsTheSky(t *testing.T) {
 	useGL(t)
 	all, grid, cam := wall(2)
 	r := newRenderer(t, Config{Color: hashColor, Options: Options{NoFog: true}})
-	cam.LookAt(cam.Pos.Add(sun))
+	cam.LookAt(cam.Pos.Add(DefaultLight().Sun))
 	matchOracle(t, r, nil, cam, grid, small)
 	sky := picture(t, r, cam, grid, small).Pix
 	all.putInto(r, grid.Box)

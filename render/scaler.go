@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	_ "embed" // for the shader
 	"image"
 
@@ -13,43 +14,46 @@ var stretchSource string
 // scaler lets the scene be drawn with more or fewer rays than there are pixels.
 // It stretches with a shader because a blit cannot scale into a multisampled window.
 type scaler struct {
-	canvas    canvas
-	program   uint32
-	pixelSize int32
+	canvas  canvas
+	stretch *uniforms
 }
 
 func newScaler() (*scaler, error) {
-	program, err := link(stretchSource)
+	stretch, err := link(stretchSource)
 	if err != nil {
 		return nil, err
 	}
-	return &scaler{program: program, pixelSize: uniform(program, "pixelSize")}, nil
+	stretch.integer("depths", 1)
+	return &scaler{stretch: stretch}, nil
 }
 
-// draw has scene fill a viewport of the size rays, and brings that to size in the current framebuffer.
-func (s *scaler) draw(size, rays image.Point, scene func()) error {
-	if rays == size {
-		setViewport(image.Rectangle{Max: size})
-		scene()
+// draw has scene fill a viewport of the size rays, and brings that to area in the
+// current framebuffer, with its depth if asked. It leaves the viewport at area.
+func (s *scaler) draw(area image.Rectangle, rays image.Point, depth bool, scene func(image.Rectangle)) error {
+	if rays == area.Size() {
+		scene(area)
+		setViewport(area)
 		return nil
 	}
 	to := currentTarget()
-	if err := s.canvas.bind(rays); err != nil {
+	if err := s.canvas.bind(rays, depth); err != nil {
 		to.restore()
 		return err
 	}
-	setViewport(image.Rectangle{Max: rays})
-	scene()
-	to.viewport = image.Rectangle{Max: size}
+	scene(image.Rectangle{Max: rays})
+	to.viewport = area
 	to.restore()
+	// Without depth the picture stands in, since some drivers complain of a sampler with no texture.
+	bindTexture(1, gl.TEXTURE_2D, cmp.Or(s.canvas.depths, s.canvas.texture))
 	bindTexture(0, gl.TEXTURE_2D, s.canvas.texture)
-	gl.UseProgram(s.program)
-	gl.Uniform2f(s.pixelSize, 1/float32(size.X), 1/float32(size.Y))
+	gl.UseProgram(s.stretch.program)
+	s.stretch.vec2("firstPixel", float32(area.Min.X), float32(area.Min.Y))
+	s.stretch.vec2("pixelSize", 1/float32(area.Dx()), 1/float32(area.Dy()))
 	gl.DrawArrays(gl.TRIANGLES, 0, 3)
 	return nil
 }
 
 func (s *scaler) close() {
 	s.canvas.close()
-	gl.DeleteProgram(s.program)
+	gl.DeleteProgram(s.stretch.program)
 }

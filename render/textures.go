@@ -2,8 +2,6 @@ package render
 
 import (
 	"fmt"
-	"image/color"
-	"slices"
 	"unsafe"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
@@ -35,14 +33,15 @@ var errNoMemory = fmt.Errorf("%w: no graphics memory to grow the atlas; use a sm
 type textures struct {
 	palette       palette
 	table, blocks wordBuffer
+	blocksRoom    int // the atlas.Store.Room for which blocks was filled
 	pages         []uint32
 	noPage        uint32 // stands in for the pages to come, and is shaped like one; see odd
 }
 
-func newTextures(colorOf func(voxel.Voxel) color.RGBA) *textures {
+func newTextures(materialOf func(voxel.Voxel) voxel.Material) *textures {
 	resetPixelStore()
 	t := &textures{table: wordBuffer{unit: tableUnit}, blocks: wordBuffer{unit: blocksUnit}, noPage: newPage(2, 2, 2)}
-	t.palette.open(colorOf)
+	t.palette.open(materialOf)
 	return t
 }
 
@@ -57,8 +56,8 @@ func newPage(width, height int32, depth int) uint32 {
 // of a second, whenever a texture changes its format or that property of a side.
 func odd(side int) int32 { return int32(max(side, 3) | 1) }
 
-// reserve grows the textures to the size of the atlas.
-func (t *textures) reserve(a *atlas.Atlas) error {
+// growPages grows the textures of materials to the size of the atlas.
+func (t *textures) growPages(a *atlas.Atlas) error {
 	for page := len(t.pages); atlas.PageStart(page) < a.Total(); page++ {
 		cells := min(atlas.PageEnds[page], a.Total()) - atlas.PageStart(page)
 		id := newPage(cellSide, stackSize*cellSide, (cells+stackSize-1)/stackSize*cellSide)
@@ -68,34 +67,41 @@ func (t *textures) reserve(a *atlas.Atlas) error {
 		}
 		t.pages = append(t.pages, id)
 	}
-	// Blocks cannot be paged, since rays read them at every step; but they are a quarter of the size.
-	first := t.blocks.words == 0
-	if err := t.blocks.reserve((int(atlas.FirstCell) + a.BlockCells()) * cellWords); err != nil {
-		return err
-	}
-	if first {
-		t.blocks.put(int(atlas.EmptyCell)*cellWords, slices.Repeat([]uint32{atlas.EmptyWord}, cellWords))
-		t.blocks.put(int(atlas.SolidCell)*cellWords, slices.Repeat([]uint32{atlas.SolidWord}, cellWords))
-	}
 	return nil
 }
 
-func (t *textures) putCell(u atlas.Upload) {
-	t.palette.learn(u.Voxels)
-	t.blocks.put(int(u.Cell)*cellWords, u.Blocks[:])
-	page, index := atlas.PageOf(u.Cell)
+func (t *textures) putCell(cell atlas.Cell, voxels []voxel.Voxel) {
+	page, index := atlas.PageOf(cell)
 	bindTexture(uint32(firstPageUnit+page), gl.TEXTURE_3D, t.pages[page])
 	gl.TexSubImage3D(gl.TEXTURE_3D, 0, 0, int32(index%stackSize)*cellSide, int32(index/stackSize)*cellSide,
-		cellSide, cellSide, cellSide, gl.RED_INTEGER, gl.UNSIGNED_SHORT, unsafe.Pointer(&u.Voxels[0]))
+		cellSide, cellSide, cellSide, gl.RED_INTEGER, gl.UNSIGNED_SHORT, unsafe.Pointer(&voxels[0]))
 }
 
-func (t *textures) putTable(table *atlas.Table) {
-	for _, word := range table.Words {
-		if atlas.Cell(word) == atlas.SolidCell {
-			t.palette.add(voxel.Voxel(word >> 16))
+// putBlocks uploads the blocks that have changed, or all of them if the buffer must grow.
+// Blocks cannot be paged, since rays read them at every step; but they are a quarter of the size.
+func (t *textures) putBlocks(store *atlas.Store) error {
+	if err := t.blocks.reserve(store.Room() * cellWords); err != nil {
+		return err
+	}
+	for place, blocks := range store.Changed(store.Room() != t.blocksRoom) {
+		t.blocks.put(place*cellWords, blocks[:])
+	}
+	t.blocksRoom = store.Room()
+	return nil
+}
+
+// putTable uploads the table and the roof after it.
+func (t *textures) putTable(table, roof []uint32) error {
+	if n := len(table) + len(roof); n > t.table.words {
+		if err := t.table.reserve(n + n/8); err != nil {
+			return err
 		}
 	}
-	t.table.put(0, table.Words)
+	t.table.put(0, table)
+	if len(roof) > 0 {
+		t.table.put(len(table), roof)
+	}
+	return nil
 }
 
 func (t *textures) bind() {

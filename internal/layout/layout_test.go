@@ -42,7 +42,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./camera":           core,
 		"./world/voxel":      core,
 		"./world/tiles":      core,
-		"./render":           append([]string{"./camera", "./world/voxel"}, core...),
+		"./render":           append([]string{"./camera", "./world/voxel", "./streaming/lod"}, core...),
 		// The generator must build with every generated file deleted.
 		"./schema":       {"./internal/model", "./internal/textfile"},
 		"./gen":          {"./schema", "./internal/model", "./internal/textfile"},

@@ -1,72 +1,163 @@
 // Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and PageEnds.
+// An ivec3 is a voxel of level 0; a voxel of a coarser level is many of those.
 
 uniform usamplerBuffer table;
 uniform usamplerBuffer blocks;
 uniform usampler3D pages[PAGES];
-uniform ivec3 tableOrigin; // where the eye's chunk is in the table
+uniform int planeSize;
 uniform ivec3 tableSize;
 
-uint chunkWord(ivec3 p) {
+#if LEVELS
+uniform ivec3 eyeChunk; // counted from a corner that the chunks of every level share
+uniform int gridMiddle; // the place of the eye's chunk in a grid
+uniform float perReach; // 1 / the chunks that a grid reaches from its middle
+
+// Integers count from that shared corner, so that a shift changes their level, and floats from the eye's chunk.
+ivec3 floatOrigin() {
+	return eyeChunk << 5;
+}
+
+// placeOf finds p in the finest grid that holds it. A float's exponent is its logarithm.
+int placeOf(ivec3 p) {
+	ivec3 c = p >> 5, d = abs(c - eyeChunk);
+	int grid = max((floatBitsToInt(float(max(max(d.x, d.y), d.z)) * perReach) >> 23) - 126, 0);
+	c = (c >> grid) - (eyeChunk >> grid);
+	return gridMiddle + c.x + tableSize.x * (c.y + tableSize.y * (c.z + tableSize.z * grid));
+}
+
+int levelOf(uint chunk) {
+	return int(chunk) >> LEVEL_SHIFT & 31;
+}
+
+bool isSplit(uint chunk) {
+	return (chunk & SPLIT) != 0u;
+}
+#else
+uniform ivec3 tableOrigin; // where the eye's chunk is in the table
+
+ivec3 floatOrigin() {
+	return ivec3(0);
+}
+
+int placeOf(ivec3 p) {
 	ivec3 c = (p >> 5) + tableOrigin;
-	return texelFetch(table, c.x + tableSize.x * (c.y + tableSize.y * c.z)).r;
+	return c.x + tableSize.x * (c.y + tableSize.y * c.z);
 }
 
-uint blockWord(uint chunk, ivec3 p) {
-	return texelFetch(blocks, int(chunk & 0xffffu) << 12 | (p.z & 30) << 7 | (p.y & 30) << 3 | (p.x & 30) >> 1).r;
+int levelOf(uint chunk) {
+	return 0;
 }
 
-uint voxelBit(uint block, ivec3 p) {
-	return block >> ((p.x & 1) | (p.y & 1) << 1 | (p.z & 1) << 2) & 1u;
+bool isSplit(uint chunk) {
+	return false;
+}
+#endif
+
+int planeOf(int ray) {
+	return MATERIALS != 0 ? ray * planeSize : 0;
+}
+
+// nextWord returns p's word in the grids, or the one below last if that is split.
+uint nextWord(int plane, uint last, ivec3 p) {
+	ivec3 octant = p >> (levelOf(last) + 4) & 1;
+	int below = int(last >> SPLIT_SHIFT) + (octant.x | octant.y << 1 | octant.z << 2);
+	return texelFetch(table, plane + (isSplit(last) ? below : placeOf(p))).r;
+}
+
+uint chunkWord(int ray, ivec3 p) {
+	uint chunk = 0u;
+	do chunk = nextWord(planeOf(ray), chunk, p);
+	while (isSplit(chunk));
+	return chunk;
+}
+
+// blockWord and voxelBit take v in voxels of the chunk's level.
+uint blockWord(uint chunk, ivec3 v) {
+	int first = int((chunk & MIXED) != 0u ? chunk >> 16 : chunk & SOLID) << 12;
+	return texelFetch(blocks, first | (v.z & 30) << 7 | (v.y & 30) << 3 | (v.x & 30) >> 1).r;
+}
+
+uint voxelBit(uint block, ivec3 v) {
+	return block >> ((v.x & 1) | (v.y & 1) << 1 | (v.z & 1) << 2) & 1u;
 }
 
 float occupancy(ivec3 p) {
-	return float(int(voxelBit(blockWord(chunkWord(p), p), p)));
+	uint chunk = chunkWord(SHADOW, p);
+	ivec3 v = p >> levelOf(chunk);
+	return float(int(voxelBit(blockWord(chunk, v), v)));
 }
 
-uint materialAt(ivec3 p) {
-	uint chunk = chunkWord(p);
-	int n = int(chunk & 0xffffu) - FIRST_CELL;
-	uint material = chunk >> 16;
+uint materialAt(ivec3 p, out int level) {
+	uint chunk = chunkWord(SIGHT, p);
+	level = levelOf(chunk);
+	ivec3 v = p >> level & 31;
+	uint material = (chunk & SOLID) != 0u ? chunk >> 16 : 0u;
+	int n = (chunk & MIXED) != 0u ? int(chunk >> 16) - FIRST_CELL : -1;
 	// A sampler's index must be the same for all pixels at a time, as a loop's counter is.
 	for (int page = 0, start = 0; n >= start; start = PAGE_ENDS[page++]) {
 		int i = n - start;
-		if (n < PAGE_ENDS[page]) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | (p & 31), 0).r;
+		if (n < PAGE_ENDS[page]) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | v, 0).r;
 	}
 	return material;
 }
 
-// march follows a ray from the voxel p until it hits one, which it leaves in p, or has gone the distance end.
-bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
-	// Mirror each axis along which the ray falls, so that all coordinates only grow.
-	ivec3 back = ivec3(lessThan(dir, vec3(0.0)));
-	ivec3 mirror = -back;
-	vec3 from = origin * vec3(1 - 2 * back);
-	vec3 speed = abs(dir);
-	vec3 pace = 1.0 / speed;
+// A Course is a ray with each axis along which it falls mirrored, so that all its coordinates only grow.
+struct Course {
+	ivec3 mirror, origin;
+	vec3 from, speed, pace;
+};
+
+Course courseOf(vec3 origin, vec3 dir) {
+	ivec3 mirror = -ivec3(lessThan(dir, vec3(0.0)));
+	return Course(mirror, floatOrigin() * (mirror | 1), origin * vec3(mirror | 1), abs(dir), 1.0 / abs(dir));
+}
+
+// leave moves the mirrored voxel q out of the box that ends before far, and returns the distance there.
+// It crosses one face even where the ray meets an edge, so the voxel before that face is always in the box.
+float leave(Course c, ivec3 far, inout ivec3 q, out int axis) {
+	vec3 times = (vec3(far - c.origin) - c.from) * c.pace;
+	float t = min(min(times.x, times.y), times.z);
+	ivec3 inside = max(min(ivec3(floor(c.from + c.speed * t)) + c.origin, far - 1), q);
+	axis = times.y == t ? 1 : times.x == t ? 0 : 2;
+	q = ivec3(axis == 0 ? far.x : inside.x, axis == 1 ? far.y : inside.y, axis == 2 ? far.z : inside.z);
+	return t;
+}
+
+// march follows a ray from the voxel p until one stops it, which it leaves in p, or it has
+// gone the distance end. If it moves, it leaves in axis that of the last face crossed.
+bool march(int ray, vec3 origin, vec3 dir, float end, inout ivec3 p, inout int axis) {
+	Course c = courseOf(origin, dir);
+	ivec3 back = -c.mirror;
 	int cubeShift = 16 + 2 * back.x + 4 * back.y + 8 * back.z;
 	ivec2 sideShift = ivec2(7, 15) + 4 * back.xz;
+	int plane = planeOf(ray);
 
-	ivec3 q = p ^ mirror;
+	ivec3 q = p ^ c.mirror;
+	uint chunk = 0u;
 	float t = 0.0;
 	do {
-		p = q ^ mirror;
-		uint chunk = chunkWord(p);
-		uint block = blockWord(chunk, p);
-		if (voxelBit(block, p) != 0u) break;
+		ivec3 here = q ^ c.mirror;
+		chunk = nextWord(plane, chunk, here);
+		int level = levelOf(chunk);
+		ivec3 v = here >> level, w = q >> level;
+		uint block = blockWord(chunk, v);
+		if (voxelBit(block, v) != 0u) break;
 
 		// The far corner of the empty box around the voxel.
 		int up = int(block >> 22) & 28;
+		int cube = (chunk & MIXED) != 0u ? 0 : (32 << (int(chunk) >> cubeShift & 3)) - 32;
 		ivec3 far;
 		far.xz = (ivec2(block) >> sideShift & 30) + 2;
 		far.y = back.y != 0 ? int(block >> 27) + 1 : up + min(up, 4);
-		far += (q & ~31) + ((32 << (int(chunk) >> cubeShift & 3)) - 32);
-		if ((block & ((p.y & 1) != 0 ? 0xccu : 0xffu)) != 0u) far = q;
-		far = max(far, q + 1);
+		far += (w & ~31) + cube;
+		if ((block & ((v.y & 1) != 0 ? 0xccu : 0xffu)) != 0u) far = w;
+		far = max(far, w + 1) << level;
 
-		vec3 times = (vec3(far) - from) * pace;
-		t = min(min(times.x, times.y), times.z);
-		ivec3 inside = clamp(ivec3(floor(from + speed * t)), q, far - 1);
-		q = ivec3(times.x == t ? far.x : inside.x, times.y == t ? far.y : inside.y, times.z == t ? far.z : inside.z);
+		// At a split chunk the ray stays where it is, and the next round reads a finer word.
+		int crossed;
+		t = leave(c, isSplit(chunk) ? q : far, q, crossed);
+		axis = isSplit(chunk) ? axis : crossed;
 	} while (t < end);
+	p = q ^ c.mirror;
 	return t < end;
 }

@@ -1,7 +1,9 @@
-uniform sampler2D picture;
-uniform vec2 pixelSize;
+uniform sampler2D picture, depths;
+uniform vec2 firstPixel, pixelSize;
 out vec4 color;
 
 void main() {
-	color = textureLod(picture, gl_FragCoord.xy * pixelSize, 0.0);
+	vec2 at = (gl_FragCoord.xy - firstPixel) * pixelSize;
+	color = textureLod(picture, at, 0.0);
+	gl_FragDepth = textureLod(depths, at, 0.0).r;
 }

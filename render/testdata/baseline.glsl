@@ -6,8 +6,17 @@ uniform usampler3D blocks; // the materials
 uniform ivec3 tableOrigin; // both have a rim of one empty chunk
 uniform ivec3 tableSize;
 
+ivec3 floatOrigin() {
+	return ivec3(0);
+}
+
 uint materialAt(ivec3 p) {
 	return texelFetch(blocks, p + tableOrigin * 32, 0).r;
+}
+
+uint materialAt(ivec3 p, out int level) {
+	level = 0;
+	return materialAt(p);
 }
 
 float occupancy(ivec3 p) {
@@ -18,7 +27,7 @@ vec3 nearest(vec3 times) {
 	return step(times, min(times.yzx, times.zxy));
 }
 
-bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
+bool march(int ray, vec3 origin, vec3 dir, float end, inout ivec3 p, inout int axis) {
 	vec3 toward = sign(dir), ahead = step(0.0, dir), pace = 1.0 / dir;
 	vec3 chunk = floor(vec3(p) / 32.0), entry = vec3(p);
 	float t = 0.0;
@@ -46,5 +55,9 @@ bool march(vec3 origin, vec3 dir, float end, inout ivec3 p) {
 		entry = floor(origin + dir * t);
 		chunk += nearest(chunkTimes) * toward;
 	} while (!hit && t < end);
+	// The face is found once, after the loops, which is the cheaper way.
+	vec3 times = (vec3(p) + 1.0 - ahead - origin) * pace;
+	t = max(max(times.x, times.y), times.z);
+	if (t >= 0.0) axis = times.y == t ? 1 : times.x == t ? 0 : 2;
 	return hit;
 }

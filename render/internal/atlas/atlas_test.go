@@ -18,8 +18,21 @@ func marked(mark voxel.Voxel) *voxel.Chunk {
 	return c
 }
 
-func row(from, to int32) streaming.Box {
-	return streaming.Box{Min: streaming.Coord{X: from}, Max: streaming.Coord{X: to}}
+func allOpaque(voxel.Voxel) Kind { return Opaque }
+
+func row(from, to int32) *View {
+	return &View{Box: streaming.Box{Min: streaming.Coord{X: from}, Max: streaming.Coord{X: to}}}
+}
+
+// wordAt returns the word of a chunk in a table with one level.
+func (t *Table) wordAt(c streaming.Coord) uint32 {
+	var at [3]int
+	for axis, v := range (Place{Pos: c}).corner() {
+		if at[axis] = int(v - t.Corner[axis]); at[axis] < 0 || at[axis] >= t.Size[axis] {
+			return 0
+		}
+	}
+	return t.Words[t.index(at[0], at[1], at[2])]
 }
 
 func uploads(a *Atlas) (n int) {
@@ -45,17 +58,17 @@ const (
 func (m *model) put(x int32, chunk *voxel.Chunk) {
 	slot := int(x % modelSlots)
 	if other := (x + modelSlots) % (2 * modelSlots); m.chunks[other] != nil {
-		m.atlas.Drop(slot, streaming.Coord{X: other})
+		m.atlas.Drop(slot, Place{Pos: streaming.Coord{X: other}})
 		delete(m.chunks, other)
 	}
-	m.atlas.Put(slot, streaming.Coord{X: x}, chunk)
+	m.atlas.Put(slot, Place{Pos: streaming.Coord{X: x}}, chunk)
 	m.chunks[x] = chunk
 }
 
-func (m *model) draw(view streaming.Box) error {
+func (m *model) draw(view *View) error {
 	mixed := 0
 	for x, chunk := range m.chunks {
-		if chunk.Voxels() != nil && view.Contains(streaming.Coord{X: x}) {
+		if chunk.Voxels() != nil && view.Box.Contains(streaming.Coord{X: x}) {
 			mixed++
 		}
 	}
@@ -66,22 +79,22 @@ func (m *model) draw(view streaming.Box) error {
 	if !ok {
 		return nil
 	}
-	for u := range m.atlas.Uploads() {
-		if int(u.Cell-FirstCell) >= m.atlas.Total() {
-			return fmt.Errorf("cell %d is outside the atlas", u.Cell)
+	for cell, voxels := range m.atlas.Uploads() {
+		if int(cell-FirstCell) >= m.atlas.Total() {
+			return fmt.Errorf("cell %d is outside the atlas", cell)
 		}
-		m.textures[u.Cell] = u.Voxels[0]
+		m.textures[cell] = voxels[0]
 	}
-	m.table.Update(m.atlas, view)
-	for c := range row(0, 2*modelSlots).All() {
+	m.table.Update(m.atlas, *view)
+	for c := range row(0, 2*modelSlots).Box.All() {
 		var got, want voxel.Voxel
-		if m.table.Occupied.Contains(c) {
-			word := m.table.Words[m.table.Index(c)]
-			if got = m.textures[Cell(word)]; Cell(word) == SolidCell {
-				got = voxel.Voxel(word >> 16)
-			}
+		switch word := m.table.wordAt(c); word & kindBits {
+		case Mixed:
+			got = m.textures[Cell(word>>16)]
+		case Solid:
+			got = voxel.Voxel(word >> 16)
 		}
-		if chunk := m.chunks[c.X]; chunk != nil && view.Contains(c) {
+		if chunk := m.chunks[c.X]; chunk != nil && view.Box.Contains(c) {
 			want = chunk.At(0, 0, 0)
 		}
 		if got != want {
@@ -93,7 +106,7 @@ func (m *model) draw(view streaming.Box) error {
 
 func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
 	check(t, "any operations", 300, prop.ForAll(func(operations []uint16) (bool, error) {
-		m := model{atlas: New(modelLimit), chunks: map[int32]*voxel.Chunk{}, textures: map[Cell]voxel.Voxel{}}
+		m := model{atlas: New(modelLimit, allOpaque), chunks: map[int32]*voxel.Chunk{}, textures: map[Cell]voxel.Voxel{}}
 		for i, op := range operations {
 			x, mark := int32(op/8%(2*modelSlots)), voxel.Voxel(i+1)
 			switch op % 8 {
@@ -102,7 +115,7 @@ func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
 			case 3:
 				m.put(x, voxel.Uniform(mark*voxel.Voxel(op>>15)))
 			case 4: // for an absent chunk this is a stale Drop, which must change nothing
-				m.atlas.Drop(int(x%modelSlots), streaming.Coord{X: x})
+				m.atlas.Drop(int(x%modelSlots), Place{Pos: streaming.Coord{X: x}})
 				delete(m.chunks, x)
 			default:
 				if err := m.draw(row(x-int32(op>>12), x)); err != nil {
@@ -122,17 +135,17 @@ func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
 }
 
 func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
-	a := New(MaxCells)
+	a := New(MaxCells, allOpaque)
 	for slot, chunk := range []*voxel.Chunk{nil, voxel.Uniform(0), voxel.Uniform(3)} {
-		a.Put(slot, streaming.Coord{Y: int32(slot)}, chunk)
+		a.Put(slot, Place{Pos: streaming.Coord{Y: int32(slot)}}, chunk)
 	}
 	if a.Used() != 0 || a.Total() != 0 || uploads(a) != 0 {
 		t.Fatalf("uniform chunks took %d of %d cells", a.Used(), a.Total())
 	}
 	chunk := marked(1)
 	for x := range int32(2 * PageEnds[0]) {
-		a.Drop(3, streaming.Coord{X: x - 1})
-		a.Put(3, streaming.Coord{X: x}, chunk)
+		a.Drop(3, Place{Pos: streaming.Coord{X: x - 1}})
+		a.Put(3, Place{Pos: streaming.Coord{X: x}}, chunk)
 	}
 	if n := uploads(a); a.Used() != 1 || a.Total() != PageEnds[0] || n != 1 {
 		t.Errorf("one slot used again and again has %d of %d cells and %d uploads", a.Used(), a.Total(), n)
@@ -140,10 +153,10 @@ func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
 }
 
 func TestChunkThatLeavesTheViewAndReturnsIsNotUploadedAgain(t *testing.T) {
-	a := New(MaxCells)
-	a.Put(0, streaming.Coord{}, marked(1))
+	a := New(MaxCells, allOpaque)
+	a.Put(0, Place{Pos: streaming.Coord{}}, marked(1))
 	n := 0
-	for _, view := range []streaming.Box{row(0, 1), row(5, 6), row(0, 1)} {
+	for _, view := range []*View{row(0, 1), row(5, 6), row(0, 1)} {
 		a.Fit(view)
 		n += uploads(a)
 	}
@@ -153,8 +166,8 @@ func TestChunkThatLeavesTheViewAndReturnsIsNotUploadedAgain(t *testing.T) {
 }
 
 func TestChunkMadeUniformBeforeItsUploadGivesUpItsCell(t *testing.T) {
-	a, chunk := New(MaxCells), marked(1)
-	a.Put(0, streaming.Coord{}, chunk)
+	a, chunk := New(MaxCells, allOpaque), marked(1)
+	a.Put(0, Place{Pos: streaming.Coord{}}, chunk)
 	*chunk = *voxel.Uniform(5)
 	if n := uploads(a); n != 0 || a.Used() != 0 {
 		t.Errorf("%d uploads and %d cells; want none", n, a.Used())
@@ -162,32 +175,35 @@ func TestChunkMadeUniformBeforeItsUploadGivesUpItsCell(t *testing.T) {
 }
 
 func TestStreamingThroughAGrownAtlasAllocatesNothing(t *testing.T) {
-	a, chunk := New(MaxCells), marked(1)
+	a, chunk := New(MaxCells, allOpaque), marked(1)
 	var table Table
-	x := int32(0)
+	x, uploaded := int32(0), 0
 	step := func() {
 		x++
-		a.Drop(int(x%8), streaming.Coord{X: x - 8})
-		a.Put(int(x%8), streaming.Coord{X: x}, chunk)
+		a.Drop(int(x%8), Place{Pos: streaming.Coord{X: x - 8}})
+		a.Put(int(x%8), Place{Pos: streaming.Coord{X: x}}, chunk)
 		a.Fit(row(x-7, x))
 		uploads(a)
-		table.Update(a, row(x-7, x))
+		for range a.Blocks().Changed(false) {
+			uploaded++
+		}
+		table.Update(a, *row(x-7, x))
 	}
 	for range 16 {
 		step()
 	}
-	if n := testing.AllocsPerRun(20, step); n != 0 {
-		t.Errorf("%v allocations a frame", n)
+	if n := testing.AllocsPerRun(20, step); n != 0 || uploaded != int(x) {
+		t.Errorf("%v allocations a frame, and %d uploads of %d chunks", n, uploaded, x)
 	}
 }
 
 func TestPagesAndBlocksHaveRoomAndNeverGrowTogether(t *testing.T) {
-	a, chunk := New(MaxCells), marked(1)
+	a, chunk := New(MaxCells, allOpaque), marked(1)
 	for slot := range MaxCells {
-		pages, blocks := a.Total(), a.BlockCells()
-		a.Put(slot, streaming.Coord{X: int32(slot)}, chunk)
-		if min(a.Total(), a.BlockCells()) <= slot || (a.Total() != pages && a.BlockCells() != blocks) {
-			t.Fatalf("chunk %d took pages from %d to %d and blocks from %d to %d", slot, pages, a.Total(), blocks, a.BlockCells())
+		pages, blocks := a.Total(), a.blockCells()
+		a.Put(slot, Place{Pos: streaming.Coord{X: int32(slot)}}, chunk)
+		if min(a.Total(), a.blockCells()) <= slot || (a.Total() != pages && a.blockCells() != blocks) {
+			t.Fatalf("chunk %d took pages from %d to %d and blocks from %d to %d", slot, pages, a.Total(), blocks, a.blockCells())
 		}
 	}
 }

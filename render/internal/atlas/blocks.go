@@ -42,12 +42,12 @@ type tiles [voxel.ChunkSize][BlockSide]uint16
 // box is a range of tiles, both ends included.
 type box struct{ x0, x1, y0, y1, z0, z1 int }
 
-// Build fills b from a chunk's voxels and returns the height of the highest one, plus one.
-func (b *Blocks) Build(voxels []voxel.Voxel) (top int) {
+// Build fills b from a chunk's occupied voxels and returns the height of the highest one, plus one.
+func (b *Blocks) Build(rows *Rows) (top int) {
 	var occupied tiles
 	for z := range BlockSide {
 		for y := range BlockSide {
-			row := func(dy, dz int) uint32 { return rowBits(voxels[voxel.Index(0, 2*y+dy, 2*z+dz):]) }
+			row := func(dy, dz int) uint32 { return rows[2*y+dy+voxel.ChunkSize*(2*z+dz)] }
 			r0, r1, r2, r3 := row(0, 0), row(1, 0), row(0, 1), row(1, 1)
 			var lower, upper uint16
 			for x := range BlockSide {
@@ -67,18 +67,6 @@ func (b *Blocks) Build(voxels []voxel.Voxel) (top int) {
 	}
 	b.cover(&occupied)
 	return top
-}
-
-// rowBits returns a bit for each of the first 32 voxels, set if it is occupied.
-func rowBits(voxels []voxel.Voxel) (row uint32) {
-	v := (*[voxel.ChunkSize]voxel.Voxel)(voxels)
-	for x := 0; x < voxel.ChunkSize; x += 4 {
-		const low, high = 0x7fff7fff7fff7fff, 0x8000800080008000
-		four := uint64(v[x]) | uint64(v[x+1])<<16 | uint64(v[x+2])<<32 | uint64(v[x+3])<<48
-		nonZero := (four&low + low | four) & high
-		row |= uint32((nonZero>>15)*(1<<48|1<<33|1<<18|1<<3)>>48&15) << x
-	}
-	return row
 }
 
 // cover gives an empty box to each block whose upper layer is empty. It works

@@ -8,17 +8,16 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 const side = voxel.ChunkSize
 
-func check(t *testing.T, name string, runs int, property gopter.Prop) {
+func check(t *testing.T, name string, runs int, holds gopter.Prop) {
 	t.Helper()
-	parameters := gopter.DefaultTestParametersWithSeed(1)
-	parameters.MinSuccessfulTests = runs
-	properties := gopter.NewProperties(parameters)
-	properties.Property(name, property)
+	properties := gopter.NewProperties(property.Parameters(t, runs))
+	properties.Property(name, holds)
 	properties.TestingRun(t)
 }
 
@@ -30,6 +29,12 @@ func fill(voxels []voxel.Voxel, lo, hi [3]int, v voxel.Voxel) {
 			}
 		}
 	}
+}
+
+func rowsOf(voxels []voxel.Voxel) *Rows {
+	rows := new(Rows)
+	rows.MarkNonZero(voxels)
+	return rows
 }
 
 // jump reads a voxel's word as the shader does, and returns the box that a ray
@@ -65,7 +70,7 @@ func TestBlocksTellEachVoxelAndNeverJumpOverOne(t *testing.T) {
 			fill(voxels, lo, hi, 1<<random.IntN(16))
 		}
 		var b Blocks
-		top, wantTop := b.Build(voxels), 0
+		top, wantTop := b.Build(rowsOf(voxels)), 0
 		proven := map[[2][3]int]bool{}
 		for i, v := range voxels {
 			x, y, z := i%side, i/side%side, i/side/side
@@ -102,7 +107,7 @@ func TestOneJumpCrossesAllTheAirOverLevelGround(t *testing.T) {
 		voxels := make([]voxel.Voxel, voxel.ChunkVolume)
 		fill(voxels, [3]int{}, [3]int{side, height, side}, 1)
 		var b Blocks
-		b.Build(voxels)
+		b.Build(rowsOf(voxels))
 		for y := height; y < side; y++ {
 			if _, lo, hi := jump(&b, 9, y, 20); lo != [3]int{0, height, 0} || hi != [3]int{side, side, side} {
 				t.Fatalf("at height %d over ground of %d, the jump is from %v to %v", y, height, lo, hi)
@@ -116,7 +121,7 @@ func TestSharedCellsHoldWhatBuildWouldMake(t *testing.T) {
 		voxels := make([]voxel.Voxel, voxel.ChunkVolume)
 		fill(voxels, [3]int{}, [3]int{side, side, side}, voxel.Voxel(material))
 		var b Blocks
-		b.Build(voxels)
+		b.Build(rowsOf(voxels))
 		for _, word := range b {
 			if word != want {
 				t.Fatalf("a chunk of material %d has the word %#x; want %#x", material, word, want)

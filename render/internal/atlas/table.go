@@ -3,111 +3,149 @@ package atlas
 import (
 	"slices"
 
-	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// Table maps the chunks in view to cells. A missing chunk is an empty one.
-type Table struct {
-	// Occupied is the smallest box around the chunks in view that are not empty.
-	Occupied streaming.Box
-	// Top is the height in voxels of the highest voxel above the bottom of Occupied, plus one.
-	Top int
-	// Size is the extent of Words: Occupied and a rim of one empty chunk, so
-	// that the shader can look at any voxel's neighbours unchecked.
-	Size [3]int
-	// Words has one for each chunk, X changing fastest. The low half is the
-	// cell. The high half is a solid chunk's material; for an empty chunk it is
-	// two bits for each octant (bit 0 of the octant: towards -X; 1: -Y; 2: -Z)
-	// with the log₂ of the side of an empty cube of chunks that starts there.
-	Words []uint32
+// A word of a [Table] describes one chunk. Bits 0 to 2 say which kind of word it
+// is, and bits 3 to 7 hold the chunk's level. The rest depends on the kind:
+//
+//	none   an empty chunk. The high half has two bits for each octant (bit 0 of
+//	       the octant: towards -X; 1: -Y; 2: -Z) with the log₂ of the side of an
+//	       empty cube of such chunks that starts there.
+//	Solid  a uniform chunk. The high half is its material.
+//	Mixed  the high half is the place of its blocks. For Sight that is its cell.
+//	Split  finer chunks are drawn here. From SplitShift on is the place of eight words for them.
+const (
+	Solid = 1 << iota
+	Mixed
+	Split
 
-	view    streaming.Box
+	LevelShift = 3
+	SplitShift = 8
+
+	kindBits  = Solid | Mixed | Split
+	levelBits = 31 << LevelShift
+)
+
+// maxEyeChunks is how far from the eye the chunks of a view with one level are
+// drawn. Beyond it float32 cannot tell voxels apart.
+const maxEyeChunks = 1 << 16
+
+// Table maps positions in view to words. A missing chunk is an empty one.
+//
+// With one level it is a grid over the content, with a rim of one empty chunk so
+// that the shader can look at any voxel's neighbours unchecked. With more it is a
+// cubic grid around the eye for each level; see [Table.nest]. X changes fastest.
+type Table struct {
+	// Rays is the number of planes to make, for that many of the rays.
+	Rays int
+	// Words has the planes one after another, each of Plane words.
+	Words []uint32
+	Plane int
+	// Size is the extent of a grid. With one level, Corner is the chunk at its start.
+	Size   [3]int
+	Corner [3]int64
+	// Content is the box around all that shows.
+	Content Extent
+
+	version uint64
+	view    View
+	shown   []*record
 	scratch [2][]uint8
+	bare    []int32 // the words that measureCubes is filling in
 }
 
-// Update rebuilds the table if the atlas or the view has changed, and reports
-// whether it did. It must follow a successful [Atlas.Fit] and all the uploads.
-func (t *Table) Update(a *Atlas, view streaming.Box) bool {
-	if !a.changed && view == t.view {
+// Update rebuilds the table if the atlas or the view has changed, and reports whether
+// it did. It must follow a successful [Atlas.Fit], all the uploads and [Atlas.Blocks].
+func (t *Table) Update(a *Atlas, view View) bool {
+	if view.Top == 0 {
+		view.Eye, view.Reach = [3]int64{}, 0 // one level's table is the same from anywhere
+	}
+	if a.version == t.version && view == t.view {
 		return false
 	}
-	a.changed, t.view = false, view
-	t.Occupied = a.occupied(view)
-	x, y, z := t.Occupied.Size()
-	t.Size, t.Top = [3]int{x + 2, y + 2, z + 2}, 0
-	t.Words = zeroed(t.Words, (x+2)*(y+2)*(z+2))
-	for i := range a.slots {
-		r := &a.slots[i]
-		if !r.occupied() || !view.Contains(r.pos) {
-			continue
-		}
-		word, top := uint32(r.cell), int(r.top)
-		if r.mixed == nil {
-			word, top = uint32(SolidCell)|uint32(r.fill)<<16, voxel.ChunkSize
-		}
-		t.Words[t.Index(r.pos)] = word
-		t.Top = max(t.Top, int(r.pos.Y-t.Occupied.Min.Y)*voxel.ChunkSize+top)
+	t.version, t.view = a.version, view
+	if t.shown, t.Content = a.content(&view, t.shown[:0]); view.Top == 0 {
+		t.flatten()
+	} else {
+		t.nest()
 	}
-	t.measureCubes()
+	t.Plane = len(t.Words)
+	for ray := Shadow; int(ray) < t.Rays; ray++ {
+		t.addPlane(a, ray)
+	}
 	return true
 }
 
-// Index returns the place in Words of a chunk in Occupied.
-func (t *Table) Index(c streaming.Coord) int {
-	lo := t.Occupied.Min
-	return int(c.X-lo.X) + 1 + t.Size[0]*(int(c.Y-lo.Y)+1+t.Size[1]*(int(c.Z-lo.Z)+1))
+// Near reports whether the content is near enough to an eye in that chunk to be drawn.
+func (t *Table) Near(eye [3]int64) bool {
+	if t.view.Top == 0 {
+		return len(t.shown) > 0 && t.distance(eye) <= maxEyeChunks
+	}
+	return len(t.shown) > 0 && t.distance(eye) <= maxNestChunks
 }
 
-func (a *Atlas) occupied(view streaming.Box) streaming.Box {
-	b := streaming.Box{Min: streaming.Coord{X: 1}}
-	for i := range a.slots {
-		r := &a.slots[i]
-		if !r.occupied() || !view.Contains(r.pos) {
-			continue
-		}
-		if b.Empty() {
-			b = streaming.Box{Min: r.pos, Max: r.pos}
-		}
-		b.Min = streaming.Coord{X: min(b.Min.X, r.pos.X), Y: min(b.Min.Y, r.pos.Y), Z: min(b.Min.Z, r.pos.Z)}
-		b.Max = streaming.Coord{X: max(b.Max.X, r.pos.X), Y: max(b.Max.Y, r.pos.Y), Z: max(b.Max.Z, r.pos.Z)}
+// distance returns how many chunks of level 0 the content reaches from one, along the furthest axis.
+func (t *Table) distance(from [3]int64) (d int64) {
+	for axis, c := range from {
+		d = max(d, c-t.Content.Lo[axis]>>5, (t.Content.Hi[axis]-1)>>5-c)
 	}
-	return b
+	return d
 }
 
-// measureCubes fills in the empty cubes. Each chunk has a byte with a bit for
-// each octant, set while its cube of the current side is empty. Doubling the
-// cubes along one axis is then two ANDs for all the octants at once.
-func (t *Table) measureCubes() {
-	t.scratch[0], t.scratch[1] = zeroed(t.scratch[0], len(t.Words)), zeroed(t.scratch[1], len(t.Words))
-	clearNow, next := t.scratch[0], t.scratch[1]
-	for i, word := range t.Words {
-		if word == uint32(EmptyCell) {
-			clearNow[i] = 0xff
-		}
+func (r *record) word() uint32 {
+	if r.mixed == nil {
+		return Solid | uint32(r.place.Level)<<LevelShift | uint32(r.fill)<<16
 	}
-	for side := 1; side <= 4; side *= 2 {
-		stride := 1
-		for axis, ahead := range [3]uint8{0x55, 0x33, 0x0f} { // the octants that point along the axis
-			run, step := stride*t.Size[axis], stride*side
-			for start := 0; start < len(next); start += run {
-				from, to := clearNow[start:start+run], next[start:start+run]
-				copy(to, from)
-				for i := step; i < run; i++ { // all beyond the table is empty
-					to[i-step] &= from[i] | ^ahead
-					to[i] &= from[i-step] | ahead
-				}
-			}
-			clearNow, next, stride = next, clearNow, run
-		}
-		for i, octants := range clearNow {
-			spread := uint32(octants)
-			spread = (spread | spread<<4) & 0x0f0f
-			spread = (spread | spread<<2) & 0x3333
-			spread = (spread | spread<<1) & 0x5555
-			t.Words[i] += spread << 16
-		}
+	return Mixed | uint32(r.place.Level)<<LevelShift | uint32(r.cell)<<16
+}
+
+// flatten makes the plane of Sight for a view with one level.
+func (t *Table) flatten() {
+	for axis := range 3 {
+		t.Corner[axis] = t.Content.Lo[axis]/voxel.ChunkSize - 1
+		t.Size[axis] = int((t.Content.Hi[axis]-1)>>5-t.Corner[axis]) + 2
 	}
+	t.Words = zeroed(t.Words, t.Size[0]*t.Size[1]*t.Size[2])
+	for _, r := range t.shown {
+		c := r.place.corner()
+		t.Words[t.index(int(c[0]-t.Corner[0]), int(c[1]-t.Corner[1]), int(c[2]-t.Corner[2]))] = r.word()
+	}
+	t.measureCubes(t.Words, 0, true)
+}
+
+func (t *Table) index(x, y, z int) int { return x + t.Size[0]*(y+t.Size[1]*z) }
+
+// addPlane appends the plane of another ray, word for word from that of Sight.
+func (t *Table) addPlane(a *Atlas, ray Ray) {
+	t.Words = slices.Grow(t.Words, t.Plane)[:len(t.Words)+t.Plane]
+	plane := t.Words[len(t.Words)-t.Plane:]
+	var from, to uint32
+	for i, word := range t.Words[:t.Plane] {
+		if i == 0 || word != from { // neighbours are mostly alike
+			from, to = word, a.wordFor(ray, word)
+		}
+		plane[i] = to
+	}
+}
+
+func (a *Atlas) wordFor(ray Ray, word uint32) uint32 {
+	level, kind := word&levelBits, Air
+	switch word & kindBits {
+	case Split:
+		return word
+	case Mixed:
+		return Mixed | level | uint32(a.store.place(a.cells[word>>16].blocks[ray]))<<16
+	case Solid:
+		kind = a.kinds.of(voxel.Voxel(word >> 16))
+	}
+	switch {
+	case kind&stops[ray] != 0:
+		return Solid | level
+	case kind == Air:
+		return word
+	}
+	return level // empty to this ray, with no cubes
 }
 
 func zeroed[T any](s []T, n int) []T {

@@ -1,0 +1,93 @@
+package render
+
+import (
+	_ "embed" // for the shader
+	"math"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+// AtmosphereGLSL is the GLSL with which the renderer lights and fogs its voxels, for
+// the shaders of meshes. Put it after the #version line, and call [Atmosphere.SetUniforms]
+// for each frame. It gives two functions, and its other names all begin with "air":
+//
+//	vec3 applyLight(vec3 albedo, vec3 normal)
+//	vec3 applyFog(vec3 color, vec3 fromEye) // fromEye is the position less the eye's
+//
+//go:embed shaders/atmosphere.glsl
+var AtmosphereGLSL string
+
+// levelsHaze is the Haze of a view with several levels.
+const levelsHaze = 0.5
+
+// Atmosphere is the light and the fog of one picture, as data.
+type Atmosphere struct {
+	// Light has a Sun of length 1.
+	Light Light
+	// FogAhead and FogBehind hold, towards + and - on each axis, one over the
+	// distance at which fog is complete, or 0 for no fog on that side.
+	FogAhead, FogBehind [3]float32
+	// Haze is the share of a colour that haze hides at an endless distance. At 5,000
+	// voxels it hides half of that. A view with one level has none.
+	Haze float32
+	// Cover is how far underground the eye is, from 0 to 1. It is 0 without [Options.DarkCaves].
+	Cover float32
+}
+
+// SetUniforms sets the uniforms of [AtmosphereGLSL] in a linked program, which need not be in use.
+func (a Atmosphere) SetUniforms(program uint32) {
+	a.set(&uniforms{program: program})
+}
+
+func (a *Atmosphere) set(u *uniforms) {
+	sun := floats(a.Light.Sun)
+	for axis, v := range sun {
+		if math.Abs(float64(v)) < 1e-9 {
+			sun[axis] = 1e-9 // rays divide by it
+		}
+	}
+	u.vec3("airSun", sun)
+	for i, c := range a.Light.colors() {
+		u.vec3(colorUniforms[i], *c)
+	}
+	u.vec3("airFogAhead", a.FogAhead)
+	u.vec3("airFogBehind", a.FogBehind)
+	gl.ProgramUniform1f(u.program, u.place("airHaze"), a.Haze)
+	gl.ProgramUniform1f(u.program, u.place("airCover"), a.Cover)
+}
+
+var colorUniforms = func() (names [len(colorNames)]string) {
+	for i, name := range colorNames {
+		names[i] = "air" + name
+	}
+	return names
+}()
+
+// addFog closes the view with fog. The fog is complete at the least distance from the viewer
+// to the edge of its box, so the edge never shows as the box steps along. A side
+// with nothing beyond it gets no fog.
+func (a *Atmosphere) addFog(v view, bounds *streaming.Box) {
+	center, reach := ints(v.grid.Center), ints(v.grid.Reach)
+	lo, hi := ints(v.grid.Box.Min), ints(v.grid.Box.Max)
+	for axis := range 3 {
+		if reach[axis] > 0 {
+			rate := 1 / float32(reach[axis]*voxel.ChunkSize<<v.top)
+			if hi[axis] >= center[axis]+reach[axis] && (bounds == nil || hi[axis] < ints(bounds.Max)[axis]>>v.top) {
+				a.FogAhead[axis] = rate
+			}
+			if lo[axis] <= center[axis]-reach[axis] && (bounds == nil || lo[axis] > ints(bounds.Min)[axis]>>v.top) {
+				a.FogBehind[axis] = rate
+			}
+		}
+		if a.Light.Visibility > 0 {
+			rate := float32(1 / a.Light.Visibility)
+			a.FogAhead[axis], a.FogBehind[axis] = max(a.FogAhead[axis], rate), max(a.FogBehind[axis], rate)
+		}
+	}
+	if v.top > 0 {
+		a.Haze = levelsHaze
+	}
+}

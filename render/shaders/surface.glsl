@@ -1,0 +1,102 @@
+// Lights the surfaces that a ray meets. Floats count voxels from the corner of
+// the eye's chunk, which keeps float32 exact anywhere in the world.
+
+uniform usampler2D palette;
+uniform vec3 eye;
+uniform vec3 boxMin, boxMax; // no voxel lies outside
+uniform bool shadows;
+uniform float tint; // how much of a colour tells its level
+
+const int NO_AXIS = 3; // the ray began in the voxel
+
+// The ray of this pixel, and the sky behind it.
+vec3 dir, backdrop, disc;
+float fogRate;
+
+// A Look is a material, as palette.go packs it.
+struct Look {
+	vec3 albedo;
+	float emission, transparency;
+	bool liquid;
+	vec2 shape; // width and height; zero for what is invisible
+};
+
+Look lookOf(uint material, int level) {
+	uvec2 texel = texelFetch(palette, ivec2(material & 255u, material >> 8), 0).rg;
+	vec4 color = unpackUnorm4x8(texel.r);
+	ivec3 hue = ivec3(0x06534217) >> (ivec3(0, 1, 2) + 4 * (level & 7)) & 1;
+	return Look(mix(color.rgb, vec3(hue), tint), color.a, float(texel.g & 0x7fffu) / 32768.0, (texel.g & 0x8000u) != 0u,
+		vec2(texel.g >> 16 & 255u, texel.g >> 24) / 128.0);
+}
+
+// A Face is where the ray meets a surface.
+struct Face {
+	float t;
+	vec3 normal; // zero if the eye is inside the voxel
+	ivec3 above; // the voxel in front of it
+};
+
+vec3 normalOf(int axis) {
+	return -sign(dir) * vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
+}
+
+Face faceOf(ivec3 p, int axis) {
+	vec3 normal = normalOf(axis);
+	vec3 times = (vec3(p - floatOrigin()) + vec3(lessThan(dir, vec3(0.0))) - eye) / dir;
+	return Face(max(dot(times, abs(normal)), 0.0), normal, p + ivec3(normal));
+}
+
+// openness is 1 on a flat face and falls towards each crease. It blends the four
+// voxels that meet over the nearest corner of the face; the one straight above is empty.
+float openness(Face face, int level) {
+	ivec3 corner = face.above >> level << level, middle = corner + (1 << level >> 1);
+	vec3 offset = (eye + dir * face.t - vec3(corner - floatOrigin())) / float(1 << level) - 0.5;
+	vec3 u = abs(face.normal.yzx), v = abs(face.normal.zxy);
+	ivec3 toward = ivec3(sign(offset)) << level;
+	ivec3 du = toward * ivec3(u), dv = toward * ivec3(v);
+	float a = occupancy(middle + du), b = occupancy(middle + dv);
+	float across = max(occupancy(middle + du + dv), a * b);
+	float s = abs(dot(offset, u)), t = abs(dot(offset, v));
+	return 1.0 - 0.95 * mix(a * s, mix(b, across, s), t);
+}
+
+float leaveBox(vec3 origin, vec3 way) {
+	vec3 times = max((boxMin - origin) / way, (boxMax - origin) / way);
+	return min(min(times.x, times.y), times.z);
+}
+
+// sunlight is 1 where the sun reaches a face, and 0 in shadow.
+float sunlight(Face face, float cover) {
+	float sunlit = shadows ? 1.0 : 1.0 - cover;
+	// Start clear of the face's edges, or a sun straight overhead could strike the wall beside it.
+	vec3 corner = vec3(face.above - floatOrigin()), margin = (1.0 - abs(face.normal)) / 2048.0;
+	vec3 at = clamp(eye + dir * face.t, corner + margin, corner + 1.0 - margin);
+	float clearAt = leaveBox(at, airSun);
+	if (shadows && dot(face.normal, airSun) > 0.0 && clearAt > 0.0) {
+		int axis = NO_AXIS;
+		if (march(SHADOW, at, airSun, clearAt, face.above, axis)) sunlit = 0.0;
+	}
+	return sunlit;
+}
+
+vec3 lit(Look look, vec3 light) {
+	return look.albedo * (MATERIALS != 0 ? mix(sqrt(light), vec3(1.0), look.emission) : sqrt(light));
+}
+
+// inside is the light on an opaque voxel that holds the eye.
+const vec3 INSIDE = vec3(0.04);
+
+// fogged returns a colour at the distance t as the eye sees it. The air is dark if both are underground.
+vec3 fogged(vec3 color, float t, float cover) {
+	float fog = airFog(t, fogRate);
+	return mix(color, mix(backdrop + fog * fog * disc, airGloom(), cover * airCover), fog);
+}
+
+// A Sighting is what a ray has gathered: a colour, the share of the sky that
+// still shows through it, and the distance at which it was stopped.
+struct Sighting {
+	vec3 color, through;
+	float t;
+};
+
+const float NOWHERE = 1e30;
