@@ -39,8 +39,12 @@ func newGame(saves streaming.Store) (*game, error) {
 	if err != nil {
 		return nil, err
 	}
+	meadow, err := newMeadow()
+	if err != nil {
+		return nil, err
+	}
 	plots, err := streaming.NewStreamer(tracker, streaming.Config[plot]{
-		Source:  streaming.SourceFunc[plot](grow),
+		Source:  meadow,
 		Workers: 2,   // with none, Tick would wait for the disk
 		Budget:  128, // the default suits one viewer
 		Store:   saves,
@@ -122,12 +126,12 @@ func (g *game) walk(p *player) error {
 		return err
 	}
 	// Every Edit leads to a save, so look first.
-	c, tile := locate(p.pos)
-	if grass, ok := g.plots.Get(c); !ok || grass[tile] == 0 {
+	c, tile := spot{int32(math.Floor(p.pos.X)), int32(math.Floor(p.pos.Z))}.locate()
+	if grass, ok := g.plots.Get(c); !ok || grass.tiles[tile] == mown || grass.tiles[tile] >= trunk {
 		return nil
 	}
 	g.mown++
-	return g.plots.Edit(c, func(grass *plot) { grass[tile] = 0 })
+	return g.plots.Edit(c, func(grass *plot) { grass.tiles[tile], grass.hay = mown, grass.hay+1 })
 }
 
 // resend gives an edited plot to the players who hold a copy.

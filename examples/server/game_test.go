@@ -8,13 +8,6 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestEachPlayerHoldsTheCurrentPlotsInView(t *testing.T) {
 	g, err := newGame(new(store.Memory))
 	must(t, err)
@@ -49,17 +42,6 @@ func TestEachPlayerHoldsTheCurrentPlotsInView(t *testing.T) {
 			if current, _ := g.plots.Get(c); held != current {
 				t.Fatalf("player %v holds an old plot %v", p.id, c)
 			}
-		}
-	}
-}
-
-func TestCodecRefusesOtherRecords(t *testing.T) {
-	record, err := codec{}.Encode(plot{})
-	must(t, err)
-	newer := append([]byte{codecVersion + 1}, record[1:]...)
-	for _, bad := range [][]byte{nil, record[:len(record)-1], newer} {
-		if _, err := (codec{}).Decode(bad); err == nil {
-			t.Errorf("decoded %v", bad)
 		}
 	}
 }

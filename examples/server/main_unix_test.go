@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"net/http"
 	"os"
@@ -15,9 +14,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/chunkstream/chunkstream/streaming"
-	"github.com/chunkstream/chunkstream/streaming/store"
 )
 
 // TestMain lets the test binary stand in for the server.
@@ -35,8 +31,8 @@ func TestEveryEditSurvivesSignalsAndRestarts(t *testing.T) {
 	for _, signal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		// A plot that was generated afresh would be mown twice, and spoil the sum.
 		mown += play(t, save, signal)
-		if saved := savedTiles(t, save); saved != mown {
-			t.Fatalf("after %v, %d tiles were mown and %d are saved", signal, mown, saved)
+		if saved, bales := harvest(t, save); saved != mown || bales != mown {
+			t.Fatalf("after %v, %d tiles were mown and %d are saved, with %d bales", signal, mown, saved, bales)
 		}
 	}
 }
@@ -74,26 +70,6 @@ func play(t *testing.T, save string, signal os.Signal) (mown int) {
 	must(t, server.Wait())
 	if !served {
 		t.Error("no diagnostics page was served")
-	}
-	return mown
-}
-
-// savedTiles counts the mown tiles in a save file.
-func savedTiles(t *testing.T, save string) (mown int) {
-	t.Helper()
-	db, err := store.Open(save, grid, worldID)
-	must(t, err)
-	defer func() { must(t, db.Close()) }()
-	const reach = 2 * spawnWidth / plotSize // beyond any walk within play's time limit
-	all := streaming.Box{Min: streaming.Coord{X: -reach, Z: -reach}, Max: streaming.Coord{X: reach, Z: reach}}
-	for c := range all.All() {
-		record, found, err := db.Load(t.Context(), c)
-		must(t, err)
-		if found {
-			grass, err := codec{}.Decode(record)
-			must(t, err)
-			mown += bytes.Count(grass[:], []byte{0})
-		}
 	}
 	return mown
 }

@@ -1,57 +1,61 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"math"
-	"math/rand/v2"
+	"encoding/binary"
+	"errors"
 
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
-const (
-	plotSize = 16
-	// worldID ties a save file to the generator. Change it when grow changes.
-	worldID = "meadow 1"
-)
+const plotSize = 16 // in tiles
 
 // grid divides X and Z, so the world is a flat map of plots.
 var grid = streaming.Grid{ChunkSize: streaming.Vec3{X: plotSize, Z: plotSize}}
 
-// A plot is the game's chunk: the height of the grass on each tile.
-type plot [plotSize * plotSize]byte
-
-// grow generates a plot that nobody has edited. It runs on the streamer's
-// workers, so it shares nothing with the game.
-func grow(_ context.Context, c streaming.Coord) (plot, error) {
-	var p plot
-	random := rand.New(rand.NewPCG(uint64(c.X), uint64(c.Z)))
-	for i := range p {
-		p[i] = byte(1 + random.IntN(9))
-	}
-	return p, nil
+// A plot is the game's chunk.
+type plot struct {
+	tiles [plotSize * plotSize]byte
+	hay   uint32 // the bales in its barn
+	sheep uint8  // the tile on which its sheep was last saved, or 0 if it has none
 }
 
-// locate returns the plot that holds pos, and the tile's index in it.
-func locate(pos streaming.Vec3) (streaming.Coord, int) {
-	c := grid.ChunkAt(pos)
-	x := int(math.Floor(pos.X)) - int(c.X)*plotSize
-	z := int(math.Floor(pos.Z)) - int(c.Z)*plotSize
-	return c, z*plotSize + x
+// A tile is one of these, or from 1 to 9 the height of its grass.
+const (
+	mown   = 0
+	trunk  = 10
+	leaves = 11
+)
+
+// A spot is a place in the world, in tiles.
+type spot struct{ x, z int32 }
+
+func (s spot) pos() streaming.Vec3 { return streaming.Vec3{X: float64(s.x), Z: float64(s.z)} }
+
+// locate returns the plot that holds s, and the index of its tile.
+func (s spot) locate() (streaming.Coord, int) {
+	c := grid.ChunkAt(s.pos())
+	return c, int((s.z-c.Z*plotSize)*plotSize + s.x - c.X*plotSize)
 }
 
-// codec saves a plot as a version byte and its tiles. The store compresses them.
+// codec turns a plot into a version byte and its fields. The store compresses them.
 type codec struct{}
 
-const codecVersion = 1
+func (codec) Encode(p plot) ([]byte, error) { return p.appendTo(nil), nil }
 
-func (codec) Encode(p plot) ([]byte, error) {
-	return append([]byte{codecVersion}, p[:]...), nil
+func (p plot) appendTo(data []byte) []byte {
+	data = append(append(data, 2), p.tiles[:]...)
+	return append(binary.BigEndian.AppendUint32(data, p.hay), p.sheep)
 }
 
-func (codec) Decode(data []byte) (plot, error) {
-	if len(data) != 1+len(plot{}) || data[0] != codecVersion {
-		return plot{}, fmt.Errorf("not a plot of version %d", codecVersion)
+func (codec) Decode(data []byte) (p plot, err error) {
+	const end = 1 + len(p.tiles)
+	switch {
+	case len(data) == end && data[0] == 1: // version 1 has only the tiles
+	case len(data) == end+5 && data[0] == 2:
+		p.hay, p.sheep = binary.BigEndian.Uint32(data[end:]), data[end+4]
+	default:
+		return p, errors.New("not a plot of version 1 or 2")
 	}
-	return plot(data[1:]), nil
+	copy(p.tiles[:], data[1:])
+	return p, nil
 }
