@@ -1,114 +1,111 @@
 import { element, fitCanvas, MUTED, PANEL_STYLE, setText } from "./dom.js";
 import { tuple } from "./format.js";
-import { INK, paintCells, paintLoaders, paintSelection, RADII, UNSAVED_COLOR } from "./map-painter.js";
-import {
-  type ChunkPos,
-  cellOfChunk,
-  chunkInCell,
-  MAP_MARKS,
-  type MapSnapshot,
-  markInCell,
-} from "./map-snapshot.js";
+import { type DebugMapOptions, MapInput } from "./map-input.js";
+import { hiddenEntry, legend, markWord } from "./map-legend.js";
+import { paintCells, paintCursor, paintLoaders, paintSelection } from "./map-painter.js";
+import { type Cell, type ChunkPos, cellOfChunk, chunkInCell, markInCell } from "./map-snapshot.js";
+import type { MapSnapshot } from "./map-wire.js";
 
-export interface DebugMapOptions {
-  /** Called with the chunk that the user clicked. */
-  onSelect?: (pos: ChunkPos) => void;
-}
-
-/** Draws a layer of chunks and its loaders, with totals and a legend. It fills its parent's width. */
+/**
+ * Draws a layer of chunks and its loaders, with totals and a legend. The squares fill the
+ * parent's width, or the CSS variable `--chunkstream-map-size` if that is less.
+ */
 export class DebugMap {
   readonly element: HTMLElement;
-  readonly #canvas = element("canvas", { display: "block", width: "100%", aspectRatio: "1" });
+  readonly #canvas = element("canvas", {
+    display: "block",
+    width: "100%",
+    maxWidth: "var(--chunkstream-map-size, none)",
+    margin: "0 auto",
+    aspectRatio: "1",
+    cursor: "crosshair",
+  });
   readonly #totals = element("div", { marginTop: "6px", whiteSpace: "pre-wrap" });
   readonly #caption = element("div", { color: MUTED, whiteSpace: "pre-wrap" });
+  readonly #hiddenEntry = hiddenEntry();
+  readonly #input: MapInput;
   #map: MapSnapshot | undefined;
   #selected: ChunkPos | undefined;
-  #pointer: MouseEvent | undefined;
+  #paintedCursor = "";
 
-  constructor(parent: Element, { onSelect }: DebugMapOptions = {}) {
-    this.element = element("div", PANEL_STYLE, this.#canvas, this.#totals, this.#caption, legend());
+  constructor(parent: Element, options: DebugMapOptions = {}) {
+    this.element = element(
+      "div",
+      PANEL_STYLE,
+      this.#canvas,
+      this.#totals,
+      this.#caption,
+      legend(this.#hiddenEntry),
+    );
     this.element.className = "chunkstream-map";
-    this.#canvas.setAttribute("role", "img");
-    this.#canvas.setAttribute("aria-label", "Map of chunks");
-    this.#canvas.style.cursor = "crosshair";
-    this.#canvas.addEventListener("mousemove", (event) => this.#point(event));
-    this.#canvas.addEventListener("mouseleave", () => this.#point(undefined));
-    this.#canvas.addEventListener("click", (event) => {
-      const cell = this.#cellUnder(event);
-      if (!this.#map || !cell) return;
-      const pos = chunkInCell(this.#map, ...cell);
-      this.select(pos);
-      onSelect?.(pos);
+    this.#canvas.setAttribute("role", "application");
+    this.#canvas.setAttribute("aria-label", "Map of chunks. The arrow keys move, and Enter selects.");
+    this.#input = new MapInput(this.#canvas, {
+      ...options,
+      map: () => this.#map,
+      pointed: () => {
+        this.#describe();
+        if (String(this.#input.cursor) !== this.#paintedCursor) this.#paint();
+      },
+      onSelect: (pos) => {
+        this.select(pos);
+        options.onSelect?.(pos);
+      },
     });
     parent.append(this.element);
+    this.update(undefined);
   }
 
-  update(map: MapSnapshot): void {
+  /** Shows a snapshot, or nothing. */
+  update(map: MapSnapshot | undefined): void {
     this.#map = map;
-    setText(this.#totals, `Active: ${map.active}  Events: ${map.events}  Loaders: ${map.loaderCount}`);
-    this.#point(this.#pointer);
+    setText(
+      this.#totals,
+      map ? `Active: ${map.active}  Events: ${map.events}  Loaders: ${map.loaderCount}` : "",
+    );
+    this.#hiddenEntry.style.display = map?.hidden ? "flex" : "none";
+    this.#describe();
     this.#paint();
   }
 
   /** Outlines a chunk, or none. */
   select(pos: ChunkPos | undefined): void {
+    if (String(pos) === String(this.#selected)) return;
     this.#selected = pos;
     this.#paint();
   }
 
+  /** Gives the map the keyboard. */
+  focus(): void {
+    this.#canvas.focus();
+  }
+
   #paint(): void {
-    const map = this.#map;
-    const context = map && fitCanvas(this.#canvas);
-    if (!map || !context) return;
+    const [map, cursor] = [this.#map, this.#input.cursor];
+    this.#paintedCursor = String(cursor);
+    const context = fitCanvas(this.#canvas);
     const size = this.#canvas.clientWidth;
+    context?.clearRect(0, 0, size + 1, size + 1);
+    if (!map || !context) return;
     const cell = size / map.side;
-    context.clearRect(0, 0, size + 1, size + 1);
     paintCells(context, map, cell);
     paintLoaders(context, map, cell);
     const selected = this.#selected && cellOfChunk(map, this.#selected);
     if (selected) paintSelection(context, selected, cell);
+    if (cursor) paintCursor(context, cursor, cell);
   }
 
-  #point(pointer: MouseEvent | undefined): void {
-    this.#pointer = pointer;
-    const map = this.#map;
-    if (!map) return;
-    const cell = pointer && this.#cellUnder(pointer);
-    if (cell) {
-      const refCount = map.refCounts[cell[1] * map.side + cell[0]] ?? 0;
-      const mark = markInCell(map, ...cell).name;
-      setText(this.#caption, `${tuple(chunkInCell(map, ...cell))}  ${mark}  refs ${refCount}`);
-    } else {
-      const [across, down] = map.axes;
-      const directions = `${"XYZ"[across]} →  ${"XYZ"[down]} ${down === 1 ? "↑" : "↓"}`;
-      setText(this.#caption, `Centre: ${tuple(map.center)}  ${directions}`);
-    }
-  }
-
-  #cellUnder({ clientX, clientY }: MouseEvent): [number, number] | undefined {
-    const side = this.#map?.side ?? 0;
-    const { left, top, width, height } = this.#canvas.getBoundingClientRect();
-    const column = Math.floor(((clientX - left) / width) * side);
-    const row = Math.floor(((clientY - top) / height) * side);
-    return column >= 0 && column < side && row >= 0 && row < side ? [column, row] : undefined;
+  #describe(): void {
+    setText(this.#caption, this.#map ? caption(this.#map, this.#input.pointed) : "Waiting for the map");
   }
 }
 
-function legend(): HTMLElement {
-  const entry = (label: string, look: Partial<CSSStyleDeclaration>, glyph = "") => {
-    const box = { width: "12px", height: "12px", lineHeight: "12px", textAlign: "center", flex: "none" };
-    const swatch = element("span", { ...box, boxSizing: "border-box", ...look }, glyph);
-    return element("span", { display: "flex", alignItems: "center", gap: "5px" }, swatch, label);
-  };
-  const glyphs: Record<string, string> = { cached: "·", failed: "×" };
-  return element(
-    "div",
-    { display: "flex", flexWrap: "wrap", gap: "1px 12px", marginTop: "6px", fontSize: "11px", color: MUTED },
-    ...MAP_MARKS.slice(1).map(({ name, color }) =>
-      entry(name, { background: color, color: name === "failed" ? INK : "#ffffff" }, glyphs[name]),
-    ),
-    entry("unsaved", { background: `linear-gradient(135deg, ${UNSAVED_COLOR} 35%, #161b22 35%)` }),
-    ...[...RADII].reverse().map(({ label, color, line }) => entry(label, { border: `1px ${line} ${color}` })),
-    entry("references", { color: "#ffffff" }, "2"),
-  );
+function caption(map: MapSnapshot, cell: Cell | undefined): string {
+  if (cell) {
+    const index = cell[1] * map.side + cell[0];
+    const word = markWord(markInCell(map, ...cell)) + (map.hidden?.includes(index) ? ", not shown" : "");
+    return `${tuple(chunkInCell(map, ...cell))}  ${word}  refs ${map.refCounts[index] ?? 0}`;
+  }
+  const [across, down] = map.axes;
+  return `Centre: ${tuple(map.center)}  ${"XYZ"[across]} →  ${"XYZ"[down]} ${down === 1 ? "↑" : "↓"}`;
 }

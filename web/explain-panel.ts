@@ -1,63 +1,53 @@
 import { element, MUTED, PANEL_STYLE, RED, setText } from "./dom.js";
-import { round, tuple, words } from "./format.js";
-import type { ChunkPos } from "./map-snapshot.js";
-import type { ChunkState, Class, Residency } from "./stats-layout.js";
+import { loaderName, round, tuple, words } from "./format.js";
+import type { ChunkExplanation } from "./map-wire.js";
 
-/** What Go's `Streamer.Explain` says about a chunk. */
-export interface ChunkExplanation {
-  pos: ChunkPos;
-  /** Why it is not resident, or "" if it is. */
-  why: string;
-  /** The last load's error, or "". */
-  error: string;
-  state: ChunkState;
-  residency: Residency;
-  class: Class;
-  unsaved: boolean;
-  refCount: number;
-  /** The first few of the `refCount` loaders. */
-  loaders: readonly string[];
-  score: number;
-  /** The weighted terms of the score. */
-  terms: { distance: number; direction: number; lod: number; visibility: number };
-  /** 1 is next; 0 is not queued. */
-  queuePosition: number;
-  /** −1 is none. */
-  slot: number;
-  attempts: number;
+export interface ExplainPanelOptions {
+  /** Gives the panel a button that closes it, and is called when that is pressed. */
+  onClose?: () => void;
 }
 
 /** A row is hidden while its text is empty. */
 const ROWS: Record<string, (e: ChunkExplanation) => string> = {
   Error: (e) => e.error,
   Attempts: (e) => (e.attempts > 0 ? String(e.attempts) : ""),
-  Tracker: (e) => words(e.state),
-  Content: (e) =>
-    words(e.residency) + (e.slot >= 0 ? `, slot ${e.slot}` : "") + (e.unsaved ? ", unsaved" : ""),
-  Class: (e) => words(e.class),
+  Edits: (e) => (e.unsaved ? "unsaved" : ""),
+  "Kept by": keptBy,
+  Slot: (e) => (e.slot >= 0 ? String(e.slot) : ""),
   Queue: (e) => (e.queuePosition > 0 ? `number ${e.queuePosition}` : ""),
-  Loaders: (e) => {
-    const more = e.refCount - e.loaders.length;
-    return e.loaders.join(", ") + (more > 0 ? ` and ${more} more` : "") || "none";
+  Priority: ({ score, terms, class: kind }) => {
+    const parts = Object.entries(terms).map(([name, value]) => `${value.toFixed(2)} ${name}`);
+    return score > 0 ? [`${words(kind)}, score ${round(score, 3)}`, ...parts].join("\n") : "";
   },
-  Score: ({ score, terms }) =>
-    score > 0
-      ? [round(score, 3), ...Object.entries(terms).map(([name, v]) => `${v.toFixed(2)} ${name}`)].join("\n")
-      : "",
+};
+
+const CLOSE_STYLE = {
+  float: "right",
+  margin: "-4px -6px 0 0",
+  padding: "0",
+  width: "32px",
+  height: "28px",
+  border: "none",
+  background: "none",
+  color: "inherit",
+  fontSize: "18px",
+  cursor: "pointer",
 };
 
 /** Shows why a chunk is or is not in memory. A source's error is only ever shown as text. */
 export class ExplainPanel {
+  /** It has the attribute `data-open` while it explains a chunk. */
   readonly element: HTMLElement;
+  readonly #close = element("button", CLOSE_STYLE, "×");
   readonly #title = element("div", { fontWeight: "bold" });
   readonly #why = element("div");
   readonly #rows = Object.entries(ROWS).map(([label, text]) => ({
-    label: element("dt", { color: MUTED }, label),
+    label: element("dt", { color: MUTED, whiteSpace: "nowrap" }, label),
     value: element("dd", { margin: "0", color: label === "Error" ? RED : "" }),
     text,
   }));
 
-  constructor(parent: Element) {
+  constructor(parent: Element, { onClose }: ExplainPanelOptions = {}) {
     const list = element(
       "dl",
       { display: "grid", gridTemplateColumns: "auto 1fr", columnGap: "12px", margin: "4px 0 0" },
@@ -66,12 +56,21 @@ export class ExplainPanel {
     const style = { ...PANEL_STYLE, whiteSpace: "pre-wrap", overflowWrap: "anywhere" };
     this.element = element("div", style, this.#title, this.#why, list);
     this.element.className = "chunkstream-explain";
+    this.#title.setAttribute("aria-live", "polite");
+    if (onClose) {
+      this.#close.type = "button";
+      this.#close.setAttribute("aria-label", "Close the explanation");
+      this.#close.addEventListener("click", onClose);
+      this.element.prepend(this.#close);
+    }
     this.update(undefined);
     parent.append(this.element);
   }
 
   update(explanation: ChunkExplanation | undefined): void {
-    setText(this.#title, explanation ? `Chunk ${tuple(explanation.pos)}` : "");
+    this.element.toggleAttribute("data-open", explanation !== undefined);
+    this.#close.hidden = !explanation;
+    setText(this.#title, explanation ? title(explanation) : "");
     setText(this.#why, summary(explanation));
     this.#why.style.color = explanation ? "" : MUTED;
     for (const { label, value, text } of this.#rows) {
@@ -81,7 +80,19 @@ export class ExplainPanel {
   }
 }
 
+function title({ pos, level }: ChunkExplanation): string {
+  return `Chunk ${tuple(pos)}${level ? ` of level ${level}` : ""}`;
+}
+
 function summary(explanation: ChunkExplanation | undefined): string {
   if (!explanation) return "Click a chunk to see why it is, or is not, in memory.";
-  return explanation.why ? `Not resident: ${explanation.why}.` : "Resident.";
+  if (explanation.summary) return explanation.summary;
+  return explanation.why ? `Not resident: ${explanation.why}.` : `Resident, as ${words(explanation.class)}.`;
+}
+
+function keptBy({ refCount, loaders }: ChunkExplanation): string {
+  if (refCount === 0) return "no loader";
+  const more = refCount - loaders.length;
+  const names = loaders.map(loaderName).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return `${refCount} ${refCount === 1 ? "loader" : "loaders"}: ${names}`;
 }

@@ -16,3 +16,8 @@ export function mebibytes(bytes: number): string {
 export function words(name: string): string {
   return name.replaceAll("_", " ");
 }
+
+/** Writes a loader's ID, "3.1" in Go, as "#3:1", which nobody takes for a decimal. */
+export function loaderName(id: string): string {
+  return `#${id.replace(".", ":")}`;
+}

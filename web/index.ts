@@ -1,8 +1,12 @@
 export { type AggregatorOptions, type DiagnosticsDigest, StatsAggregator } from "./aggregator.js";
-export { DebugMap, type DebugMapOptions } from "./debug-map.js";
-export { type ChunkExplanation, ExplainPanel } from "./explain-panel.js";
-export type { ChunkPos, MapLoader, MapRect, MapSnapshot } from "./map-snapshot.js";
+export { DebugMap } from "./debug-map.js";
+export { ExplainPanel, type ExplainPanelOptions } from "./explain-panel.js";
+export type { DebugMapOptions } from "./map-input.js";
+export type { ChunkPos } from "./map-snapshot.js";
 export { MAP_MARKS } from "./map-snapshot.js";
+export type { ChunkExplanation, MapLoader, MapRect, MapSnapshot } from "./map-wire.js";
 export * from "./messages.js";
 export { StatsOverlay } from "./overlay.js";
+export type { Pace } from "./pace.js";
 export * from "./stats-layout.js";
+export { type StatReading, StatsWindow } from "./stats-window.js";

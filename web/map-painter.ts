@@ -1,9 +1,12 @@
-import { type MapLoader, type MapSnapshot, markInCell } from "./map-snapshot.js";
+import { type Cell, type MapMark, markInCell } from "./map-snapshot.js";
+import type { MapLoader, MapSnapshot } from "./map-wire.js";
 
 // The painters take the size of a cell in pixels, and draw with the map's corner at the origin.
 
 export const INK = "#0d1117";
 export const UNSAVED_COLOR = "#ffd33d";
+/** Hollows out the square of a chunk that a pyramid holds and does not show. */
+const HIDDEN_VEIL = "#0d1117c8";
 
 /** The three outlines of a loader, outermost first. */
 export const RADII = [
@@ -11,6 +14,14 @@ export const RADII = [
   { region: "preload", label: "preload radius", color: "#f2cc60", line: "dashed", dash: [7, 4] },
   { region: "load", label: "radius", color: "#ffffff", line: "solid", dash: [] },
 ] as const;
+
+/** Counts are white, but for these. */
+const COUNT_COLORS: Partial<Record<MapMark["name"], string>> = {
+  none: "#9198a1",
+  loading: "#0d1117c0",
+  loaded: "#0d1117c0",
+  failed: INK,
+};
 
 const MIN_CELL_FOR_TEXT = 13;
 const MIN_CELL_FOR_GAP = 6;
@@ -31,16 +42,26 @@ export function paintCells(context: CanvasRenderingContext2D, map: MapSnapshot, 
       context.fillRect(x, y, w, h);
 
       const refCount = map.refCounts[row * map.side + column] ?? 0;
-      if (name === "failed") {
-        paintCross(context, x, y, w, INK);
-      } else if (name === "cached") {
-        context.fillStyle = "#9198a1";
-        context.fillRect(x + w * 0.4, y + h * 0.4, w * 0.2, h * 0.2);
-      } else if (refCount > 0 && cell >= MIN_CELL_FOR_TEXT) {
-        context.fillStyle = name === "loaded" || name === "loading" ? "#0d1117c0" : "#ffffffc0";
-        context.fillText(shortCount(refCount), x + w / 2, y + h / 2 + 1, w - 2);
-      }
+      const counted = refCount > 0 && cell >= MIN_CELL_FOR_TEXT;
+      // The count has the middle, so a square's own sign moves to its top right corner.
+      if (counted) paintSign(context, name, x + w * 0.55, y, w * 0.45);
+      else paintSign(context, name, x, y, w);
+      if (!counted) continue;
+      context.fillStyle = COUNT_COLORS[name] ?? "#ffffffc0";
+      context.fillText(shortCount(refCount), x + w / 2, y + h / 2 + 1, w - 2);
     }
+  }
+  context.fillStyle = HIDDEN_VEIL;
+  for (const index of map.hidden ?? []) {
+    const edge = (cells: number) => Math.round(cells * cell);
+    const [column, row] = [index % map.side, Math.floor(index / map.side)];
+    const [x, y, rim] = [edge(column), edge(row), Math.max(1, Math.round(cell / 10))];
+    context.fillRect(
+      x + rim,
+      y + rim,
+      edge(column + 1) - x - gap - 2 * rim,
+      edge(row + 1) - y - gap - 2 * rim,
+    );
   }
   context.fillStyle = UNSAVED_COLOR;
   for (const index of map.unsaved) {
@@ -51,6 +72,20 @@ export function paintCells(context: CanvasRenderingContext2D, map: MapSnapshot, 
     context.lineTo(x, y + cell * 0.45);
     context.fill();
   }
+}
+
+/** Gives cached and failed squares a shape as well as a colour. */
+function paintSign(
+  context: CanvasRenderingContext2D,
+  name: MapMark["name"],
+  x: number,
+  y: number,
+  size: number,
+): void {
+  if (name === "failed") paintCross(context, x, y, size, INK);
+  if (name !== "cached") return;
+  context.fillStyle = "#9198a1";
+  context.fillRect(x + size * 0.4, y + size * 0.4, size * 0.2, size * 0.2);
 }
 
 function shortCount(count: number): string {
@@ -132,16 +167,28 @@ function paintMarker(
   context.restore();
 }
 
-export function paintSelection(
+export function paintSelection(context: CanvasRenderingContext2D, at: Cell, cell: number): void {
+  paintFrame(context, at, cell, "#56f0ff");
+}
+
+/** Marks the keyboard's place. */
+export function paintCursor(context: CanvasRenderingContext2D, at: Cell, cell: number): void {
+  context.setLineDash([cell / 4]);
+  paintFrame(context, at, cell, "#ffffff");
+  context.setLineDash([]);
+}
+
+function paintFrame(
   context: CanvasRenderingContext2D,
-  [column, row]: readonly [number, number],
+  [column, row]: Cell,
   cell: number,
+  color: string,
 ): void {
-  for (const [color, width] of [
+  for (const [style, width] of [
     [INK, 5],
-    ["#56f0ff", 2],
+    [color, 2],
   ] as const) {
-    context.strokeStyle = color;
+    context.strokeStyle = style;
     context.lineWidth = width;
     context.strokeRect(column * cell, row * cell, cell - 1, cell - 1);
   }

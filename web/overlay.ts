@@ -1,7 +1,10 @@
 import type { DiagnosticsDigest } from "./aggregator.js";
 import { element, PANEL_STYLE, RED, setText } from "./dom.js";
 import { mebibytes, round, tuple, words } from "./format.js";
+import type { Pace } from "./pace.js";
+import { engineReadings, statLine } from "./stat-text.js";
 import type { StreamState } from "./stats-layout.js";
+import type { StatReading } from "./stats-window.js";
 
 const STATES: Record<StreamState, { label: string; color: string }> = {
   idle: { label: "Idle", color: "#3fb950" },
@@ -9,12 +12,14 @@ const STATES: Record<StreamState, { label: string; color: string }> = {
   stalled: { label: "Stalled", color: RED },
 };
 
+const PACES: Record<Pace, string> = { keeping_up: "yes", catching_up: "catching up", behind: "no" };
+
 const MAX_BAR_CELLS = 10;
 
 /** A panel of text that shows a digest. Place and style `element` as you like. */
 export class StatsOverlay {
   readonly element: HTMLElement;
-  readonly #above = element("span", {}, "Waiting for stats");
+  readonly #above = element("span");
   readonly #state = element("span", { fontWeight: "bold" });
   readonly #below = element("span");
   readonly #warnings = element("span", { color: RED });
@@ -23,10 +28,19 @@ export class StatsOverlay {
     const style = { ...PANEL_STYLE, whiteSpace: "pre-wrap" };
     this.element = element("div", style, this.#above, this.#state, this.#below, this.#warnings);
     this.element.className = "chunkstream-overlay";
+    this.clear();
     parent.append(this.element);
   }
 
-  update(d: DiagnosticsDigest): void {
+  /** Shows no figures until the next update. */
+  clear(): void {
+    setText(this.#above, "Waiting for stats");
+    for (const part of [this.#state, this.#below, this.#warnings]) setText(part, "");
+    delete this.#state.dataset.state;
+  }
+
+  /** `game` holds the game's own stats. Each stat whose schema says `overlay: true` gets a line. */
+  update(d: DiagnosticsDigest, game: readonly StatReading[] = []): void {
     const camera = tuple([d.cameraX, d.cameraY, d.cameraZ]);
     const above = [
       `FPS: ${round(d.fps)}`,
@@ -39,8 +53,11 @@ export class StatsOverlay {
     ];
     const below = [
       ` ${budgetBar(d.budgetUsed, d.chunkBudget)} ${round(d.budgetUsed, 1)}/${d.chunkBudget}`,
-      `Pending: ${d.pendingChunks}  Cached: ${d.cachedChunks}`,
+      ...(d.pace ? [`Keeps up: ${PACES[d.streamingState === "stalled" ? "behind" : d.pace]}`] : []),
+      // The stat counts the map's preloaded and unloading squares as well as its cached ones.
+      `Pending: ${d.pendingChunks}  Outside radius: ${d.cachedChunks}`,
       `Chunk: ${tuple([d.cameraChunkX, d.cameraChunkY, d.cameraChunkZ])}`,
+      ...[...engineReadings(d), ...game].filter(({ stat }) => stat.overlay).map(statLine),
     ];
     setText(this.#above, above.join("\n"));
     setText(this.#below, below.join("\n"));

@@ -12,31 +12,11 @@ const (
 	maxTextBytes     = 2000
 )
 
-// Explanation is a [streaming.Explanation] of bounded size, ready for JSON.
-// It is the ChunkExplanation of web/explain-panel.ts.
-type Explanation struct {
-	Pos       [3]int32             `json:"pos"`
-	Why       string               `json:"why"`
-	Error     string               `json:"error"`
-	State     streaming.ChunkState `json:"state"`
-	Residency streaming.Residency  `json:"residency"`
-	Class     streaming.Class      `json:"class"`
-	Unsaved   bool                 `json:"unsaved"`
-	RefCount  int                  `json:"refCount"`
-	// Loaders lists the first few of the RefCount loaders.
-	Loaders       []streaming.LoaderID      `json:"loaders"`
-	Score         float32                   `json:"score"`
-	Terms         streaming.PriorityWeights `json:"terms"`
-	QueuePosition int                       `json:"queuePosition"`
-	Slot          int                       `json:"slot"`
-	Attempts      int                       `json:"attempts"`
-}
-
 // Explain asks the streamer about one chunk. The result shares nothing with it.
-func Explain(s Streamer, c streaming.Coord) *Explanation {
+func Explain(s Streamer, c streaming.Coord) *ChunkExplanation {
 	e := s.Explain(c)
-	out := &Explanation{
-		Pos: [3]int32{e.Pos.X, e.Pos.Y, e.Pos.Z}, Why: shorten(e.Why),
+	out := &ChunkExplanation{
+		Pos: [3]int32{e.Pos.X, e.Pos.Y, e.Pos.Z}, Summary: shorten(summary(e)), Why: shorten(e.Why),
 		State: e.State, Residency: e.Residency, Class: e.Class, Unsaved: e.Unsaved,
 		RefCount: e.RefCount,
 		Loaders:  slices.Concat(e.Loaders[:min(len(e.Loaders), maxListedLoaders)]),
@@ -50,6 +30,43 @@ func Explain(s Streamer, c streaming.Coord) *Explanation {
 		out.Error = shorten(e.Err.Error())
 	}
 	return out
+}
+
+// summary says why a chunk's square looks as it does, in the words of the map's legend.
+func summary(e streaming.Explanation) string {
+	mark := markOf(e.ChunkInfo)
+	word := mark.String()
+	if mark == None {
+		word = "empty"
+	}
+	return strings.ToUpper(word[:1]) + word[1:] + ": " + reason(e) + "."
+}
+
+// whyResident gives the reason that a chunk of each class is in memory.
+var whyResident = map[streaming.Class]string{
+	streaming.ClassNear:      "in memory, since it is within a loader's radius, right beside it",
+	streaming.ClassVisible:   "in memory, since it is within a loader's radius",
+	streaming.ClassUrgent:    "in memory ahead of need, since an urgent hint asks for it",
+	streaming.ClassPreload:   "in memory ahead of need, since it is within a loader's preload radius",
+	streaming.ClassPredicted: "in memory ahead of need, since it lies on a predicted path",
+	streaming.ClassHinted:    "in memory ahead of need, since a hint asks for it",
+	streaming.ClassTrailing:  "no longer asked for, but kept in memory while it is within a loader's unload radius",
+	streaming.ClassCached:    "nothing asks for it, and it stays in memory only until its room is needed",
+}
+
+func reason(e streaming.Explanation) string {
+	asked := e.Class < streaming.ClassTrailing
+	switch {
+	case e.Residency == streaming.Resident && e.Why != "":
+		return whyResident[e.Class] + "; " + e.Why // a pyramid says why it does not show the chunk
+	case e.Residency == streaming.Resident:
+		return whyResident[e.Class]
+	case e.Residency == streaming.Held && !asked:
+		return "evicted, but its edit stays in memory until it is saved"
+	case e.Residency == streaming.Absent && !asked && e.RefCount > 0:
+		return "kept, but not asked for. It is within a loader's unload radius and outside every preload radius, so it is not loaded"
+	}
+	return "not in memory; " + e.Why
 }
 
 func shorten(text string) string {

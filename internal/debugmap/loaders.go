@@ -1,6 +1,7 @@
 package debugmap
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -14,22 +15,37 @@ func followed(t *streaming.Tracker, want streaming.LoaderID, view streaming.Grid
 			return want
 		}
 	}
-	var first streaming.LoaderID
+	var first, beside streaming.LoaderID
 	for id := range t.Loaders() {
-		if r, err := t.Region(id); err == nil && r.Center == view.Center && r.Load == view.Box {
-			return id
-		}
-		if first == 0 {
-			first = id
+		first = cmp.Or(first, id)
+		if r, err := t.Region(id); err == nil && r.Center == view.Center {
+			if r.Load == view.Box {
+				return id
+			}
+			beside = cmp.Or(beside, id) // a pyramid's view is wider than its viewer's Radius
 		}
 	}
-	return first
+	return cmp.Or(beside, first)
 }
 
-func (m *Snapshot) captureLoaders(t *streaming.Tracker) {
+// stepFrom returns the loader that lies so many places after another, going round the tracker's list.
+func stepFrom(t *streaming.Tracker, from streaming.LoaderID, steps int) streaming.LoaderID {
+	if steps == 0 || from == 0 {
+		return from
+	}
+	var all []streaming.LoaderID
+	for id := range t.Loaders() {
+		all = append(all, id)
+	}
+	n := len(all)
+	return all[(slices.Index(all, from)+steps%n+n)%n]
+}
+
+func (m *MapSnapshot) captureLoaders(t *streaming.Tracker) {
 	m.Loaders = zeroed(m.Loaders, 0)
 	m.LoaderCount, m.Previous, m.Next = 0, 0, 0
 	shown := m.box()
+	var near nearest
 	var first, last streaming.LoaderID
 	for id := range t.Loaders() {
 		m.LoaderCount++
@@ -47,9 +63,9 @@ func (m *Snapshot) captureLoaders(t *streaming.Tracker) {
 		switch {
 		case err != nil:
 		case id == m.Followed:
-			m.keepNearest(id, -1)
+			near.offer(id, -1)
 		case !r.Unload.Intersect(shown).Empty():
-			m.keepNearest(id, m.distance(r.Center))
+			near.offer(id, m.distance(r.Center))
 		}
 	}
 	if m.Previous == 0 {
@@ -58,13 +74,13 @@ func (m *Snapshot) captureLoaders(t *streaming.Tracker) {
 	if m.Next == 0 {
 		m.Next = first
 	}
-	for i := range m.Loaders {
-		m.describe(t, &m.Loaders[i])
+	for _, l := range near.best[:near.count] {
+		m.Loaders = append(m.Loaders, m.describe(t, l.id))
 	}
 }
 
 // distance is squared. It cannot overflow for a loader whose region touches the map.
-func (m *Snapshot) distance(c streaming.Coord) (sum int64) {
+func (m *MapSnapshot) distance(c streaming.Coord) (sum int64) {
 	for a, p := range ints(c) {
 		d := p - int64(m.Center[a])
 		sum += d * d
@@ -72,21 +88,34 @@ func (m *Snapshot) distance(c streaming.Coord) (sum int64) {
 	return sum
 }
 
-func (m *Snapshot) keepNearest(id streaming.LoaderID, distance int64) {
-	i := len(m.Loaders)
-	for i > 0 && m.Loaders[i-1].distance > distance {
+// nearest keeps the MaxLoaders nearest of the loaders offered, in order.
+type nearest struct {
+	best  [MaxLoaders]candidate
+	count int
+}
+
+type candidate struct {
+	id       streaming.LoaderID
+	distance int64
+}
+
+func (n *nearest) offer(id streaming.LoaderID, distance int64) {
+	i := n.count
+	for i > 0 && n.best[i-1].distance > distance {
 		i--
 	}
 	if i < MaxLoaders {
-		m.Loaders = slices.Insert(m.Loaders[:min(len(m.Loaders), MaxLoaders-1)], i, Loader{ID: id, distance: distance})
+		n.count = min(n.count+1, MaxLoaders)
+		copy(n.best[i+1:n.count], n.best[i:])
+		n.best[i] = candidate{id, distance}
 	}
 }
 
-func (m *Snapshot) describe(t *streaming.Tracker, out *Loader) {
+func (m *MapSnapshot) describe(t *streaming.Tracker, id streaming.LoaderID) MapLoader {
 	// Neither call fails: the ID was just listed.
-	loader, _ := t.Loader(out.ID)
-	region, _ := t.Region(out.ID)
-	out.Load, out.Preload, out.Unload = m.rect(region.Load), m.rect(region.Preload), m.rect(region.Unload)
+	loader, _ := t.Loader(id)
+	region, _ := t.Region(id)
+	out := MapLoader{ID: id, Load: m.rect(region.Load), Preload: m.rect(region.Preload), Unload: m.rect(region.Unload)}
 
 	pos, size, forward := parts(loader.Pos), parts(t.Grid().ChunkSize), parts(loader.View.Forward.Unit())
 	fromMiddle := func(a int) float64 {
@@ -101,14 +130,15 @@ func (m *Snapshot) describe(t *streaming.Tracker, out *Loader) {
 	if n := math.Hypot(forward[across], forward[down]); n > 0 {
 		out.Heading = [2]float64{forward[across] / n, forward[down] / n * sign}
 	}
+	return out
 }
 
-func (m *Snapshot) rect(b streaming.Box) Rect {
+func (m *MapSnapshot) rect(b streaming.Box) MapRect {
 	depth := m.Axes[2]
 	if layer := int64(m.Center[depth]); b.Empty() || layer < ints(b.Min)[depth] || layer > ints(b.Max)[depth] {
-		return Rect{}
+		return MapRect{}
 	}
 	x0, y0 := m.cell(b.Min)
 	x1, y1 := m.cell(b.Max)
-	return Rect{X: x0, Y: min(y0, y1), W: x1 - x0 + 1, H: max(y0, y1) - min(y0, y1) + 1}
+	return MapRect{X: x0, Y: min(y0, y1), W: x1 - x0 + 1, H: max(y0, y1) - min(y0, y1) + 1}
 }

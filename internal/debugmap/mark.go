@@ -1,47 +1,55 @@
 package debugmap
 
 import (
+	"encoding/json"
 	"image/color"
+	"strconv"
 
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
-// Mark is how the map draws a chunk. It is signed so that a slice of marks
-// becomes a JSON array and not base64.
-type Mark int8
+// MarkCount is the number of marks.
+const MarkCount = Mark(len(markNames))
 
-// The marks, in the order of MAP_MARKS in web/map-snapshot.ts.
-const (
-	None      Mark = iota // neither wanted nor kept
-	Queued                // waiting for its turn or a slot
-	Loading               // its load has started
-	Loaded                // resident, and within some Radius
-	Preloaded             // resident ahead of need: preloaded, predicted or hinted
-	Unloading             // trailing: active, but outside every PreloadRadius
-	Cached                // in memory and not wanted
-	Failed                // its last load failed
-	MarkCount             // the number of marks
-)
-
-var looks = [MarkCount]struct {
-	name  string
-	color color.RGBA
-}{
-	None:      {"none", color.RGBA{0x16, 0x1b, 0x22, 0xff}},
-	Queued:    {"queued", color.RGBA{0x1f, 0x42, 0x7d, 0xff}},
-	Loading:   {"loading", color.RGBA{0x4c, 0x9a, 0xff, 0xff}},
-	Loaded:    {"loaded", color.RGBA{0x3f, 0xb9, 0x50, 0xff}},
-	Preloaded: {"preloaded", color.RGBA{0x23, 0x6e, 0x38, 0xff}},
-	Unloading: {"unloading", color.RGBA{0xd1, 0x45, 0x41, 0xff}},
-	Cached:    {"cached", color.RGBA{0x3d, 0x44, 0x4d, 0xff}},
-	Failed:    {"failed", color.RGBA{0xe8, 0x5a, 0xe0, 0xff}},
+var colors = [MarkCount]color.RGBA{
+	None:      {0x16, 0x1b, 0x22, 0xff},
+	Queued:    {0x1f, 0x42, 0x7d, 0xff},
+	Loading:   {0x4c, 0x9a, 0xff, 0xff},
+	Loaded:    {0x3f, 0xb9, 0x50, 0xff},
+	Preloaded: {0x23, 0x6e, 0x38, 0xff},
+	Unloading: {0xd1, 0x45, 0x41, 0xff},
+	Cached:    {0x3d, 0x44, 0x4d, 0xff},
+	Failed:    {0xe8, 0x5a, 0xe0, 0xff},
 }
 
-// String returns the mark's name in the legend.
-func (m Mark) String() string { return looks[m].name }
-
 // Color returns the colour of the mark's square.
-func (m Mark) Color() color.RGBA { return looks[m].color }
+func (v Mark) Color() color.RGBA { return colors[v] }
+
+// Marks holds a mark for each cell. In JSON they are numbers, since a map has thousands.
+type Marks []Mark
+
+// MarshalJSON writes an array of the marks' numbers.
+func (m Marks) MarshalJSON() ([]byte, error) {
+	text := append(make([]byte, 0, 2*len(m)+2), '[')
+	for i, mark := range m {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = strconv.AppendUint(text, uint64(mark), 10)
+	}
+	return append(text, ']'), nil
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (m *Marks) UnmarshalJSON(text []byte) error {
+	var numbers []uint8
+	err := json.Unmarshal(text, &numbers)
+	*m = make(Marks, len(numbers))
+	for i, n := range numbers {
+		(*m)[i] = Mark(n)
+	}
+	return err
+}
 
 func markOf(c streaming.ChunkInfo) Mark {
 	switch {

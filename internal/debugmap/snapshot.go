@@ -1,8 +1,11 @@
 // Package debugmap captures what the debug map shows: one layer of chunks around
-// a loader, and the loaders that reach into it. The window draws a [Snapshot]
-// directly and the web pages get it as JSON. Its size is bounded however large
+// a loader, and the loaders that reach into it. The window draws a [MapSnapshot]
+// directly, and the web pages get it as JSON; wire.yaml declares it for both.
+// Its size is bounded however large
 // the world is. Everything here runs on the streamer's goroutine.
 package debugmap
+
+//go:generate go run ../../cmd/statsgen wire.yaml
 
 import (
 	"iter"
@@ -22,7 +25,7 @@ const (
 	fitMargin      = 2 // room for the cached chunks behind the UnloadRadius
 )
 
-// Streamer is a *streaming.Streamer of any content.
+// Streamer is a *streaming.Streamer of any content, or one level of a pyramid.
 type Streamer interface {
 	Tracker() *streaming.Tracker
 	LastTick() streaming.TickResult
@@ -30,10 +33,17 @@ type Streamer interface {
 	Explain(streaming.Coord) streaming.Explanation
 }
 
+// level is a Streamer that is one level of a pyramid, where a chunk can be resident and not shown.
+type level interface {
+	IsShown(streaming.Coord) bool
+}
+
 // Query says which part of the world to capture. The zero Query shows the viewer's layer.
 type Query struct {
 	// Follow is the loader to centre on. Zero, or a loader that is gone, means the viewer.
 	Follow streaming.LoaderID
+	// Step moves on from that loader by this many, or back. After the last comes the first.
+	Step int
 	// At, if not nil, is a chunk to centre on instead.
 	At *streaming.Coord
 	// Layer moves the map along the axis that it does not show, if that is divided.
@@ -42,67 +52,31 @@ type Query struct {
 	Reach int
 }
 
-// Snapshot is a square of Side × Side chunks, stored by rows from the top left.
-// It is the MapSnapshot of web/map-snapshot.ts.
-type Snapshot struct {
-	// Axes holds the world axes (0 is X) of the columns, the rows and the layers.
-	// Rows run down the screen, along +Z or along −Y.
-	Axes [3]int `json:"axes"`
-	// Layered is whether the grid has more than this layer.
-	Layered bool     `json:"layered"`
-	Center  [3]int32 `json:"center"`
-	Side    int      `json:"side"`
+// Axes is three world axes, where 0 is X.
+type Axes = [3]int
 
-	Marks     []Mark `json:"marks"`
-	RefCounts []int  `json:"refCounts"`
-	// Unsaved lists the cells whose edits are not yet in the store.
-	Unsaved []int `json:"unsaved"`
+// Counts holds a number for each cell.
+type Counts = []int
 
-	// Loaders holds the followed loader, then those nearest the centre that reach into the map.
-	Loaders []Loader `json:"loaders"`
-	// Followed is the followed loader, or zero if there is none at all.
-	// Previous and Next are its neighbours among all loaders.
-	Followed streaming.LoaderID `json:"followed"`
-	Previous streaming.LoaderID `json:"previous"`
-	Next     streaming.LoaderID `json:"next"`
-
-	LoaderCount int `json:"loaderCount"`
-	Active      int `json:"active"`
-	Events      int `json:"events"`
-}
-
-// Loader is a loader as the map draws it, in cells from the top left corner.
-type Loader struct {
-	ID streaming.LoaderID `json:"id"`
-	X  float64            `json:"x"`
-	Y  float64            `json:"y"`
-	// Heading is the view direction on the map: of length 1, or zero for none.
-	Heading [2]float64 `json:"heading"`
-	// Load, Preload and Unload are where its three regions cut the layer.
-	Load    Rect `json:"load"`
-	Preload Rect `json:"preload"`
-	Unload  Rect `json:"unload"`
-
-	distance int64
-}
-
-// Rect is a rectangle of cells, which may stick out of the map. The zero Rect is empty.
-type Rect struct {
-	X int64 `json:"x"`
-	Y int64 `json:"y"`
-	W int64 `json:"w"`
-	H int64 `json:"h"`
-}
+// The names that render/hud uses.
+type (
+	// Snapshot is MapSnapshot.
+	Snapshot = MapSnapshot
+	// Loader is MapLoader.
+	Loader = MapLoader
+	// Rect is MapRect.
+	Rect = MapRect
+)
 
 // Capture fills the snapshot, reusing its storage. Call it after Tick.
-func (m *Snapshot) Capture(s Streamer, q Query) {
+func (m *MapSnapshot) Capture(s Streamer, q Query) {
 	tracker, tick := s.Tracker(), s.LastTick()
 	size := parts(tracker.Grid().ChunkSize)
 	m.Axes = axesFor(size)
 	m.Layered = size[m.Axes[2]] != 0
 	m.Active, m.Events = tracker.ActiveCount(), tick.Stats.Events
 
-	m.Followed = followed(tracker, q.Follow, tick.Grid)
+	m.Followed = stepFrom(tracker, followed(tracker, q.Follow, tick.Grid), q.Step)
 	region, _ := tracker.Region(m.Followed) // with no loader, the origin
 	m.place(region, q, size)
 	m.captureChunks(s)
@@ -110,7 +84,7 @@ func (m *Snapshot) Capture(s Streamer, q Query) {
 }
 
 // At returns the chunk in a cell.
-func (m *Snapshot) At(column, row int) streaming.Coord {
+func (m *MapSnapshot) At(column, row int) streaming.Coord {
 	c, reach := m.Center, m.Side/2
 	c[m.Axes[0]] += int32(column - reach)
 	c[m.Axes[1]] += int32(row-reach) * int32(m.rowSign())
@@ -129,7 +103,7 @@ func axesFor(size [3]float64) [3]int {
 }
 
 // rowSign keeps +Y at the top of the screen.
-func (m *Snapshot) rowSign() int64 {
+func (m *MapSnapshot) rowSign() int64 {
 	if m.Axes[1] == 1 {
 		return -1
 	}
@@ -137,7 +111,7 @@ func (m *Snapshot) rowSign() int64 {
 }
 
 // place sets the centre and the side, keeping the whole square inside the int32 range.
-func (m *Snapshot) place(region streaming.Region, q Query, size [3]float64) {
+func (m *MapSnapshot) place(region streaming.Region, q Query, size [3]float64) {
 	center := ints(region.Center)
 	reach := q.Reach
 	if reach <= 0 {
@@ -168,7 +142,7 @@ func (m *Snapshot) place(region streaming.Region, q Query, size [3]float64) {
 	}
 }
 
-func (m *Snapshot) box() streaming.Box {
+func (m *MapSnapshot) box() streaming.Box {
 	lo, hi, reach := m.Center, m.Center, int32(m.Side/2)
 	for _, a := range m.Axes[:2] {
 		lo[a] -= reach
@@ -178,20 +152,34 @@ func (m *Snapshot) box() streaming.Box {
 }
 
 // cell returns the column and row of a chunk, which may lie outside the map.
-func (m *Snapshot) cell(c streaming.Coord) (column, row int64) {
+func (m *MapSnapshot) cell(c streaming.Coord) (column, row int64) {
 	p, reach := ints(c), int64(m.Side/2)
 	across, down := m.Axes[0], m.Axes[1]
 	return reach + p[across] - int64(m.Center[across]), reach + (p[down]-int64(m.Center[down]))*m.rowSign()
 }
 
-func (m *Snapshot) captureChunks(s Streamer) {
+func (m *MapSnapshot) captureChunks(s Streamer) {
 	m.Marks = zeroed(m.Marks, m.Side*m.Side)
 	m.RefCounts = zeroed(m.RefCounts, m.Side*m.Side)
 	m.Unsaved = zeroed(m.Unsaved, 0)
+	pyramid, leveled := s.(level)
+	if leveled {
+		m.Hidden = zeroed(m.Hidden, 0)
+	} else {
+		m.Hidden = nil
+	}
+	// Chunks leaves out those that a loader keeps and nobody has asked for, so the counts come from the tracker.
+	tracker := s.Tracker()
+	for i := range m.RefCounts {
+		m.RefCounts[i] = tracker.RefCount(m.At(i%m.Side, i/m.Side))
+	}
 	for c := range s.Chunks(m.box()) {
 		column, row := m.cell(c.Pos)
 		i := int(row)*m.Side + int(column)
-		m.Marks[i], m.RefCounts[i] = markOf(c), c.RefCount
+		m.Marks[i] = markOf(c)
+		if leveled && c.Residency == streaming.Resident && !pyramid.IsShown(c.Pos) {
+			m.Hidden = append(m.Hidden, i)
+		}
 		if c.Unsaved {
 			m.Unsaved = append(m.Unsaved, i)
 		}

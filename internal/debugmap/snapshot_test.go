@@ -52,15 +52,15 @@ func (w *world) add(l streaming.Loader) streaming.LoaderID {
 	return id
 }
 
-func (w *world) capture(q debugmap.Query) *debugmap.Snapshot {
+func (w *world) capture(q debugmap.Query) *debugmap.MapSnapshot {
 	w.tracker.Update()
 	w.streamer.Tick()
-	m := new(debugmap.Snapshot)
+	m := new(debugmap.MapSnapshot)
 	m.Capture(w.streamer, q)
 	return m
 }
 
-func picture(m *debugmap.Snapshot) (rows []string) {
+func picture(m *debugmap.MapSnapshot) (rows []string) {
 	for row := range slices.Chunk(m.Marks, m.Side) {
 		var text []byte
 		for _, mark := range row {
@@ -169,7 +169,7 @@ func TestTheMapFollowsTheViewerUnlessToldOtherwise(t *testing.T) {
 		if want := []streaming.LoaderID{ids[c.previous], ids[c.followed], ids[c.next]}; m.Center != c.center || !slices.Equal(got, want) {
 			t.Errorf("%s: centre %v, loaders %v; want %v, %v", name, m.Center, got, c.center, want)
 		}
-		if cut := m.Loaders[0].Load != (debugmap.Rect{}); cut != (c.center[1] == 0) {
+		if cut := m.Loaders[0].Load != (debugmap.MapRect{}); cut != (c.center[1] == 0) {
 			t.Errorf("%s: outline %v on layer %d", name, m.Loaders[0].Load, c.center[1])
 		}
 	}

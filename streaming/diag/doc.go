@@ -1,6 +1,7 @@
 // Package diag serves a live diagnostics page for any program that streams
 // chunks: the stats overlay, the debug map, [streaming.Streamer.Explain] for a
-// clicked chunk, and plots of the last minute.
+// clicked chunk, the loaders that have waited longest, and plots of the last
+// minute. [Probe.AddStats] adds a game's own stats.
 //
 //	page := diag.NewHandler()
 //	http.Handle("/debug/stream", page)

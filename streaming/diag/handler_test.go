@@ -53,7 +53,7 @@ func TestThePageIsReadOnly(t *testing.T) {
 }
 
 func TestABadQuestionIsRefusedByName(t *testing.T) {
-	for _, query := range []string{"since=-1", "follow=bob", "at=1,2", "explain=1,2,3,4", "explain=0,0,2147483648", "layer=1.5", "reach=x"} {
+	for _, query := range []string{"since=-1", "follow=bob", "at=1,2", "explain=1,2,3,4", "explain=0,0,2147483648", "layer=1.5", "reach=x", "step=1.5", "level=top"} {
 		key, _, _ := strings.Cut(query, "=")
 		if w := get(NewHandler(), "/?get=poll&"+query); w.Code != http.StatusBadRequest || !strings.HasPrefix(w.Body.String(), key+": ") {
 			t.Errorf("%s gives %d %q", query, w.Code, w.Body)

@@ -34,7 +34,7 @@ type Probe struct {
 	closeOnce sync.Once
 
 	// The rest belongs to the streamer's goroutine. Times count from start.
-	streamer     streamer
+	levels       []streamer // of a pyramid, finest first, or else the one streamer
 	start        time.Time
 	lastPublish  time.Duration
 	restUntil    time.Duration
@@ -46,17 +46,31 @@ type Probe struct {
 // Watch shows s on h's page under a name, in place of any streamer that had that
 // name. It may be called from any goroutine, also while h is serving.
 func Watch[T any](h *Handler, name string, s *streaming.Streamer[T]) *Probe {
+	return watch(h, name, s)
+}
+
+func watch(h *Handler, name string, levels ...streamer) *Probe {
 	p := &Probe{
 		handler:   h,
 		name:      validText(name),
 		id:        newProbeID(),
 		questions: make(chan *question, maxWaiting),
 		closed:    make(chan struct{}),
-		streamer:  s,
+		levels:    levels,
 		start:     time.Now(),
 	}
 	h.add(p)
 	return p
+}
+
+// AddStats shows a game's own stats beside the engine's. Give it a pointer to the
+// FrameStats that statsgen generated from the game's schema: each Publish reads
+// it. Call it once for each schema, on the streamer's goroutine. On a nil Probe
+// it does nothing.
+func (p *Probe) AddStats(stats streaming.Stats) {
+	if p != nil && stats != nil {
+		p.frames.addGame(stats)
+	}
 }
 
 // Publish records the last tick and answers at most one waiting browser. Call it
@@ -73,7 +87,8 @@ func (p *Probe) Publish(frame streaming.Frame) {
 		frame.Time = now - p.lastPublish
 	}
 	p.lastPublish = now
-	tick := p.streamer.LastTick().Stats
+	s := p.levels[0]
+	tick := s.LastTick().Stats
 	p.history.add(now, frame.Time, tick.PendingCount, tick.LoadedThisTick)
 
 	q := p.nextQuestion(now)
@@ -83,10 +98,10 @@ func (p *Probe) Publish(frame streaming.Frame) {
 	if now >= p.watchedUntil {
 		p.frames.forget()
 	}
-	if view := p.streamer.LastTick().Grid; frame.Pos == (streaming.Vec3{}) && !view.Box.Empty() {
-		frame.Pos = p.streamer.Tracker().Grid().Center(view.Center)
+	if view := s.LastTick().Grid; frame.Pos == (streaming.Vec3{}) && !view.Box.Empty() {
+		frame.Pos = s.Tracker().Grid().Center(view.Center)
 	}
-	p.frames.add(p.streamer.FrameStats(frame))
+	p.frames.add(s.FrameStats(frame))
 	if q != nil {
 		q.reply <- p.answer(q, now)
 		took := time.Since(p.start) - now
@@ -122,11 +137,14 @@ func (p *Probe) nextQuestion(now time.Duration) *question {
 
 // answer only copies; encoding is left to the request's goroutine.
 func (p *Probe) answer(q *question, now time.Duration) *answer {
-	a := &answer{Plots: p.history.plots(now)}
-	a.Frames, a.Sequence = p.frames.since(q.since)
-	a.Map.Capture(p.streamer, q.view)
+	a := &answer{frames: p.frames.since(q.since), Plots: p.history.plots(now), Levels: len(p.levels)}
+	a.Level = min(max(q.level, 0), a.Levels-1)
+	s := p.levels[a.Level]
+	a.Map.Capture(s, q.view)
+	a.Waits = longestWaits(s)
 	if q.explain != nil {
-		a.Explanation = debugmap.Explain(p.streamer, *q.explain)
+		a.Explanation = debugmap.Explain(s, *q.explain)
+		a.Explanation.Level = a.Level
 	}
 	return a
 }

@@ -172,7 +172,7 @@ func TestEagerBrowsersGetATwentiethOfTheTicksGoroutine(t *testing.T) {
 		h := NewHandler()
 		g := newGame(t, h, "terrain", 4)
 		slow := &slowStreamer{streamer: g.streamer, cost: 5 * time.Millisecond}
-		g.probe.streamer = slow
+		g.probe.levels[0] = slow
 		start := time.Now()
 		var browsers sync.WaitGroup
 		for range 10 {

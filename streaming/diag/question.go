@@ -19,6 +19,7 @@ const patience = 2 * time.Second
 type question struct {
 	ctx     context.Context
 	since   uint64
+	level   int
 	view    debugmap.Query
 	explain *streaming.Coord
 	reply   chan *answer // has room for the answer, so the tick never waits
@@ -26,11 +27,14 @@ type question struct {
 
 // answer is the Answer of web/pages/diag/connection.ts.
 type answer struct {
-	Frames      []byte                `json:"frames"`
-	Sequence    uint64                `json:"sequence"`
-	Plots       plots                 `json:"plots"`
-	Map         debugmap.Snapshot     `json:"map"`
-	Explanation *debugmap.Explanation `json:"explanation,omitempty"`
+	frames
+	Plots       plots                      `json:"plots"`
+	Map         debugmap.MapSnapshot       `json:"map"`
+	Explanation *debugmap.ChunkExplanation `json:"explanation,omitempty"`
+	Waits       []wait                     `json:"waits,omitzero"`
+	// The map and the explanation are of level Level. A plain streamer has one level.
+	Level  int `json:"level"`
+	Levels int `json:"levels"`
 }
 
 // ask returns the tick's answer, or nil if none came in time.
@@ -63,6 +67,8 @@ func parseQuestion(form url.Values) (*question, error) {
 			return err
 		}},
 		{"follow", "a loader's ID", func(s string) error { return q.view.Follow.UnmarshalText([]byte(s)) }},
+		{"step", "a whole number", func(s string) (err error) { q.view.Step, err = strconv.Atoi(s); return err }},
+		{"level", "a whole number", func(s string) (err error) { q.level, err = strconv.Atoi(s); return err }},
 		{"at", chunk, func(s string) (err error) { q.view.At, err = parseCoord(s); return err }},
 		{"explain", chunk, func(s string) (err error) { q.explain, err = parseCoord(s); return err }},
 		{"layer", "a whole number", func(s string) (err error) { q.view.Layer, err = parseInt32(s); return err }},

@@ -12,3 +12,13 @@ export function onClick(id: string, action: () => void): void {
 export function errorText(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/**
+ * Gives a table's body a row for each item, and pairs them. It keeps the rows that are there, so
+ * that the focus and a selection survive an update.
+ */
+export function fitRows<T>(table: HTMLTableElement, items: readonly T[]): [HTMLTableRowElement, T][] {
+  const body = table.tBodies[0] ?? table.createTBody();
+  while (body.rows.length > items.length) body.deleteRow(-1);
+  return items.map((item, i) => [body.rows[i] ?? body.insertRow(), item]);
+}

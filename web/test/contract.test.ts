@@ -1,13 +1,14 @@
 import { beforeAll, expect, test } from "vitest";
 import { checkStatsLayout, decodeFrameStats, MAP_MARKS, StatsAggregator } from "../index.js";
-import { unpackFrames } from "../pages/diag/connection.js";
-import { goCommand, run } from "./go.js";
+import { unpackFrames } from "../pages/diag/report.js";
+import { goBuild, run } from "./go.js";
 
-const fixture = goCommand("./web/test/fixture");
 let go: { stats: Record<string, unknown>; frame: number[]; layout: number[]; marks: unknown };
 
 beforeAll(async () => {
+  const fixture = await goBuild("./web/test/fixture");
   go = JSON.parse((await run(fixture.path)).stdout);
+  return fixture.remove;
 });
 
 /** Go writes FrameTimeMs where TypeScript writes frameTimeMs. */

@@ -2,7 +2,6 @@
 import { expect, test, vi } from "vitest";
 import { type ChunkExplanation, DebugMap, ExplainPanel, type MapSnapshot } from "../index.js";
 import { cellOfChunk, chunkInCell } from "../map-snapshot.js";
-import { parseChunk } from "../pages/diag/navigation.js";
 
 const fromAbove: MapSnapshot = {
   axes: [0, 2, 1],
@@ -70,20 +69,9 @@ test("an explanation shows markup in an error as text, and counts the loaders it
   const panel = new ExplainPanel(document.body);
   panel.update(explanation);
   expect(panel.element.querySelector("b")).toBeNull();
-  for (const text of ["Chunk (2, 0, -1)", explanation.error, "0.1, 1.1 and 9998 more", "0.25 direction"]) {
+  for (const text of ["Chunk (2, 0, -1)", explanation.error, "#0:1, #1:1 and 9998 more", "0.25 direction"]) {
     expect(panel.element.textContent).toContain(text);
   }
   panel.update(undefined);
   expect(panel.element.textContent).not.toContain("bold");
-});
-
-test("a chunk can be typed as Go prints it, or with two numbers on a flat grid", () => {
-  expect(parseChunk(" (2, 0, -1) ", fromAbove)).toEqual([2, 0, -1]);
-  expect(parseChunk("2 0 -1", fromAbove)).toEqual([2, 0, -1]);
-  expect(parseChunk("2,3", upright)).toEqual([2, 3, 0]);
-  expect(parseChunk("2,3", { ...fromAbove, layered: false })).toEqual([2, 0, 3]);
-});
-
-test.each(["", "2,3", "1,2,3,4", "1.5,0,0", "a,b,c", "2147483648,0,0"])("%j is not a chunk in 3D", (text) => {
-  expect(parseChunk(text, fromAbove)).toBeUndefined();
 });

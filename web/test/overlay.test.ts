@@ -44,7 +44,7 @@ test("the overlay shows the stream below fps, frame time, camera, atlas and memo
     "Resident: 376  Atlas: 40/512",
     "Memory: 12.0 MiB",
     "Stream: Loading ■■□□ 2/4",
-    "Pending: 12  Cached: 45",
+    "Pending: 12  Outside radius: 45",
     "Chunk: (2, 0, -1)",
   ]);
 });

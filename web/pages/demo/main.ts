@@ -1,21 +1,22 @@
-import { checkStatsLayout, DebugMap, ExplainPanel, StatsAggregator, StatsOverlay } from "../../index.js";
+import { checkStatsLayout } from "../../index.js";
 import { byId } from "../page.js";
-import { listenToControls, listenToKeys, listenToPointer } from "./input.js";
-import type { Command, DemoMessage, Description } from "./protocol.js";
-import { addSliders } from "./sliders.js";
+import { listenToControls } from "./controls.js";
+import { FrameLoop } from "./frame-loop.js";
+import { listenToKeys } from "./keys.js";
+import { Panels } from "./panels.js";
+import { Player } from "./player.js";
+import { listenToPointer } from "./pointer.js";
+import type { Command, DemoMessage, Description, FrameRequest } from "./protocol.js";
 import { WorldView } from "./world-view.js";
 
 const NOTICE_MS = 4000;
 
 const worker = new Worker("worker_gen.js");
-const send = (command: Command) => worker.postMessage(command);
+const send = (message: Command | FrameRequest) => worker.postMessage(message);
 
-const aggregator = new StatsAggregator();
-const overlay = new StatsOverlay(byId("overlay", HTMLElement));
-const explain = new ExplainPanel(byId("explain", HTMLElement));
 const notice = byId("notice", HTMLElement);
 let noticeTimer: number | undefined;
-let running: { view: WorldView; map: DebugMap } | undefined;
+let running: { view: WorldView; panels: Panels; loop: FrameLoop } | undefined;
 let flights = 0;
 
 worker.addEventListener("error", (event) => stop(event.message || "the worker did not load"));
@@ -32,11 +33,9 @@ function receive(message: DemoMessage): void {
     case "described":
       running = start(message.description);
       break;
-    case "stats": {
-      const digest = aggregator.push(message.frame);
-      if (digest) overlay.update(digest);
+    case "stats":
+      running?.panels.showStats(message.frame);
       break;
-    }
     case "put":
       running?.view.put(message.x, message.y, message.tiles, message.rects);
       break;
@@ -45,16 +44,12 @@ function receive(message: DemoMessage): void {
       break;
     case "scene":
       running?.view.show(message.scene);
+      running?.loop.next();
       break;
-    case "inspected": {
-      const { map, explanation } = message.inspection;
-      explain.update(explanation);
-      if (!running) break;
-      running.view.selected = explanation?.pos;
-      running.map.update(map);
-      running.map.select(explanation?.pos);
+    case "inspected":
+      running?.panels.showInspection(message.inspection);
+      if (running) running.view.selected = message.inspection.explanation?.pos;
       break;
-    }
     case "animation_complete":
       byId("flights", HTMLElement).textContent = `Flights: ${++flights}`;
       break;
@@ -74,16 +69,24 @@ function receive(message: DemoMessage): void {
 function start(world: Description): NonNullable<typeof running> {
   const canvas = byId("world", HTMLCanvasElement);
   const view = new WorldView(canvas, world);
-  const map = new DebugMap(byId("map", HTMLElement), {
-    onSelect: ([x, y]) => send({ type: "select", x: x * world.chunkSize, y: y * world.chunkSize }),
+  const player = new Player(view, send);
+  const closeExplanation = () => {
+    send({ type: "deselect" });
+    canvas.focus();
+  };
+  const panels = new Panels(world, send, closeExplanation);
+  listenToKeys(canvas, player, {
+    focusMap: () => panels.map.focus(),
+    closeExplanation,
   });
-  addSliders(byId("sliders", HTMLElement), world.settings, (settings) =>
-    send({ type: "configure", settings }),
-  );
-  listenToKeys(view, send);
-  listenToPointer(canvas, view, send);
+  listenToPointer(canvas, player);
   listenToControls(view, send);
-  return { view, map };
+  const loop = new FrameLoop(
+    (elapsedMs) => send({ type: "frame", elapsedMs }),
+    () => view.draw(),
+  );
+  loop.next();
+  return { view, panels, loop };
 }
 
 function stop(reason: string): void {

@@ -19,6 +19,8 @@ export interface Settings {
 export interface Description {
   layout: number[];
   chunkSize: number;
+  /** How many loads can run at once. */
+  workers: number;
   palette: [number, number, number][];
   settings: Settings;
 }
@@ -31,11 +33,17 @@ export interface Inspection {
 /** What a click on the world does. */
 export type Tool = "select" | "dig" | "add_loader" | "fly_to";
 
-/** From the page to the worker. Positions are in tiles, with Y up. */
+/** Asks the worker for one frame, whose last message is a "scene". */
+export interface FrameRequest {
+  type: "frame";
+  elapsedMs: number;
+}
+
+/** From the page to the game. Positions are in tiles, with Y up. */
 export type Command =
   | { type: Tool; x: number; y: number }
   | { type: "steer"; x: number; y: number; digging: boolean }
-  | { type: "fly_far" | "remove_loaders" }
+  | { type: "fly_far" | "remove_loaders" | "deselect" }
   | { type: "look"; reach: number }
   | { type: "configure"; settings: Partial<Settings> };
 

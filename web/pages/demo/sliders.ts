@@ -5,8 +5,11 @@ type Key = Exclude<keyof Settings, "paused">;
 type Slider = [key: Key, label: string, min: number, max: number, step: number];
 
 const GROUPS: Record<string, Slider[]> = {
-  "Budget and radii": [
+  Speed: [
     ["budget", "Budget", 1, 32, 1],
+    ["latencyMs", "Latency, ms", 0, 1000, 10],
+  ],
+  Radii: [
     ["radius", "Radius", 0, 16, 1],
     ["preloadRadius", "Preload radius", 0, 16, 1],
     ["unloadRadius", "Unload radius", 0, 16, 1],
@@ -17,19 +20,17 @@ const GROUPS: Record<string, Slider[]> = {
     ["lod", "Level of detail", 0, 2, 0.1],
     ["visibility", "Visibility", 0, 2, 0.1],
   ],
-  Source: [
-    ["latencyMs", "Latency, ms", 0, 1000, 10],
-    ["failPercent", "Failing chunks, %", 0, 50, 1],
-  ],
+  Faults: [["failPercent", "Failing chunks, %", 0, 50, 1]],
 };
 
 const RADII: Key[] = ["radius", "preloadRadius", "unloadRadius"];
 
+/** Returns the settings, which it keeps up to date. */
 export function addSliders(
   parent: Element,
   initial: Settings,
   onChange: (settings: Partial<Settings>) => void,
-): void {
+): Readonly<Settings> {
   const values = { ...initial };
   const shows: (() => void)[] = [];
   for (const [title, sliders] of Object.entries(GROUPS)) {
@@ -52,6 +53,7 @@ export function addSliders(
       parent.append(Object.assign(element("label", {}, label, output, input), { htmlFor: key }));
     }
   }
+  return values;
 }
 
 /** A radius pushes its neighbours along, so that the sliders show what the tracker uses. */

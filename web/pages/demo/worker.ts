@@ -1,5 +1,5 @@
 import { errorText } from "../page.js";
-import type { Command, DemoMessage, Description } from "./protocol.js";
+import type { Command, DemoMessage, Description, FrameRequest } from "./protocol.js";
 
 interface ChunkListener {
   put(x: number, y: number, tiles: Uint8Array, rects: Uint8Array): void;
@@ -26,8 +26,8 @@ declare function collectFrameStats(): Float32Array;
 declare function takeAnimationCompleted(): boolean;
 declare const tileDemo: TileDemo;
 
-const FRAME_MS = 1000 / 60;
-const FRAMES_PER_INSPECTION = 6;
+const INSPECTION_MS = 100;
+let sinceInspection = INSPECTION_MS;
 
 const chunks: ChunkListener = {
   put: (x, y, tiles, rects) => postMessage({ type: "put", x, y, tiles, rects }),
@@ -44,38 +44,31 @@ async function startModule(): Promise<void> {
   void go.run(instance);
 }
 
-function frame(elapsedMs: number, count: number): void {
+function frame(elapsedMs: number): void {
   refuse(tileDemo.step(elapsedMs, chunks));
   postMessage({ type: "stats", frame: collectFrameStats() });
-  postMessage({ type: "scene", scene: JSON.parse(tileDemo.scene()) });
   if (takeAnimationCompleted()) postMessage({ type: "animation_complete" });
-  if (count % FRAMES_PER_INSPECTION === 0) {
+  sinceInspection += elapsedMs;
+  if (sinceInspection >= INSPECTION_MS) {
+    sinceInspection = 0;
     postMessage({ type: "inspected", inspection: JSON.parse(tileDemo.inspect()) });
   }
+  postMessage({ type: "scene", scene: JSON.parse(tileDemo.scene()) });
 }
 
 function refuse(reason: string): void {
   if (reason) postMessage({ type: "refused", reason });
 }
 
-async function main(): Promise<never> {
+async function main(): Promise<void> {
   await startModule();
-  addEventListener("message", ({ data }: MessageEvent<Command>) =>
-    refuse(tileDemo.command(JSON.stringify(data))),
-  );
+  addEventListener("message", ({ data }: MessageEvent<Command | FrameRequest>) => {
+    if (data.type === "frame") frame(data.elapsedMs);
+    else refuse(tileDemo.command(JSON.stringify(data)));
+  });
   const description: Description = JSON.parse(tileDemo.describe());
   postMessage({ type: "ready", layout: description.layout });
   postMessage({ type: "described", description });
-
-  let last = performance.now();
-  let due = last;
-  for (let count = 0; ; count++) {
-    due = Math.max(due + FRAME_MS, performance.now());
-    await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
-    const now = performance.now();
-    frame(now - last, count);
-    last = now;
-  }
 }
 
 main().catch((error) => postMessage({ type: "error", message: errorText(error) }));

@@ -1,6 +1,7 @@
 import { fitCanvas } from "../../dom.js";
 import { paintCross, paintLoaders, paintSelection } from "../../map-painter.js";
-import { type ChunkPos, cellOfChunk, chunkInCell, type MapSnapshot, markInCell } from "../../map-snapshot.js";
+import { type ChunkPos, cellOfChunk, chunkInCell, markInCell } from "../../map-snapshot.js";
+import type { MapSnapshot } from "../../map-wire.js";
 import type { Description } from "./protocol.js";
 
 const BACKGROUND = "#07090d";
@@ -35,11 +36,13 @@ export class WorldView {
   readonly #chunks = new Map<string, Chunk>();
   #scene: MapSnapshot | undefined;
   #chunkPixels: number;
-  #drawPending = false;
+  /** Each tile's colour, as the four bytes of a pixel. */
+  readonly #palette: Uint32Array;
 
   constructor(canvas: HTMLCanvasElement, world: Description) {
     this.#canvas = canvas;
     this.#world = world;
+    this.#palette = new Uint32Array(Uint8Array.from(world.palette.flatMap((rgb) => [...rgb, 255])).buffer);
     const side = Math.min(canvas.clientWidth, canvas.clientHeight);
     this.#chunkPixels = Math.max(Math.round(side / STARTING_CHUNKS), MIN_CHUNK_PIXELS);
   }
@@ -54,12 +57,12 @@ export class WorldView {
   }
 
   put(x: number, y: number, tiles: Uint8Array, rects: Uint8Array): void {
-    const { chunkSize: size, palette } = this.#world;
+    const size = this.#world.chunkSize;
     const pixels = new ImageData(size, size);
-    pixels.data.fill(255);
+    const colors = new Uint32Array(pixels.data.buffer);
     tiles.forEach((tile, i) => {
       const fromTop = size - 1 - Math.floor(i / size);
-      pixels.data.set(palette[tile] ?? [], (fromTop * size + (i % size)) * 4);
+      colors[fromTop * size + (i % size)] = this.#palette[tile] ?? 0;
     });
     const image = Object.assign(document.createElement("canvas"), { width: size, height: size });
     image.getContext("2d")?.putImageData(pixels, 0, 0);
@@ -72,12 +75,6 @@ export class WorldView {
 
   show(scene: MapSnapshot): void {
     this.#scene = scene;
-    if (this.#drawPending) return;
-    this.#drawPending = true;
-    requestAnimationFrame(() => {
-      this.#drawPending = false;
-      this.#draw();
-    });
   }
 
   /** Returns the place in the world, in tiles, that lies this many pixels from the player. */
@@ -97,7 +94,7 @@ export class WorldView {
     return Math.round(this.#chunkPixels);
   }
 
-  #draw(): void {
+  draw(): void {
     const scene = this.#scene;
     const player = scene?.loaders[0];
     const context = fitCanvas(this.#canvas);
@@ -111,7 +108,10 @@ export class WorldView {
 
     for (let row = 0; row < scene.side; row++) {
       if (Math.abs(row + 0.5 - player.y) * cell > (height + cell) / 2) continue;
-      for (let column = 0; column < scene.side; column++) this.#drawChunk(context, scene, column, row);
+      for (let column = 0; column < scene.side; column++) {
+        if (Math.abs(column + 0.5 - player.x) * cell > (width + cell) / 2) continue;
+        this.#drawChunk(context, scene, column, row);
+      }
     }
     paintLoaders(context, scene, cell);
     const selected = this.selected && cellOfChunk(scene, this.selected);

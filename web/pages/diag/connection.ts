@@ -1,55 +1,29 @@
-import type { ChunkExplanation } from "../../explain-panel.js";
-import type { ChunkPos, MapSnapshot } from "../../map-snapshot.js";
 import { errorText } from "../page.js";
-import type { History } from "./plots.js";
-
-/** What the page wants to see. */
-export interface View {
-  streamer?: string | undefined;
-  follow?: string | undefined;
-  at?: ChunkPos | undefined;
-  layer?: number | undefined;
-  reach?: number | undefined;
-  explain?: ChunkPos | undefined;
-}
-
-export interface Answer {
-  /** Packed frames, as base64 of little-endian float32s. */
-  frames: string;
-  sequence: number;
-  plots: History;
-  map: MapSnapshot;
-  explanation?: ChunkExplanation;
-}
-
-export interface Report {
-  streamers: string[];
-  streamer: string;
-  /** Differs after a restart. */
-  probe: string;
-  layout: number[];
-  /** Missing when the streamer did not tick in time. */
-  answer?: Answer;
-}
+import type { Report } from "./report.js";
+import { queryOf, type View } from "./view.js";
 
 export interface Listener {
+  view(): View;
   /** `fresh` is set on the first report from a streamer. */
-  report(report: Report, fresh: boolean): void;
-  /** The handler found fault with the view. */
-  refused(reason: string): void;
-  lost(reason: string): void;
+  report(asked: View, report: Report, fresh: boolean): void;
+  failed(problem: string): void;
 }
 
 const POLL_MS = 250;
-const RETRY_MS = 1000;
+/** The pause after a failed poll doubles from the first of these to the second. */
+const RETRY_MS = 500;
+const MAX_RETRY_MS = 4000;
 const TIMEOUT_MS = 10_000;
+const MAX_REASON_LENGTH = 200;
 
 /** Polls the handler. Each poll waits for the last, so a slow page asks less often. */
 export class Connection {
   readonly #listener: Listener;
-  #view: View = {};
   #probe = "";
   #since = 0;
+  #failures = 0;
+  #asked: View = {};
+  #request = new AbortController();
   #wake = () => {};
 
   constructor(listener: Listener) {
@@ -57,63 +31,60 @@ export class Connection {
     document.addEventListener("visibilitychange", () => this.#wake());
   }
 
-  get view(): Readonly<View> {
-    return this.#view;
-  }
-
-  /** Changes part of the view and asks for it at once. */
-  change(part: View): void {
-    this.#view = { ...this.#view, ...part };
-    this.#wake();
+  /** Asks at once if the view has changed, unless the last poll failed. */
+  refresh(): void {
+    // A streamer that does not tick holds a poll for seconds, and its reply is of no use for another.
+    if (this.#listener.view().streamer !== this.#asked.streamer) this.#request.abort();
+    if (this.#isBehind()) this.#wake();
   }
 
   async run(): Promise<never> {
     for (;;) {
       const started = performance.now();
-      const view = this.#view;
+      this.#asked = this.#listener.view();
       // A hidden tab costs the program nothing.
-      const pause = document.hidden ? RETRY_MS : await this.#poll(view);
-      if (view !== this.#view) continue;
+      if (!document.hidden) await this.#poll(this.#asked);
+      if (this.#isBehind()) continue;
+      const retry = Math.min(RETRY_MS * 2 ** (this.#failures - 1), MAX_RETRY_MS);
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
-        setTimeout(resolve, started + pause - performance.now());
+        setTimeout(resolve, this.#failures > 0 ? retry : started + POLL_MS - performance.now());
       });
     }
   }
 
-  /** Returns the time from this poll to the next. */
-  async #poll(view: View): Promise<number> {
-    const query = new URLSearchParams({ get: "poll", probe: this.#probe, since: String(this.#since) });
-    for (const [key, value] of Object.entries(view)) {
-      if (value !== undefined) query.set(key, String(value));
-    }
-    let report: Report;
+  #isBehind(): boolean {
+    return this.#failures === 0 && queryOf(this.#listener.view()) !== queryOf(this.#asked);
+  }
+
+  async #poll(view: View): Promise<void> {
+    this.#request = new AbortController();
+    const signal = AbortSignal.any([this.#request.signal, AbortSignal.timeout(TIMEOUT_MS)]);
     try {
-      const response = await fetch(`?${query}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-      if (response.status === 400) {
-        this.#listener.refused(await response.text());
-        return RETRY_MS;
-      }
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
-      report = await response.json();
+      const query = `?get=poll&probe=${this.#probe}&since=${this.#since}&${queryOf(view)}`;
+      const response = await fetch(query, { signal });
+      if (response.ok) this.#take(view, await response.json());
+      else this.#fail(`The program answers ${response.status}: ${await reasonIn(response)}.`);
     } catch (error) {
-      this.#listener.lost(errorText(error));
-      return RETRY_MS;
+      if (this.#request.signal.aborted) return;
+      this.#fail(signal.aborted ? "The program does not answer." : `Disconnected (${errorText(error)}).`);
     }
-    // The user has moved on, and this report would undo that for a moment.
-    if (view !== this.#view) return 0;
+  }
+
+  #take(view: View, report: Report): void {
     const fresh = report.probe !== this.#probe;
+    this.#failures = 0;
     this.#probe = report.probe;
     this.#since = report.answer?.sequence ?? (fresh ? 0 : this.#since);
-    this.#listener.report(report, fresh);
-    return POLL_MS;
+    this.#listener.report(view, report, fresh);
+  }
+
+  #fail(problem: string): void {
+    this.#failures++;
+    this.#listener.failed(problem);
   }
 }
 
-/** Splits by the sender's own length of a frame, which may hold more stats than this page knows. */
-export function unpackFrames(base64: string, statCount: number): Float32Array[] {
-  const bytes = new DataView(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)).buffer);
-  return Array.from({ length: bytes.byteLength / 4 / statCount }, (_, frame) =>
-    Float32Array.from({ length: statCount }, (_, i) => bytes.getFloat32((frame * statCount + i) * 4, true)),
-  );
+async function reasonIn(response: Response): Promise<string> {
+  return (await response.text()).trim().slice(0, MAX_REASON_LENGTH) || "no reason given";
 }

@@ -1,62 +1,92 @@
-import { setText } from "../../dom.js";
-import { checkStatsLayout, DebugMap, ExplainPanel, StatsAggregator, StatsOverlay } from "../../index.js";
+import { checkStatsLayout, DebugMap, ExplainPanel } from "../../index.js";
 import { byId } from "../page.js";
-import { type Answer, Connection, type Report, unpackFrames } from "./connection.js";
+import { keepInAddress } from "./address.js";
+import { Connection } from "./connection.js";
+import { Controls } from "./controls.js";
+import { Figures } from "./figures.js";
 import { Navigation } from "./navigation.js";
-import { addPlots } from "./plots.js";
-import { addStatsTable } from "./stats-table.js";
+import type { Answer, Report } from "./report.js";
+import { Status } from "./status.js";
+import type { View } from "./view.js";
+import { WaitList } from "./waits.js";
 
-const aggregator = new StatsAggregator();
-const overlay = new StatsOverlay(byId("overlay", HTMLElement));
-const explain = new ExplainPanel(byId("explain", HTMLElement));
-const map = new DebugMap(byId("map", HTMLElement), {
-  onSelect: (pos) => connection.change({ explain: pos }),
-});
-const updatePlots = addPlots(byId("plots", HTMLElement));
-const updateTable = addStatsTable(byId("stats", HTMLElement));
-let layoutError: string | undefined;
-
+const navigation = new Navigation(showView);
 const connection = new Connection({
+  view: () => navigation.view,
   report: showReport,
-  // The loader's ID is the only part of the view that the page cannot check itself.
-  refused: () => navigation.loaderIsUnknown(),
-  lost: (reason) => showStatus("lost", `Disconnected (${reason}). Retrying.`),
+  failed: (problem) => status.set("lost", `${problem} Retrying.`),
 });
-const navigation = new Navigation(connection);
+const writeAddress = keepInAddress(navigation);
+const controls = new Controls(navigation);
+const status = new Status();
+const figures = new Figures();
+const waits = new WaitList((name) => navigation.follow(name));
+const explain = new ExplainPanel(byId("explain", HTMLElement), { onClose: closeExplanation });
+const map = new DebugMap(byId("map", HTMLElement), {
+  onSelect: (pos) => navigation.select(pos),
+  onPan: (center) => navigation.pan(center),
+  onZoom: (factor) => navigation.zoom(factor),
+});
+/** The streamer that the view named when the page was last emptied. */
+let chosenStreamer: string | undefined;
+
+addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape") return;
+  if (target instanceof Node && map.element.contains(target)) closeExplanation();
+  else map.focus();
+});
+navigation.open(location.hash.slice(1));
 void connection.run();
 
-function showReport(report: Report, fresh: boolean): void {
-  if (fresh) {
-    aggregator.reset();
-    layoutError = checkStatsLayout(report.layout);
-  }
-  navigation.update(report);
+function closeExplanation(): void {
+  navigation.select(undefined);
+  map.focus();
+}
+
+function showView(): void {
+  const { view } = navigation;
+  if (view.streamer !== chosenStreamer) clear();
+  chosenStreamer = view.streamer;
+  map.select(view.explain);
+  if (!view.explain) explain.update(undefined);
+  controls.showView();
+  writeAddress();
+  connection.refresh();
+}
+
+/** Empties the page, so that no streamer's figures stand under another's name. */
+function clear(): void {
+  status.forgetValues();
+  figures.clear();
+  waits.update(undefined);
+  map.update(undefined);
+  explain.update(undefined);
+}
+
+function showReport(asked: View, report: Report, fresh: boolean): void {
+  const { answer, layout, streamers } = report;
+  const layoutError = checkStatsLayout(layout);
+  if (fresh) clear();
+  controls.showStreamers(report);
+  const fitToShow = navigation.receive(asked, report);
+  controls.showView();
   if (layoutError) {
-    showStatus("lost", `Reload the page: ${layoutError}`);
-  } else if (report.streamers.length === 0) {
-    showStatus("waiting", "No streamer is watched. Call diag.Watch.");
-  } else if (!report.answer) {
-    showStatus("waiting", "The program is running but not ticking: Publish is not being called.");
+    status.set("lost", `Reload the page: ${layoutError}`);
+  } else if (streamers.length === 0) {
+    status.set("waiting", "No streamer is watched. Call diag.Watch.");
+  } else if (!answer) {
+    status.set("waiting", "This streamer is not ticking: its Publish is not being called.");
   } else {
-    showStatus("live", "Live");
-    showAnswer(report.answer, report.layout.length);
+    status.set("live", "Live");
+    figures.update(answer, layout.length);
+    waits.update(answer.waits);
+    if (fitToShow) showMap(answer);
   }
 }
 
-function showAnswer(answer: Answer, statCount: number): void {
-  for (const frame of unpackFrames(answer.frames, statCount)) aggregator.push(frame);
-  const digest = aggregator.digest();
-  if (digest) {
-    overlay.update(digest);
-    updateTable(digest);
-  }
-  map.update(answer.map);
-  map.select(answer.explanation?.pos);
-  explain.update(answer.explanation);
-  updatePlots(answer.plots);
-}
-
-function showStatus(status: "live" | "waiting" | "lost", text: string): void {
-  document.body.dataset.status = status;
-  setText(byId("status", HTMLElement), text);
+function showMap(answer: Answer): void {
+  controls.showAnswer(answer);
+  map.update({ ...answer.map, followed: navigation.followed ?? "" });
+  // An answer may be to a question from before the last click.
+  if (String(answer.explanation?.pos) === String(navigation.view.explain)) explain.update(answer.explanation);
 }

@@ -1,103 +1,183 @@
-import { element } from "../../dom.js";
-import type { ChunkPos, MapSnapshot } from "../../map-snapshot.js";
-import { byId, onClick } from "../page.js";
-import type { Connection, Report, View } from "./connection.js";
+import { loaderName } from "../../format.js";
+import type { ChunkPos } from "../../map-snapshot.js";
+import type { Answer, Report } from "./report.js";
+import { parseLoader, parseNumbers, queryOf, type View, viewOf } from "./view.js";
 
-const WHOLE_VIEW: View = { follow: undefined, at: undefined, layer: undefined, reach: undefined };
-const ZOOM_STEP = 1.5;
+const MIN_REACH = 2;
+const PARKED = "The map stays on this chunk and follows no loader. Reset goes back to the viewer.";
+const NO_CENTER: View = { follow: undefined, step: undefined, at: undefined, layer: undefined };
 
-/** Reads "2, 0, -1", "(2 0 -1)" or, on a 2D grid, just "2, 0". */
-export function parseChunk(text: string, map: Pick<MapSnapshot, "axes" | "layered">): ChunkPos | undefined {
-  const values = text
-    .split(/[\s,()]+/)
-    .filter(Boolean)
-    .map(Number);
-  const [a, b, c] = values;
-  if (a === undefined || b === undefined || values.length > 3 || values.some((v) => (v | 0) !== v)) {
-    return undefined;
-  }
-  if (c !== undefined) return [a, b, c];
-  if (map.layered) return undefined;
-  return map.axes[2] === 0 ? [0, a, b] : map.axes[2] === 1 ? [a, 0, b] : [a, b, 0];
-}
-
-/** The controls that choose a streamer, a loader, a layer and a chunk. */
+/**
+ * Owns the view, and the message about it. Each action builds on the view that is wanted, not on
+ * the one last answered, so none is lost while an answer is on its way. It knows nothing of the DOM.
+ */
 export class Navigation {
-  readonly #connection: Connection;
-  readonly #tabs = byId("streamers", HTMLElement);
-  readonly #loader = byId("loader", HTMLInputElement);
-  #shownTabs = "";
-  #map: MapSnapshot | undefined;
-  #typedLoader = false;
+  readonly #changed: () => void;
+  #view: View = {};
+  #message = "";
+  /** Says so while the program answers for another streamer than the one asked for. */
+  #standIn = "";
+  /** The last answer that was fit to show, and the view that asked for it. */
+  #shown: { view: View; answer: Answer } | undefined;
+  /** Two numbers, typed before any map had told which axes they are. */
+  #typedPair: string | undefined;
 
-  constructor(connection: Connection) {
-    this.#connection = connection;
-    const follow = (id: string | undefined) => connection.change({ follow: id, at: undefined, layer: 0 });
-    const climb = (by: number) => connection.change({ layer: (connection.view.layer ?? 0) + by });
-    const reach = () => ((this.#map?.side ?? 1) - 1) / 2;
-    onClick("previous", () => follow(this.#map?.previous));
-    onClick("next", () => follow(this.#map?.next));
-    onClick("down", () => climb(-1));
-    onClick("up", () => climb(1));
-    onClick("in", () => connection.change({ reach: Math.max(2, Math.floor(reach() / ZOOM_STEP)) }));
-    onClick("out", () => connection.change({ reach: Math.ceil(reach() * ZOOM_STEP) }));
-    onClick("reset", () => connection.change(WHOLE_VIEW));
-    onSubmit("follow", this.#loader, (text) => {
-      this.#typedLoader = true;
-      follow(text || undefined);
-    });
-    const chunk = byId("chunk", HTMLInputElement);
-    onSubmit("find", chunk, (text) => {
-      const pos = this.#map && parseChunk(text, this.#map);
-      if (pos) connection.change({ at: pos, layer: 0, explain: pos });
-      else complain(chunk, "Give a chunk as whole numbers, such as 2, 0, -1.");
-    });
+  /** `changed` is called when the view or the message has changed. */
+  constructor(changed: () => void) {
+    this.#changed = changed;
   }
 
-  update({ streamers, streamer, answer }: Report): void {
-    this.#showTabs(streamers, streamer);
-    if (!answer) return;
+  get view(): Readonly<View> {
+    return this.#view;
+  }
+
+  get message(): string {
+    return `${this.#standIn} ${this.#message}`.trim();
+  }
+
+  /** The loader in the middle of the map that is on screen, if there is one. */
+  get followed(): string | undefined {
+    if (!this.#shown || this.#shown.view.at) return undefined;
+    const { map } = this.#shown.answer;
+    return map.loaderCount > 0 ? map.followed : undefined;
+  }
+
+  /** Takes the whole view from the page's address. */
+  open(query: string): void {
+    const { view, ignored } = viewOf(query);
+    if (view.streamer !== this.#view.streamer) this.#shown = undefined;
+    this.#change(view, ignored.length > 0 ? `Ignored in the address: ${ignored.join(", ")}.` : "");
+  }
+
+  chooseStreamer(streamer: string): void {
+    this.#shown = undefined;
+    this.#change({ ...this.#toLevel(0), streamer });
+  }
+
+  /** Follows the loader that the text names, or the viewer if it is empty. */
+  follow(text: string): void {
+    const follow = parseLoader(text);
+    if (follow || text === "") this.#change({ ...NO_CENTER, follow });
+    else this.#change({}, `"${text}" is not a loader's ID, such as #3:1.`);
+  }
+
+  step(by: number): void {
+    this.#change({ step: (this.#view.step ?? 0) + by, at: undefined, layer: undefined });
+  }
+
+  /** Centres on the chunk that the text names, and explains it. On a flat grid two numbers will do. */
+  goTo(text: string): void {
+    const numbers = parseNumbers(text);
+    const map = this.#shown?.answer.map;
+    this.#typedPair = numbers.length === 2 && !map ? text : undefined;
+    if (numbers.length === 2 && map && !map.layered) numbers.splice(map.axes[2], 0, 0);
+    const [x, y, z] = numbers;
+    if (x !== undefined && y !== undefined && z !== undefined) {
+      this.#change({ ...this.#parkedAt([x, y, z]), explain: [x, y, z] }, PARKED);
+    } else {
+      this.#change({}, this.#typedPair ? "" : "Give a chunk as whole numbers, such as 2, 0, -1.");
+    }
+  }
+
+  pan(center: ChunkPos): void {
+    // A drag can ask for more than the coordinates hold.
+    const at = scaled(center, 1);
+    if (String(at) !== String(this.#view.at)) this.#change(this.#parkedAt(at));
+  }
+
+  climb(by: number): void {
+    this.#change({ layer: (this.#view.layer ?? 0) + by });
+  }
+
+  changeLevel(by: number): void {
+    const top = (this.#shown?.answer.levels ?? 1) - 1;
+    this.#change(this.#toLevel(Math.min(Math.max((this.#view.level ?? 0) + by, 0), top)));
+  }
+
+  /** Above 1, the squares grow. */
+  zoom(factor: number): void {
+    const reach = this.#reach();
+    if (reach === undefined) return;
+    const wanted = (factor > 1 ? Math.floor : Math.ceil)(reach / factor);
+    this.#change({ reach: Math.min(Math.max(wanted, MIN_REACH), 2 ** 20) });
+  }
+
+  select(explain: ChunkPos | undefined): void {
+    this.#change({ explain });
+  }
+
+  /** Goes back to the viewer, at its own zoom. */
+  reset(): void {
+    this.#change({ ...this.#toLevel(0), ...NO_CENTER, reach: undefined });
+  }
+
+  /**
+   * Takes in the report that `asked` got, and returns whether its map is fit to show. It is not if
+   * the program could not find the loader and centred on another.
+   */
+  receive(asked: View, { streamer, streamers, answer }: Report): boolean {
+    const other = (asked.streamer ?? streamer) !== streamer && streamers.length > 0;
+    this.#standIn = other ? `No streamer named "${asked.streamer}" is watched; this is "${streamer}".` : "";
+    if (!answer) return false;
     const { map } = answer;
-    this.#map = map;
-    byId("layers", HTMLElement).hidden = !map.layered;
-    const wanted = this.#connection.view.follow;
-    if (wanted !== undefined && wanted !== map.followed) this.loaderIsUnknown();
-    this.#typedLoader = false;
-    if (document.activeElement !== this.#loader) {
-      this.#loader.value = map.loaderCount > 0 ? map.followed : "";
-      this.#loader.setCustomValidity("");
+    const current = queryOf(asked) === queryOf(this.#view);
+    if (asked.follow && !asked.at && !asked.step && map.followed !== asked.follow) {
+      if (current) this.#loseLoader(asked.follow);
+      return false;
+    }
+    if (current) {
+      // Write down what the program made of it, so that the address names the very same view.
+      const stepped = asked.step && !asked.at && map.loaderCount > 0 ? map.followed : asked.follow;
+      const reach = asked.reach && (map.side - 1) / 2;
+      this.#change({ follow: stepped, step: undefined, level: answer.level, reach }, this.#message);
+    }
+    this.#shown = { view: current ? this.#view : asked, answer };
+    if (this.#typedPair) this.goTo(this.#typedPair);
+    return true;
+  }
+
+  /** Leaves on screen what is there. */
+  #loseLoader(id: string): void {
+    if (this.#shown && this.followed === id) {
+      const { center } = this.#shown.answer.map;
+      this.#change(this.#parkedAt(center), `Loader ${loaderName(id)} has left. The map stays where it was.`);
+    } else {
+      const { follow, at, layer } = this.#shown?.view ?? {};
+      const before = { follow: follow === id ? undefined : follow, at, layer };
+      this.#change(before, `No loader has the ID ${loaderName(id)}.`);
     }
   }
 
-  /** Goes back to the viewer. */
-  loaderIsUnknown(): void {
-    if (this.#typedLoader) complain(this.#loader, "No loader has this ID.");
-    this.#connection.change({ follow: undefined });
+  /** Pins the zoom too, which would otherwise fit a loader that is no longer followed. */
+  #parkedAt(at: ChunkPos): View {
+    return { ...NO_CENTER, at, reach: this.#reach() };
   }
 
-  #showTabs(names: string[], current: string): void {
-    const key = JSON.stringify([names, current]);
-    if (key === this.#shownTabs) return;
-    this.#shownTabs = key;
-    this.#tabs.replaceChildren();
-    for (const name of names) {
-      const tab = element("button", {}, name || "unnamed");
-      tab.setAttribute("aria-pressed", String(name === current));
-      tab.addEventListener("click", () => this.#connection.change({ streamer: name }));
-      this.#tabs.append(tab);
-    }
+  #reach(): number | undefined {
+    return this.#view.reach || (this.#shown && (this.#shown.answer.map.side - 1) / 2);
+  }
+
+  /** The same places, in chunks of another level. */
+  #toLevel(level: number): View {
+    const { at, explain, layer = 0 } = this.#view;
+    const factor = 2 ** ((this.#view.level ?? 0) - level);
+    return {
+      level,
+      layer: Math.trunc(layer * factor) | 0,
+      at: at && scaled(at, factor),
+      explain: explain && scaled(explain, factor),
+    };
+  }
+
+  #change(part: View, message = ""): void {
+    const view = { ...this.#view, ...part };
+    if (queryOf(view) === queryOf(this.#view) && message === this.#message) return;
+    [this.#view, this.#message] = [view, message];
+    this.#changed();
   }
 }
 
-function onSubmit(formId: string, input: HTMLInputElement, action: (text: string) => void): void {
-  input.addEventListener("input", () => input.setCustomValidity(""));
-  byId(formId, HTMLFormElement).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action(input.value.trim());
-  });
-}
-
-function complain(input: HTMLInputElement, message: string): void {
-  input.setCustomValidity(message);
-  input.reportValidity();
+function scaled([x, y, z]: ChunkPos, factor: number): ChunkPos {
+  const scale = (value: number) => Math.min(Math.max(Math.floor(value * factor), -(2 ** 31)), 2 ** 31 - 1);
+  return [scale(x), scale(y), scale(z)];
 }

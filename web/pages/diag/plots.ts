@@ -27,17 +27,20 @@ const PLOTS: Record<string, Line[]> = {
   "Loads a second": [{ key: "loadsPerSecond", label: "", color: "#3fb950" }],
 };
 
-const HEIGHT = 208;
+const HEIGHT = 104;
+
+/** Shows a history, or none. */
+type Update = (history: History | undefined) => void;
 
 /** Adds the plots to `parent`, and returns the function that updates them. */
-export function addPlots(parent: Element): (history: History) => void {
+export function addPlots(parent: Element): Update {
   const updates = Object.entries(PLOTS).map(([title, lines]) => addPlot(parent, title, lines));
   return (history) => {
     for (const update of updates) update(history);
   };
 }
 
-function addPlot(parent: Element, title: string, lines: Line[]): (history: History) => void {
+function addPlot(parent: Element, title: string, lines: Line[]): Update {
   const readouts = lines.map(({ color }) => element("span", { color }));
   const head = element("div", {}, element("strong", {}, title), ...readouts);
   const box = element("div", {}, head);
@@ -56,7 +59,7 @@ function addPlot(parent: Element, title: string, lines: Line[]): (history: Histo
   const options: uPlot.Options = {
     width: box.clientWidth,
     height: HEIGHT,
-    padding: [12, 20, 0, 0],
+    padding: [8, 20, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false }, sync: { key: "history" } },
     scales: {
@@ -64,8 +67,19 @@ function addPlot(parent: Element, title: string, lines: Line[]): (history: Histo
       y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, 1)] },
     },
     axes: [
-      { ...axis, size: 32, values: (_plot, ticks) => ticks.map((s) => (s === 0 ? "now" : `${s} s`)) },
-      { ...axis, size: 52, values: (_plot, ticks) => ticks.map(shortNumber) },
+      {
+        ...axis,
+        size: 26,
+        ticks: { show: false },
+        values: (_plot, ticks) => ticks.map((s) => (s === 0 ? "now" : `${s} s`)),
+      },
+      {
+        ...axis,
+        size: 44,
+        space: 22,
+        ticks: { show: false },
+        values: (_plot, ticks) => ticks.map(shortNumber),
+      },
     ],
     series: [
       {},
@@ -75,7 +89,7 @@ function addPlot(parent: Element, title: string, lines: Line[]): (history: Histo
   };
   const plot = new uPlot(options, [[], ...lines.map(() => [])], box);
   new ResizeObserver(() => plot.setSize({ width: box.clientWidth, height: HEIGHT })).observe(head);
-  return (history) => plot.setData([history.seconds, ...lines.map(({ key }) => history[key])]);
+  return (history) => plot.setData([history?.seconds ?? [], ...lines.map(({ key }) => history?.[key] ?? [])]);
 }
 
 function shortNumber(value: number): string {

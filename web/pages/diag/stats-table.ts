@@ -1,20 +1,23 @@
-import type { DiagnosticsDigest } from "../../aggregator.js";
-import { element, setText } from "../../dom.js";
-import { round } from "../../format.js";
-import { STATS } from "../../stats-layout.js";
+import { setText } from "../../dom.js";
+import { statValue } from "../../stat-text.js";
+import type { StatDescription } from "../../stats-layout.js";
+import type { StatReading } from "../../stats-window.js";
+import { fitRows } from "../page.js";
 
-/** Fills a description list with every stat of the schema, and returns the function that updates it. */
-export function addStatsTable(list: Element): (digest: DiagnosticsDigest) => void {
-  const rows = STATS.map((stat) => {
-    const [name, value] = [element("dt", {}, stat.name), element("dd")];
-    name.title = stat.unit ? `${stat.description} (${stat.unit})` : stat.description;
-    list.append(name, value);
-    return { key: stat.key, value };
-  });
-  return (digest) => {
-    for (const { key, value } of rows) {
-      const latest = digest[key];
-      setText(value, typeof latest === "number" ? round(latest, 2) : String(latest));
-    }
-  };
+const AGGREGATE_NOTES: Record<StatDescription["aggregate"], string> = {
+  latest: "",
+  mean: "The mean of the last 60 frames.",
+  max: "The most in the last 60 frames.",
+  sum: "The sum of the last 60 frames.",
+};
+
+/** Gives each stat a row: its name, value, unit and meaning. */
+export function showStats(table: HTMLTableElement, readings: readonly StatReading[]): void {
+  for (const [row, reading] of fitRows(table, readings)) {
+    const { name, unit, description, kind, aggregate } = reading.stat;
+    const note = kind === "counter" ? "A total since the start." : AGGREGATE_NOTES[aggregate];
+    [name, statValue(reading), unit, `${description} ${note}`.trim()].forEach((text, i) => {
+      setText(row.cells[i] ?? row.insertCell(), text);
+    });
+  }
 }

@@ -1,32 +1,37 @@
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterEach, expect, inject, test } from "vitest";
 import { decodeFrameStats, STAT_COUNT } from "../../index.js";
-import { goCommand, type Server, startServer } from "../go.js";
-import { type Tab, useChromium } from "./chromium.js";
+import {
+  EXPLAIN,
+  LETTERBOX,
+  MAP,
+  OVERLAY,
+  PHONE,
+  SQUARES,
+  type Tab,
+  type TabOptions,
+  useTabs,
+} from "./tab.js";
 
 declare function collectFrameStats(): Float32Array;
 declare function isAnimating(): boolean;
 declare function isChunkLoadedAt(...position: unknown[]): boolean;
 declare var takeAnimationCompleted: () => boolean;
 declare var takes: boolean[];
+declare const pictures: { drawnAt: number[]; scenes: number; shown: { fps: number; truth: number }[] };
 
-const webdemo = goCommand("./cmd/webdemo");
-const open = useChromium();
-const OVERLAY = ".chunkstream-overlay";
-const EXPLAIN = ".chunkstream-explain";
-let server: Server;
+const open = useTabs();
 let tab: Tab;
 
-beforeAll(async () => {
-  server = await startServer(webdemo.path, "-http", "127.0.0.1:0");
-});
-afterAll(() => server?.stop());
-
-beforeEach(async () => {
-  tab = await open(server.url);
-});
 afterEach(() => {
   expect(tab.problems).toEqual([]);
 });
+
+/** Opens the demo and waits until it has loaded all within the player's radius. */
+async function visit(options?: TabOptions) {
+  tab = await open(inject("demoUrl"), options);
+  await idle();
+  return tab;
+}
 
 function worker() {
   const [first] = tab.page.workers();
@@ -50,28 +55,26 @@ function pixelAt(right: number) {
 }
 
 async function clickWorld(right: number) {
-  const box = await tab.page.locator("#world").boundingBox();
-  if (!box) throw new Error("the world is not shown");
-  await tab.page.mouse.click(box.x + box.width / 2 + right, box.y + box.height / 2);
+  await tab.page.mouse.click(...(await tab.from("#world", right)));
+}
+
+/** Runs in the page, since the first state may pass between two polls. */
+function recordStatesInTitle(overlay: string) {
+  new MutationObserver(() => {
+    const state = document.querySelector(`${overlay} [data-state]`)?.textContent;
+    if (state && !document.title.endsWith(state)) document.title += ` ${state}`;
+  }).observe(document, { subtree: true, childList: true });
 }
 
 test("the page goes from Loading to Idle", async () => {
-  // Recorded in the page, since the first state may pass between two polls.
-  await tab.page.addInitScript((selector) => {
-    new MutationObserver(() => {
-      const state = document.querySelector(`${selector} [data-state]`)?.textContent;
-      if (state && !document.title.endsWith(state)) document.title += ` ${state}`;
-    }).observe(document, { subtree: true, childList: true });
-  }, OVERLAY);
-  await tab.page.reload();
-  await idle();
+  await visit({ prepare: (page) => page.addInitScript(recordStatesInTitle, OVERLAY) });
   expect(await tab.page.title()).toMatch(/WebAssembly Loading.* Idle$/);
   expect(await tab.text(OVERLAY)()).toContain("Pending: 0");
   await expect.poll(async () => (await stats()).loadedChunks).toBe(81);
 });
 
 test("the module's functions are on the worker's globalThis, and bad arguments do not end it", async () => {
-  await idle();
+  await visit();
   const { cameraX, cameraY, wasmMemoryBytes } = await stats();
   expect(wasmMemoryBytes).toBeGreaterThan(1e6);
   const answers = await worker().evaluate(
@@ -94,7 +97,7 @@ test("the module's functions are on the worker's globalThis, and bad arguments d
 });
 
 test("the player follows the keyboard, and the stream follows the player", async () => {
-  await idle();
+  await visit();
   const start = await stats();
   await tab.page.keyboard.down("KeyD");
   await expect.poll(async () => (await stats()).cameraChunkX).toBeGreaterThan(start.cameraChunkX + 3);
@@ -114,7 +117,7 @@ test("the player follows the keyboard, and the stream follows the player", async
 });
 
 test("a flight ends with takeAnimationCompleted() true exactly once", async () => {
-  await idle();
+  await visit();
   const start = await stats();
   // The worker asks at every frame; this keeps each answer.
   await worker().evaluate(() => {
@@ -135,7 +138,7 @@ test("a flight ends with takeAnimationCompleted() true exactly once", async () =
 });
 
 test("the controls pause, and change the radii, the budget and the weights", async () => {
-  await idle();
+  await visit();
   const { page, text } = tab;
   await page.getByLabel("Pause").check();
   await page.locator("#radius").fill("6");
@@ -154,18 +157,18 @@ test("the controls pause, and change the radii, the budget and the weights", asy
 });
 
 test("an added loader shares the chunks under it", async () => {
-  await idle();
+  await visit();
   await clickWorld(0);
-  await expect.poll(tab.text(EXPLAIN)).toMatch(/Resident\.[\s\S]*Loaders\s+[\d.]+\n/);
+  await expect.poll(tab.text(EXPLAIN)).toMatch(/Loaded: in memory[\s\S]*1 loader: #0:1\n/);
   await tab.page.keyboard.press("KeyL");
-  await expect.poll(tab.text(".chunkstream-map")).toContain("Loaders: 2");
-  await expect.poll(tab.text(EXPLAIN)).toMatch(/Loaders\s+[\d.]+, [\d.]+/);
+  await expect.poll(tab.text(MAP)).toContain("Loaders: 2");
+  await expect.poll(tab.text(EXPLAIN)).toMatch(/2 loaders: #0:1, #1:1/);
   await tab.page.getByRole("button", { name: "Remove loaders" }).click();
-  await expect.poll(tab.text(".chunkstream-map")).toContain("Loaders: 1");
+  await expect.poll(tab.text(MAP)).toContain("Loaders: 1");
 });
 
 test("digging takes the wall under the pointer off the screen", async () => {
-  await idle();
+  await visit();
   await tab.page.getByLabel("Chunk states").uncheck();
   const brightness = async (right: number) => Math.max(...(await pixelAt(right)));
   let wall = 30;
@@ -175,4 +178,135 @@ test("digging takes the wall under the pointer off the screen", async () => {
   await tab.page.getByRole("button", { name: "Dig" }).click();
   await clickWorld(wall);
   await expect.poll(() => brightness(wall)).toBeLessThan(40);
+});
+
+test("holding A turns the player round, and F then flies that way", async () => {
+  const { page, text } = await visit();
+  await page.keyboard.down("KeyA");
+  await expect.poll(text(OVERLAY)).toContain("Yaw: -90°");
+  await page.keyboard.up("KeyA");
+  const start = await stats();
+  await page.keyboard.press("KeyF");
+  await expect.poll(async () => (await stats()).cameraChunkX).toBeLessThan(start.cameraChunkX - 2);
+});
+
+test("a first visit says what the page is, and names what limits the stream", async () => {
+  const { page, text, inSight } = await visit();
+  expect(await text("#intro")()).toMatch(/world.*chunks.*loads/);
+  for (const line of ["#intro", "#limit"]) expect(await inSight(line, 0.1, 0.2)(), line).toBe(true);
+  // Which limits it at first depends on this machine's frame rate.
+  await page.locator("#budget").fill("32");
+  await page.locator("#latencyMs").fill("1000");
+  await expect
+    .poll(text("#limit"))
+    .toMatch(/^Latency limits the stream: 4 workers bring [\d.]+ chunks? a frame/);
+  await page.locator("#latencyMs").fill("0");
+  await expect.poll(text("#limit")).toBe("Budget limits the stream: 32 chunks a frame.");
+});
+
+/** Runs in the page. It counts the engine's scenes and the pictures drawn, and sets each FPS shown beside the truth. */
+function recordPictures(overlay: string) {
+  const seen: typeof pictures = { drawnAt: [], scenes: 0, shown: [] };
+  Object.assign(globalThis, { pictures: seen });
+  globalThis.Worker = class extends Worker {
+    constructor(url: string | URL) {
+      super(url);
+      this.addEventListener("message", ({ data }) => {
+        if (data.type === "scene") seen.scenes++;
+      });
+    }
+  };
+  // The world's picture is the only one that moves its origin, and it does so once.
+  const { translate } = CanvasRenderingContext2D.prototype;
+  CanvasRenderingContext2D.prototype.translate = function (x, y) {
+    const now = Number(document.timeline.currentTime);
+    if (this.canvas.id === "world" && seen.drawnAt.at(-1) !== now) seen.drawnAt.push(now);
+    translate.call(this, x, y);
+  };
+  new MutationObserver(() => {
+    const fps = Number(document.querySelector(overlay)?.textContent.match(/FPS: (\d+)/)?.[1]);
+    const recent = seen.drawnAt.slice(-61);
+    const truth = (1000 * (recent.length - 1)) / ((recent.at(-1) ?? 0) - (recent[0] ?? 0));
+    if (fps !== seen.shown.at(-1)?.fps) seen.shown.push({ fps, truth });
+  }).observe(document, { subtree: true, childList: true });
+}
+
+test("a page too slow for radius 16, zoomed out, drops frames and shows its true rate", async () => {
+  const { page } = await visit({ prepare: (page) => page.addInitScript(recordPictures, OVERLAY) });
+  for (const [slider, value] of Object.entries({ radius: "16", budget: "32", latencyMs: "0" })) {
+    await page.locator(`#${slider}`).fill(value);
+  }
+  await page.locator("#world").dispatchEvent("wheel", { deltaY: 5000 });
+  await expect.poll(async () => (await stats()).loadedChunks).toBeGreaterThan(300);
+  const session = await page.context().newCDPSession(page);
+  await session.send("Emulation.setCPUThrottlingRate", { rate: 4 });
+  const before = await page.evaluate(() => pictures.drawnAt.length);
+  await page.waitForFunction((count) => pictures.drawnAt.length > count + 12, before);
+  const { drawnAt, scenes, shown } = await page.evaluate(() => pictures);
+  await session.send("Emulation.setCPUThrottlingRate", { rate: 1 });
+
+  expect(scenes - drawnAt.length, "frames that the engine is ahead").toBeLessThanOrEqual(1);
+  const { fps = 0, truth = 0 } = shown.at(-1) ?? {};
+  expect(Math.abs(fps - truth), `shows ${fps} FPS at ${truth}`).toBeLessThan(1 + truth / 10);
+});
+
+test.each([
+  ["390×720", PHONE],
+  ["1280×350", LETTERBOX],
+])("at %s the player and the answer are both in sight, and touch moves and zooms", async (_size, screen) => {
+  const { page, text, inSight } = await visit(screen);
+  const start = await stats();
+  const explainedAt = async (right: number) => {
+    await page.touchscreen.tap(...(await tab.from("#world", right)));
+    await expect.poll(text(EXPLAIN)).toContain("Chunk (");
+    const x = Number((await text(EXPLAIN)()).match(/Chunk \((-?\d+)/)?.[1]);
+    expect(await inSight("#world", 0.5, 0.5)()).toBe(true);
+    expect(await inSight(`${EXPLAIN} > div:nth-of-type(2)`, 0.1, 0.95)()).toBe(true);
+    await page.getByLabel("Close the explanation").tap();
+    await expect.poll(text(EXPLAIN)).toContain("Click a chunk");
+    return x - start.cameraChunkX;
+  };
+  expect(await explainedAt(150)).toBeGreaterThanOrEqual(4);
+  await (
+    await tab.touch(
+      "#world",
+      [
+        [-20, 0],
+        [20, 0],
+      ],
+      [
+        [-120, 0],
+        [120, 0],
+      ],
+    )
+  )();
+  expect(await explainedAt(150)).toBeLessThanOrEqual(2);
+
+  const lift = await tab.touch("#world", [[0, 0]], [[0, -60]]);
+  await expect.poll(async () => (await stats()).cameraChunkY).toBeGreaterThan(start.cameraChunkY);
+  await lift();
+  const y = async () => (await stats()).cameraY;
+  await expect.poll(async () => (await y()) === (await page.waitForTimeout(300).then(y))).toBe(true);
+});
+
+test("the keyboard alone selects and explains, and Esc returns from a control to the world", async () => {
+  const { page, text, hasFocus } = await visit();
+  const { cameraChunkX: x, cameraChunkY: y, cameraX } = await stats();
+  await page.keyboard.press("Enter");
+  await expect.poll(text(EXPLAIN)).toContain(`Chunk (${x}, ${y}, 0)`);
+  for (const key of ["KeyM", "ArrowRight", "ArrowUp", "ArrowUp", "Enter"]) await page.keyboard.press(key);
+  expect(await hasFocus(SQUARES)()).toBe(true);
+  await expect.poll(text(EXPLAIN)).toContain(`Chunk (${x + 1}, ${y + 2}, 0)`);
+
+  await expect.poll(() => page.keyboard.press("Tab").then(hasFocus("#budget"))).toBe(true);
+  await page.keyboard.press("ArrowRight");
+  await expect.poll(text(OVERLAY)).toContain("/5");
+  expect((await stats()).cameraX).toBe(cameraX);
+
+  await page.keyboard.press("Escape");
+  await page.keyboard.down("ArrowRight");
+  await expect.poll(async () => (await stats()).cameraX).toBeGreaterThan(cameraX);
+  expect(await text(EXPLAIN)()).toContain("Chunk (");
+  await page.keyboard.press("Escape");
+  await expect.poll(text(EXPLAIN)).toContain("Click a chunk");
 });

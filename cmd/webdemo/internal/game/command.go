@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -52,13 +53,16 @@ func (g *Game) Command(text []byte) error {
 	case "fly_to":
 		return g.fly(at)
 	case "fly_far":
-		return g.fly(g.pos.Add(g.heading.Scale(farFlight)))
+		// A held key decides, since the player may not have finished turning.
+		return g.fly(g.pos.Add(cmp.Or(g.steering, g.heading).Unit().Scale(farFlight)))
 	case "add_loader":
 		return g.addWanderer(at)
 	case "remove_loaders":
 		return g.removeWanderers()
 	case "select":
 		g.selected = new(tiles.Grid().ChunkAt(at))
+	case "deselect":
+		g.selected = nil
 	case "look":
 		g.sceneReach = c.Reach
 	case "configure":

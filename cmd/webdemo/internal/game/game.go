@@ -21,6 +21,7 @@ const (
 	maxLOD      = 3 // levels only order the loads; every chunk has full detail
 
 	walkSpeed    = 110.0 // tiles a second
+	turnSpeed    = 12.0  // radians a second
 	wanderSpeed  = 45.0
 	maxWanderers = 24
 	// maxStep keeps a throttled tab from jumping when it wakes.
@@ -50,7 +51,7 @@ type Game struct {
 
 	selected     *streaming.Coord
 	sceneReach   int
-	scene, panel debugmap.Snapshot
+	scene, panel debugmap.MapSnapshot
 }
 
 // New starts a game whose chunks go to sink.
@@ -87,7 +88,7 @@ func (g *Game) Step(elapsed time.Duration) error {
 		g.arrived = g.flight.TakeCompleted() || g.arrived
 	} else if g.steering != (streaming.Vec3{}) {
 		g.pos = g.pos.Add(g.steering.Scale(walkSpeed * dt.Seconds()))
-		g.heading = g.heading.Add(g.steering.Unit().Scale(12 * dt.Seconds())).Unit()
+		g.heading = turn(g.heading, g.steering, turnSpeed*dt.Seconds())
 	}
 	err := g.tracker.Set(g.player, g.playerLoader())
 	for i := range g.wanderers {
@@ -101,6 +102,18 @@ func (g *Game) Step(elapsed time.Duration) error {
 	g.tracker.Update()
 	g.streamer.Tick()
 	return err
+}
+
+// turn rotates a heading towards a direction, by at most an angle. Blending the
+// two vectors would not do: it never leaves the line when they are opposite.
+func turn(heading, towards streaming.Vec3, most float64) streaming.Vec3 {
+	angle := math.Atan2(heading.Y, heading.X)
+	left := math.Remainder(math.Atan2(towards.Y, towards.X)-angle, 2*math.Pi)
+	if math.Abs(left) <= most {
+		return towards.Unit()
+	}
+	sin, cos := math.Sincos(angle + math.Copysign(most, left))
+	return streaming.Vec3{X: cos, Y: sin}
 }
 
 // Stats returns the last step's stats. Yaw is the heading, clockwise from up.

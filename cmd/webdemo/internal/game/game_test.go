@@ -2,6 +2,7 @@ package game
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -143,4 +144,24 @@ func TestARefusedCommandChangesNothing(t *testing.T) {
 			t.Errorf("settings %+v, %d loaders", p.Describe().Settings, p.Scene().LoaderCount)
 		}
 	})
+}
+
+func TestThePlayerFacesAndFliesTheWayThatIsHeld(t *testing.T) {
+	for _, held := range []time.Duration{0, frame, time.Second} {
+		for yaw, way := range map[float64]streaming.Vec3{-90: {X: -1}, 0: {Y: 1}, 135: {X: 1, Y: -1}} {
+			playing(t, func(t *testing.T, p play) {
+				p.do(`{"type": "steer", "x": %v, "y": %v}`, way.X, way.Y)
+				p.run(held)
+				if got := p.Stats().CameraYaw; held == time.Second && math.Abs(got-yaw) > 1e-6 {
+					t.Errorf("holding %v, the yaw is %v, want %v", way, got, yaw)
+				}
+				want := p.pos.Add(way.Unit().Scale(farFlight))
+				p.do(`{"type": "fly_far"}`)
+				p.run(flightTime)
+				if math.Hypot(p.pos.X-want.X, p.pos.Y-want.Y) > 1e-6 {
+					t.Errorf("after holding %v for %v, the flight ends at %v, want %v", way, held, p.pos, want)
+				}
+			})
+		}
+	}
 }

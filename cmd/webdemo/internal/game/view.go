@@ -10,19 +10,20 @@ import (
 type Description struct {
 	Layout    []uint32   `json:"layout"`
 	ChunkSize int        `json:"chunkSize"`
+	Workers   int        `json:"workers"`
 	Palette   [][3]uint8 `json:"palette"`
 	Settings  Settings   `json:"settings"`
 }
 
 // Inspection is what the side panel shows.
 type Inspection struct {
-	Map         *debugmap.Snapshot    `json:"map"`
-	Explanation *debugmap.Explanation `json:"explanation,omitempty"`
+	Map         *debugmap.MapSnapshot      `json:"map"`
+	Explanation *debugmap.ChunkExplanation `json:"explanation,omitempty"`
 }
 
 // Describe returns the stats layout, the tiles' colours and the current settings.
 func (g *Game) Describe() Description {
-	d := Description{Layout: streaming.StatsLayout(), ChunkSize: tiles.ChunkSize, Settings: g.settings}
+	d := Description{Layout: streaming.StatsLayout(), ChunkSize: tiles.ChunkSize, Workers: workers, Settings: g.settings}
 	for tile := range 256 {
 		c := tiles.Tile(tile).Color()
 		d.Palette = append(d.Palette, [3]uint8{c.R, c.G, c.B})
@@ -31,7 +32,7 @@ func (g *Game) Describe() Description {
 }
 
 // Scene returns the chunks and loaders that the main view covers. It is valid until the next call.
-func (g *Game) Scene() *debugmap.Snapshot {
+func (g *Game) Scene() *debugmap.MapSnapshot {
 	g.scene.Capture(g.streamer, debugmap.Query{Follow: g.player, Reach: g.sceneReach})
 	return &g.scene
 }
