@@ -3,6 +3,9 @@ package vox
 import (
 	"iter"
 	"math"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 type point [3]int64
@@ -37,6 +40,13 @@ func (b box) coarsen(shift int) box {
 		b.lo[i], b.hi[i] = b.lo[i]>>shift, b.hi[i]>>shift
 	}
 	return b
+}
+
+// chunks returns the chunks that the box touches.
+func (b box) chunks() streaming.Box {
+	lo, _, _, _ := voxel.Locate(b.lo[0], b.lo[1], b.lo[2])
+	hi, _, _, _ := voxel.Locate(b.hi[0], b.hi[1], b.hi[2])
+	return streaming.Box{Min: lo, Max: hi}
 }
 
 func (b box) points() iter.Seq[point] {

@@ -29,6 +29,7 @@ type file struct {
 	nodes        map[int32]*node
 	hiddenLayers map[int32]bool
 	palette      [256]color.RGBA
+	finishes     [256]finish
 
 	size    int64
 	pending *[3]int32 // a SIZE that waits for its XYZI
@@ -91,8 +92,6 @@ func readFile(src io.Reader, size int64) (*file, error) {
 		return nil, damaged("it is cut short in the chunk at byte %d", at)
 	case f.pending != nil:
 		return nil, damaged("its last model has a SIZE chunk but no XYZI chunk")
-	case len(f.models) == 0:
-		return nil, damaged("it holds no model")
 	}
 	_, err = io.Copy(io.Discard, r) // the ID covers every byte
 	return f, err
@@ -132,13 +131,15 @@ func readPreamble(r *bufio.Reader, size int64) (start, end int64, err error) {
 	return start, end, err
 }
 
-// chunkReaders holds the chunks that affect the voxels. The rest (materials,
-// cameras, notes, the editor's palette order) are skipped.
+// chunkReaders holds the chunks that affect the voxels. The rest (cameras,
+// notes, the editor's palette order) are skipped.
 var chunkReaders = map[string]func(*file, *fields){
 	"PACK": (*file).readPack,
 	"SIZE": (*file).readSize,
 	"XYZI": (*file).readVoxels,
 	"RGBA": (*file).readPalette,
+	"MATL": (*file).readMaterial,
+	"MATT": (*file).readOldMaterial,
 	"LAYR": (*file).readLayer,
 	"nTRN": (*file).readTransform,
 	"nGRP": (*file).readGroup,
@@ -167,19 +168,13 @@ func (f *file) readVoxels(in *fields) {
 		in.fail(errors.New("no SIZE chunk comes before it"))
 		return
 	}
-	m, err := newModel(*f.pending, in.bytes("voxels", 4))
-	if err != nil {
-		in.fail(err)
-	}
-	f.models, f.pending = append(f.models, m), nil
+	f.models, f.pending = append(f.models, newModel(*f.pending, in.bytes("voxels", 4))), nil
 }
 
+// readPalette leaves the default colours where the chunk is short: some
+// exporters write only those that they use.
 func (f *file) readPalette(in *fields) {
-	if len(in.rest) < 255*4 {
-		in.fail(fmt.Errorf("it holds %d of 255 colours", len(in.rest)/4))
-		return
-	}
-	for i := range 255 {
+	for i := range min(len(in.rest)/4, 255) {
 		c := in.rest[4*i:]
 		f.palette[i+1] = color.RGBA{c[0], c[1], c[2], 255}
 	}

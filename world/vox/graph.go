@@ -96,7 +96,7 @@ func (in instance) bounds() box { return in.place.applyBox(in.model.bounds) }
 // flatten returns the visible instances in the order of the file.
 func (f *file) flatten() ([]instance, error) {
 	if len(f.nodes) == 0 {
-		f.nodes[0] = &node{local: identity, layer: noLayer, isShape: true}
+		f.nodes[0] = &node{local: identity, layer: noLayer, isShape: len(f.models) > 0}
 	}
 	root := int32(math.MaxInt32) // 0 in files from MagicaVoxel
 	for id := range f.nodes {

@@ -1,7 +1,6 @@
 package vox
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/chunkstream/chunkstream/world/voxel"
@@ -30,17 +29,15 @@ func brickOf(v [4]uint8) int {
 }
 
 // newModel copies the content of an XYZI chunk.
-func newModel(size [3]int32, data []byte) (*model, error) {
+func newModel(size [3]int32, data []byte) *model {
 	m := &model{bounds: noBox, pivot: point{int64(size[0] / 2), int64(size[1] / 2), int64(size[2] / 2)}}
 	m.voxels = make([][4]uint8, 0, len(data)/4)
 	lo, hi := [3]uint8{255, 255, 255}, [3]uint8{}
 	for ; len(data) >= 4; data = data[4:] {
 		v := [4]uint8(data)
-		if v[3] == 0 {
-			continue // colour 0 is empty
-		}
-		if int32(v[0]) >= size[0] || int32(v[1]) >= size[1] || int32(v[2]) >= size[2] {
-			return nil, fmt.Errorf("voxel (%d, %d, %d) is outside the model's size of %d×%d×%d", v[0], v[1], v[2], size[0], size[1], size[2])
+		// Colour 0 is empty. A voxel outside the size is skipped, as other readers do.
+		if v[3] == 0 || int32(v[0]) >= size[0] || int32(v[1]) >= size[1] || int32(v[2]) >= size[2] {
+			continue
 		}
 		for i := range lo {
 			lo[i], hi[i] = min(lo[i], v[i]), max(hi[i], v[i])
@@ -53,7 +50,7 @@ func newModel(size [3]int32, data []byte) (*model, error) {
 	if m.work = len(m.voxels); m.work > brickCount {
 		m.sortByBrick()
 	}
-	return m, nil
+	return m
 }
 
 // sortByBrick keeps the order within a brick, so a repeated cell ends with its last colour.

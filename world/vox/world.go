@@ -21,13 +21,15 @@ const (
 )
 
 // World is a scene held in memory. Instances share their model and are drawn
-// only into the chunks asked for. It satisfies world.World, and is safe for concurrent use.
+// only into the chunks asked for. It satisfies world.Described and world.Stamped,
+// and is safe for concurrent use.
 type World struct {
 	instances []instance
 	zones     map[point]zone
 	bounds    box
 	focus     box
 	palette   [256]color.RGBA
+	finishes  [256]finish
 	id        string
 }
 
@@ -47,7 +49,7 @@ func Read(r io.Reader, size int64) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &World{palette: f.palette, id: fmt.Sprintf("vox %x", hash.Sum(nil)[:16])}
+	w := &World{palette: f.palette, finishes: f.finishes, id: fmt.Sprintf("vox %x", hash.Sum(nil)[:16])}
 	if w.instances, err = f.flatten(); err != nil {
 		return nil, err
 	}
@@ -129,12 +131,27 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 
 // Bounds returns the smallest box of chunks that holds the scene, and true. For
 // a scene with nothing visible that is the chunk at the origin.
-func (w *World) Bounds() (streaming.Box, bool) {
-	chunk := func(p point) streaming.Coord {
-		c, _, _, _ := voxel.Locate(p[0], p[1], p[2])
-		return c
+func (w *World) Bounds() (streaming.Box, bool) { return w.bounds.chunks(), true }
+
+// Areas returns boxes around the scene's instances, in no order. The space between them is empty.
+func (w *World) Areas() []streaming.Box {
+	areas := make([]streaming.Box, 0, len(w.zones))
+	for p, z := range w.zones {
+		const last = 1<<zoneShift - 1
+		lo, used := point{p[0] << zoneShift, p[1] << zoneShift, p[2] << zoneShift}, noBox
+		for _, i := range z.instances {
+			used = used.union(w.instances[i].bounds())
+		}
+		areas = append(areas, used.intersect(box{lo, point{lo[0] + last, lo[1] + last, lo[2] + last}}).chunks())
 	}
-	return streaming.Box{Min: chunk(w.bounds.lo), Max: chunk(w.bounds.hi)}, true
+	return areas
+}
+
+// Stamp returns the same text for every box, since the file was read whole. It never fails.
+func (w *World) Stamp(streaming.Box) (string, error) {
+	// Raise this with any change that makes the same file give other voxels.
+	const readerVersion = 1
+	return fmt.Sprint(w.id, "/", readerVersion), nil
 }
 
 // Focus returns the scene's exact extent. If that is more than 1,024 voxels

@@ -46,13 +46,17 @@ func TestScenesGiveTheirCells(t *testing.T) {
 				chunk("LAYR", 5, dict("_hidden", "1"), -1)), cells{origin: 1}},
 		"a node shared with a hidden parent still shows": {
 			voxFile(dot(1), group(0, 1, 2), chunk("nTRN", 1, dict("_hidden", "1"), 3, -1, -1, 1, dict()), move(2, 3, "_t", "1 0 0"), shape(3, 0)), cells{{1, 0, -1}: 1}},
-		"everything hidden":             {voxFile(dot(1), chunk("nSHP", 0, dict("_hidden", "1"), 1, 0, dict())), cells{}},
-		"the later instance wins":       {voxFile(dot(1), dot(2), group(0, 2, 1), shape(1, 0), shape(2, 1)), cells{origin: 1}},
-		"colour 0 does not erase":       {voxFile(dot(1), dot(0), group(0, 1, 2), shape(1, 0), shape(2, 1)), cells{origin: 1}},
-		"an empty model keeps its id":   {voxFile(modelChunks([3]int{}), dot(2), group(0, 1, 2), shape(1, 0), shape(2, 1)), cells{origin: 2}},
-		"MAIN's size left at 0":         {understated, cells{origin: 2}},
-		"bytes after the end":           {append(voxFile(dot(1)), "saved by some exporter"...), cells{origin: 1}},
-		"nesting just within the limit": {voxFile(dot(1), chain(0, maxDepth-1)), cells{origin: 1}},
+		"everything hidden":                   {voxFile(dot(1), chunk("nSHP", 0, dict("_hidden", "1"), 1, 0, dict())), cells{}},
+		"the later instance wins":             {voxFile(dot(1), dot(2), group(0, 2, 1), shape(1, 0), shape(2, 1)), cells{origin: 1}},
+		"colour 0 does not erase":             {voxFile(dot(1), dot(0), group(0, 1, 2), shape(1, 0), shape(2, 1)), cells{origin: 1}},
+		"an empty model keeps its id":         {voxFile(modelChunks([3]int{}), dot(2), group(0, 1, 2), shape(1, 0), shape(2, 1)), cells{origin: 2}},
+		"MAIN's size left at 0":               {understated, cells{origin: 2}},
+		"bytes after the end":                 {append(voxFile(dot(1)), "saved by some exporter"...), cells{origin: 1}},
+		"a voxel outside the size is skipped": {voxFile(modelChunks([3]int{1, 1, 1}, [4]byte{0, 0, 0, 1}, [4]byte{0, 1, 0, 2})), cells{origin: 1}},
+		"a scene with no model":               {voxFile(move(0, 1), group(1)), cells{}},
+		"a file with no chunk":                {voxFile(), cells{}},
+		"a damaged material":                  {voxFile(dot(1), chunk("MATL", 1, 99), chunk("MATT")), cells{origin: 1}},
+		"nesting just within the limit":       {voxFile(dot(1), chain(0, maxDepth-1)), cells{origin: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := cellsOf(t, mustRead(t, c.file)); !maps.Equal(got, c.want) {
@@ -130,6 +134,38 @@ func TestColourIndexIsOnePastItsPaletteEntry(t *testing.T) {
 	}
 }
 
+func TestShortPaletteKeepsTheOtherDefaultColours(t *testing.T) {
+	w := mustRead(t, voxFile(dot(1), chunk("RGBA", []byte{200, 30, 30, 255, 9})))
+	if w.Color(1) != (color.RGBA{200, 30, 30, 255}) || w.Color(2) != (color.RGBA{255, 255, 0xcc, 255}) {
+		t.Errorf("got %v and %v", w.Color(1), w.Color(2))
+	}
+}
+
+func TestGlassAndGlowComeFromTheFile(t *testing.T) {
+	material := func(pairs ...any) []byte { return chunk("MATL", 7, dict(pairs...)) }
+	for name, c := range map[string]struct {
+		chunk []byte
+		want  finish
+	}{
+		"glass":                {material("_type", "_glass", "_alpha", "0.5", "_emit", "1"), finish{0.5, 0}},
+		"newer glass":          {material("_type", "_glass", "_trans", "0.25", "_alpha", "0.5"), finish{0.25, 0}},
+		"older glass":          {material("_type", "_glass", "_weight", "1"), finish{clearest, 0}},
+		"lamp":                 {material("_type", "_emit", "_emit", "0.25", "_flux", "1"), finish{0, 0.5}},
+		"bright lamp":          {material("_type", "_emit", "_emit", "1", "_flux", "4"), finish{0, 1}},
+		"values of other type": {material("_type", "_metal", "_alpha", "0.5", "_emit", "1"), finish{}},
+		"not a number":         {material("_type", "_glass", "_alpha", "NaN"), finish{}},
+		"index out of range":   {chunk("MATL", 263, dict("_type", "_glass", "_alpha", "0.5")), finish{}},
+		"MATT glass":           {chunk("MATT", 7, 2, int(math.Float32bits(0.75)), 0), finish{0.75, 0}},
+		"MATT lamp":            {chunk("MATT", 7, 3, int(math.Float32bits(0.5)), 0), finish{0, 0.5}},
+	} {
+		w := mustRead(t, voxFile(dot(7), c.chunk))
+		want := voxel.Material{Color: w.Color(7), Transparency: c.want.transparency, Emission: c.want.emission}
+		if got := w.Material(7); got != want || w.Material(8) != (voxel.Material{Color: w.Color(8)}) {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}
+
 func allocated(f func()) uint64 {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -154,7 +190,6 @@ func TestBadFileIsRefusedCheaplyWithItsCause(t *testing.T) {
 	}{
 		"empty":                {nil, "not a MagicaVoxel file"},
 		"no MAIN":              {encode([]byte("VOX "), 150, size), "not MAIN"},
-		"no model":             {voxFile(), "no model"},
 		"Teardown":             {voxFile(size, chunk("TDCZ", 0)), "Teardown"},
 		"chunk size":           {voxFile(encode([]byte("XYZI"), huge, 0)), "larger than"},
 		"negative chunk size":  {voxFile(encode([]byte("XYZI"), -12, 0)), "larger than"},
@@ -166,11 +201,9 @@ func TestBadFileIsRefusedCheaplyWithItsCause(t *testing.T) {
 		"attribute count":      {voxFile(dot(1), chunk("LAYR", 0, huge)), "attributes is larger"},
 		"string length":        {voxFile(dot(1), chunk("LAYR", 0, 1, huge, 0)), "characters is larger"},
 		"model size":           {voxFile(modelChunks([3]int{1, huge, 1})), "limit"},
-		"voxel outside":        {voxFile(modelChunks([3]int{2, 2, 2}, [4]byte{0, 2, 0, 1})), "outside the model"},
 		"XYZI alone":           {voxFile(chunk("XYZI", 0)), "no SIZE"},
 		"SIZE alone":           {voxFile(dot(1), size), "no XYZI"},
 		"SIZE twice":           {voxFile(size, dot(1)), "no XYZI"},
-		"short palette":        {voxFile(dot(1), chunk("RGBA", 0)), "1 of 255 colours"},
 		"cycle":                {voxFile(dot(1), move(0, 1), group(1, 2), move(2, 1)), "cycle"},
 		"own child":            {voxFile(dot(1), move(0, 0)), "cycle"},
 		"missing node":         {voxFile(dot(1), move(0, 7)), "node 7, which is missing"},
