@@ -1,6 +1,9 @@
 package world
 
-import "github.com/chunkstream/chunkstream/world/voxel"
+import (
+	"github.com/chunkstream/chunkstream/world/anvil"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
 
 // Described is a [World] that says more about its materials than their colour.
 type Described interface {
@@ -11,8 +14,12 @@ type Described interface {
 }
 
 // Describe returns w with its materials. Use the result in place of w, for
-// loading too. The materials of a world that describes none are opaque cubes.
+// loading too: for a Minecraft world it is [anvil.World.Detailed], whose chunks
+// tell more blocks apart. The materials of a world that describes none are opaque cubes.
 func Describe(w World) Described {
+	if minecraft, ok := w.(*anvil.World); ok {
+		return minecraft.Detailed()
+	}
 	if d, ok := w.(Described); ok {
 		return d
 	}

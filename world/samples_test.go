@@ -119,6 +119,65 @@ func TestEverySampleGivesItsExpectedValues(t *testing.T) {
 	}
 }
 
+func TestEveryOddFileGivesItsValue(t *testing.T) {
+	type value struct {
+		voxels int
+		is     string // the block or the colour of all of them
+	}
+	stone := value{4096, "stone"}
+	for name, want := range map[string]value{
+		"wide-indexes": stone, "status-mobs-spawned": stone, "status-spawn": stone, "retrogen": stone, "short-length": stone,
+		"short-palette.vox": {1, "c81e1e"}, "voxel-outside-size.vox": {voxels: 1}, "empty-scene.vox": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := open(t, samples.Path(t, "odd/"+name))
+			got := measure(t, w)
+			if got.Voxels != want.voxels {
+				t.Fatalf("%d voxels, want %d", got.Voxels, want.voxels)
+			}
+			if want == stone {
+				c := w.Color(anvil.Material("stone"))
+				if got.Min != [3]int64{} || got.Max != [3]int64{15, 15, 15} || *got.Colors != 4096*(uint32(c.R)<<16|uint32(c.G)<<8|uint32(c.B)) {
+					t.Errorf("got %+v", got)
+				}
+			} else if color := fmt.Sprintf("%06x", *got.Colors); want.is != "" && color != want.is {
+				t.Errorf("the colour is %s, want %s", color, want.is)
+			}
+		})
+	}
+}
+
+func TestStudyHasGlassAndLamps(t *testing.T) {
+	w := world.Describe(open(t, samples.Path(t, "vox/study.vox")))
+	if glass, lamp, wall := w.Material(192), w.Material(194), w.Material(1); glass.Transparency != 0.96 || lamp.Emission != 1 || wall != (voxel.Material{Color: w.Color(1)}) {
+		t.Errorf("glass %+v, lamp %+v, wall %+v", glass, lamp, wall)
+	}
+}
+
+func TestDescribedMinecraftWorldDiffersOnlyInLooks(t *testing.T) {
+	for _, name := range []string{"anvil/prismarine-1.12.2", "anvil/prismarine-1.16"} {
+		plain := open(t, samples.Path(t, name))
+		w, small := world.Describe(plain), 0
+		c, _, _, _ := voxel.Locate(int64(w.Focus().Target.X), 0, int64(w.Focus().Target.Z))
+		for c := range (streaming.Box{Min: streaming.Coord{X: c.X - 1, Z: c.Z - 1}, Max: streaming.Coord{X: c.X + 1, Y: 2, Z: c.Z + 1}}).All() {
+			before := must(plain.Load(t.Context(), c)).Voxels()
+			for i, v := range must(w.Load(t.Context(), c)).Voxels() {
+				m := w.Material(v)
+				if m.Color != plain.Color(before[i]) || m.Color != w.Color(v) {
+					t.Fatalf("%s: material %d is %v, and was %v", name, v, m.Color, plain.Color(before[i]))
+				}
+				if m.Shape != (voxel.Shape{}) {
+					small++
+				}
+			}
+		}
+		if small == 0 {
+			t.Errorf("%s has no grass, flower or torch near its start", name)
+		}
+	}
+}
+
 func TestEverySampleHasItsFocusOnItsVoxels(t *testing.T) {
 	corner := func(p [3]int64, add int64) streaming.Vec3 {
 		return streaming.Vec3{X: float64(p[0] + add), Y: float64(p[1] + add), Z: float64(p[2] + add)}

@@ -33,7 +33,7 @@ func newColumnCache(limit int) *columnCache {
 	return c
 }
 
-func (c *columnCache) get(r region, pos xz) (*column, error) {
+func (c *columnCache) get(pos xz, read func() (*column, error)) (*column, error) {
 	c.mu.Lock()
 	e, ok := c.entries.Get(pos)
 	if !ok {
@@ -42,7 +42,7 @@ func (c *columnCache) get(r region, pos xz) (*column, error) {
 	}
 	c.mu.Unlock()
 	e.once.Do(func() {
-		e.column, e.err = r.read(pos)
+		e.column, e.err = read()
 		c.settle(pos, e)
 	})
 	return e.column, e.err

@@ -14,7 +14,8 @@ type Census struct {
 	DataVersion int
 }
 
-// Census reads every column, which takes minutes for a large world. It fails only if ctx is done.
+// Census reads every column, which takes minutes for a large world. It fails only if
+// ctx is done. Afterwards [World.LeftOut] gives the reasons.
 func (w *World) Census(ctx context.Context) (Census, error) {
 	var n Census
 	for _, r := range w.regions {
@@ -26,7 +27,7 @@ func (w *World) Census(ctx context.Context) (Census, error) {
 			if err := ctx.Err(); err != nil {
 				return Census{}, err
 			}
-			switch c, err := r.read(pos); {
+			switch c, err := w.read(r, pos); {
 			case err != nil:
 				n.Damaged++
 			case c == nil: // the game removed it meanwhile

@@ -14,7 +14,6 @@ import (
 // The DataVersions at which the layout changed.
 const (
 	versionStatus        = 1466 // 1.13: columns are stored before they are finished
-	versionPadded        = 2529 // 1.16: no index spans two longs
 	versionCustomHeights = 2681 // 1.17
 )
 
@@ -34,6 +33,7 @@ var (
 type column struct {
 	pos         *xz // where it says it belongs, if it does
 	dataVersion int32
+	status      string // how far the game got with it
 	finished    bool
 	// tall means that its world has a custom height, whether or not the column uses it.
 	tall     bool
@@ -43,72 +43,85 @@ type column struct {
 // columnTags has the tags of every layout. Since 1.18 they are at the root, and
 // before that in Level.
 type columnTags struct {
-	DataVersion int32
-	Level       *columnTags
-	Status      string
-	X           *int32      `nbt:"xPos"`
-	Z           *int32      `nbt:"zPos"`
-	Sections    sectionList // "sections" since 1.18; the decoder ignores case
-	Biomes      nbt.RawMessage
-	Blocks      nbt.RawMessage // only in McRegion
+	dataVersion, level, status, retrogen, x, z, sections, biomes tag
+	blocks                                                       tag // only in McRegion
 }
 
-// sectionList is a list of sections. In a file of points of interest the same
-// name has a compound.
-type sectionList []sectionTags
-
-func (l *sectionList) UnmarshalNBT(tag byte, r nbt.DecoderReader) error {
-	if tag != nbt.TagList {
-		return errNotTerrain
-	}
-	return decodeValue(tag, r, (*[]sectionTags)(l))
+func pickColumn(compound tag) (t columnTags) {
+	compound.pick(
+		wish{"DataVersion", &t.dataVersion}, wish{"Level", &t.level}, wish{"Status", &t.status},
+		wish{"below_zero_retrogen", &t.retrogen}, wish{"xPos", &t.x}, wish{"zPos", &t.z},
+		wish{"sections", &t.sections}, wish{"Biomes", &t.biomes}, wish{"Blocks", &t.blocks})
+	return t
 }
 
-func decodeColumn(rec record) (*column, error) {
-	var root columnTags
-	if err := decodeDocument(rec.scheme, rec.data, &root); errors.Is(err, errNotTerrain) {
-		return nil, errNotTerrain
-	} else if err != nil {
-		return nil, err
-	}
-	tags := &root
-	if root.Level != nil && root.Sections == nil {
-		tags = root.Level
+func decodeColumn(rec record, m *meter) (c *column, err error) {
+	err = readDocument(rec.scheme, rec.data, m, func(data []byte) error {
+		root, checked, err := checkNBT(data)
+		if err != nil {
+			return err
+		}
+		// An element of a list can be one byte, and costs far more than that to read.
+		const bytesPerElement = 32
+		m.add(int(checked.elements) * bytesPerElement)
+		c, err = newColumn(pickColumn(root))
+		return err
+	})
+	return c, err
+}
+
+func newColumn(root columnTags) (*column, error) {
+	tags := root
+	if root.level.present() && !root.sections.present() {
+		tags = pickColumn(root.level)
 	}
 	switch {
-	case tags.Blocks.Type == nbt.TagByteArray:
+	case tags.blocks.kind == nbt.TagByteArray:
 		return nil, errMcRegion
-	case root.Level == nil && tags.Status == "" && tags.Sections == nil && tags.X == nil:
+	case tags.sections.present() && tags.sections.kind != nbt.TagList, // a compound, for points of interest
+		!root.level.present() && !tags.status.present() && !tags.sections.present() && !tags.x.present():
 		return nil, errNotTerrain
 	}
-	c := &column{dataVersion: root.DataVersion, finished: finished(tags.Status, root.DataVersion)}
-	if tags.X != nil && tags.Z != nil {
-		c.pos = &xz{*tags.X, *tags.Z}
+	var r tagReader
+	// Land from before 1.18 starts again at the first status while it is extended
+	// downwards. The status that it had is kept beside.
+	tags.retrogen.pick(wish{"target_status", &tags.status})
+	c := &column{dataVersion: r.number(root.dataVersion), status: statusName(r.text(tags.status))}
+	c.finished = slices.Contains(finishedStatuses, c.status) || c.status == noStatus && c.dataVersion < versionStatus
+	if tags.x.present() && tags.z.present() {
+		c.pos = &xz{r.number(tags.x), r.number(tags.z)}
 	}
 	// 1.17 leaves out empty sections, but has a biome for every 4³ blocks of the world's height.
 	const usualBiomesSize = 4 + 4*1024
-	c.tall = root.DataVersion >= versionCustomHeights && len(tags.Biomes.Data) > usualBiomesSize
-	if !c.finished {
-		return c, nil
+	c.tall = c.dataVersion >= versionCustomHeights && len(tags.biomes.data) > usualBiomesSize
+	if r.err != nil || !c.finished {
+		return c, r.err
 	}
-	return c, c.addSections(tags.Sections)
+	return c, c.addSections(tags.sections)
 }
 
-func finished(status string, dataVersion int32) bool {
-	switch strings.TrimPrefix(status, "minecraft:") {
-	case "full", "postprocessed", "fullchunk":
-		return true
-	case "":
-		return dataVersion < versionStatus
+// finishedStatuses are those at which a column has all its blocks and its light.
+// Land that was upgraded from an older version can keep any of them for good.
+var finishedStatuses = []string{"full", "heightmaps", "spawn", "postprocessed", "fullchunk", "finalized", "mobs_spawned"}
+
+const noStatus = "missing"
+
+// statusName returns a status in a form that is fit for a message.
+func statusName(text []byte) string {
+	name := strings.TrimPrefix(string(text), "minecraft:")
+	switch {
+	case name == "":
+		return noStatus
+	case name == noStatus || len(name) > 32 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_:") != "":
+		return fmt.Sprintf("%+.32q", name)
 	}
-	return false
+	return name
 }
 
-func (c *column) addSections(list []sectionTags) error {
-	var seen [highestSection - lowestSection + 1]bool
-	for i := range list {
-		y := list[i].Y
-		blocks, err := list[i].blocks(c.dataVersion)
+func (c *column) addSections(list tag) error {
+	var byHeight [highestSection - lowestSection + 1]blockData
+	for element := range list.elements() {
+		y, blocks, err := readSection(element)
 		switch {
 		case err != nil:
 			return fmt.Errorf("section %d: %w", y, err)
@@ -116,21 +129,22 @@ func (c *column) addSections(list []sectionTags) error {
 			continue // it holds only light
 		case y < lowestSection || y > highestSection:
 			return fmt.Errorf("section %d is outside the limit of y = %d to %d", y, lowestSection*side, highestSection*side+side-1)
-		case seen[y-lowestSection]:
-			return fmt.Errorf("section %d is stored twice", y)
 		}
-		seen[y-lowestSection] = true
+		byHeight[y-lowestSection] = blocks // of two at one height, the game keeps the later
 		c.tall = c.tall || y < lowestUsual || y > highestUsual
-		// Unpacking it now finds any fault while the whole column can still fail as one.
-		var voxels sectionVoxels
-		if err := blocks.unpack(&voxels); err != nil {
-			return fmt.Errorf("section %d: %w", y, err)
+	}
+	for i, blocks := range byHeight {
+		if blocks == nil {
+			continue
 		}
-		if voxels != (sectionVoxels{}) {
+		// Checking it now finds any fault while the whole column can still fail as one.
+		y := int32(i + lowestSection)
+		if empty, err := blocks.check(); err != nil {
+			return fmt.Errorf("section %d: %w", y, err)
+		} else if !empty {
 			c.sections = append(c.sections, section{y, blocks})
 		}
 	}
-	slices.SortFunc(c.sections, func(a, b section) int { return int(a.y - b.y) })
 	return nil
 }
 
@@ -143,7 +157,7 @@ func (c *column) size() int {
 	n := perColumn
 	if c != nil {
 		for _, s := range c.sections {
-			n += perSection + s.blocks.size()
+			n += perSection + s.size()
 		}
 	}
 	return n
@@ -152,7 +166,7 @@ func (c *column) size() int {
 // bottom returns the y of the lowest block in a column that has blocks.
 func (c *column) bottom() int32 {
 	var voxels sectionVoxels
-	c.sections[0].unpack(&voxels)
+	c.sections[0].unpack(&voxels, plainMask)
 	first := slices.IndexFunc(voxels[:], func(v voxel.Voxel) bool { return v != 0 })
 	return c.sections[0].y*side + int32(first/(side*side))
 }
@@ -168,7 +182,7 @@ func (c *column) surface() (tops [side * side]int32) {
 	open := len(tops)
 	var voxels sectionVoxels
 	for s := len(c.sections) - 1; s >= 0 && open > 0; s-- {
-		c.sections[s].unpack(&voxels)
+		c.sections[s].unpack(&voxels, plainMask)
 		for i := len(voxels) - 1; i >= 0; i-- {
 			if top := &tops[i%len(tops)]; voxels[i] != 0 && *top == noGround {
 				*top = c.sections[s].y*side + int32(i/len(tops)) + 1

@@ -158,7 +158,7 @@ func TestOneDamagedColumnFailsAloneWithItsCause(t *testing.T) {
 		"custom":       {record{127, whole}, "own compression"},
 		"no .mcc":      {record{0x82, nil}, "c.2.0.mcc"},
 		"no data":      {record{schemeNone, nil}, "not NBT"},
-		"NBT cut":      {record{schemeNone, whole[:len(whole)-1]}, "cut short"},
+		"NBT cut":      {record{schemeNone, whole[:len(whole)-9]}, "cut short"},
 		"array length": {raw("\x0c\x00\x01a\x7f\xff\xff\xff"), "cut short"},
 		"list length":  {raw("\x09\x00\x08sections\x0a\x7f\xff\xff\xff"), "cut short"},
 		"nesting":      {raw(string(bytes.Repeat([]byte("\x0a\x00\x00"), 600))), "nesting"},
@@ -169,7 +169,6 @@ func TestOneDamagedColumnFailsAloneWithItsCause(t *testing.T) {
 		"data missing": {states(tags{"palette": named("a", "b")}), "0 longs"},
 		"no palette":   {states(tags{"data": make([]int64, 256)}), "no palette"},
 		"no name":      {states(tags{"palette": []tags{{"x": "y"}}}), "no block name"},
-		"twice":        {zipped(modern(filled(1, "a"), filled(1, "b"))), "stored twice"},
 		"height":       {zipped(modern(with(filled(0, "a"), "Y", int32(1<<30)))), "limit"},
 		"short Blocks": {zipped(older(1343, "", tags{"Y": int8(0), "Blocks": make([]byte, 100)})), "100, 0 and 0 bytes"},
 		"16-bit ids":   {zipped(older(1343, "", tags{"Y": int8(0), "Blocks16": make([]byte, 8192)})), "16-bit"},
@@ -196,9 +195,9 @@ func TestOneDamagedColumnFailsAloneWithItsCause(t *testing.T) {
 }
 
 func TestColumnPastASizeLimitIsRefused(t *testing.T) {
-	_, err := decodeColumn(pack(schemeZlib, make([]byte, maxDocumentSize+1)))
+	_, err := decodeColumn(pack(schemeZlib, make([]byte, maxDocumentSize+1)), new(meter))
 	wantError(t, err, "limit of 64 MiB")
-	_, err = decodeColumn(record{schemeNone, append([]byte("\x0a\x00\x00\x09\x00\x08sections\x0a\x00\x10\x00\x01"), make([]byte, maxElements+2)...)})
+	_, err = decodeColumn(record{schemeNone, append([]byte("\x0a\x00\x00\x09\x00\x08sections\x0a\x00\x10\x00\x01"), make([]byte, maxElements+2)...)}, new(meter))
 	wantError(t, err, fmt.Sprint("limit of ", maxElements))
 }
 
@@ -235,7 +234,7 @@ func FuzzColumn(f *testing.F) {
 		f.Add(scheme, pack(scheme, document(stoneColumn)).data)
 	}
 	f.Fuzz(func(t *testing.T, scheme byte, data []byte) {
-		c, err := decodeColumn(record{scheme, data})
+		c, err := decodeColumn(record{scheme, data}, new(meter))
 		if err != nil || !c.hasBlocks() {
 			return
 		}

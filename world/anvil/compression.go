@@ -35,8 +35,8 @@ type inflater struct {
 
 var inflaters = sync.Pool{New: func() any { return new(inflater) }}
 
-// decodeDocument unpacks NBT data and decodes it into v.
-func decodeDocument(scheme byte, packed []byte, v any) error {
+// readDocument unpacks NBT data and hands it to read, which must not keep it.
+func readDocument(scheme byte, packed []byte, m *meter, read func([]byte) error) error {
 	f := inflaters.Get().(*inflater)
 	defer func() {
 		if f.out.Cap() <= 1<<20 {
@@ -44,10 +44,10 @@ func decodeDocument(scheme byte, packed []byte, v any) error {
 		}
 	}()
 	data, err := f.unpack(scheme, packed)
-	if err != nil {
+	if m.add(len(packed) + f.out.Len()); err != nil {
 		return err
 	}
-	return decodeNBT(data, v)
+	return read(data)
 }
 
 func (f *inflater) unpack(scheme byte, packed []byte) ([]byte, error) {
@@ -108,7 +108,7 @@ const (
 
 func (f *inflater) unpackLZ4(packed []byte) ([]byte, error) {
 	damaged := func(what string) ([]byte, error) { return nil, errors.New("its LZ4 data is damaged: " + what) }
-	for len(packed) > 0 {
+	for len(packed) > spareBytes {
 		if len(packed) < lz4HeaderSize || !bytes.HasPrefix(packed, []byte(lz4Magic)) {
 			return damaged("a block has no header")
 		}

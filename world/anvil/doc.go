@@ -6,5 +6,6 @@
 // out. Nothing is ever written.
 //
 // Most programs call world.Open instead of [Open]. [Material] gives the voxel
-// for a block's name, and [World.Census] counts a world's columns.
+// for a block's name, [World.Detailed] tells more blocks apart, [World.Census]
+// counts a world's columns, and [World.LeftOut] says why some are not shown.
 package anvil

@@ -41,7 +41,10 @@ func named(names ...string) (palette []tags) {
 
 // packIndexes sets one bit at a time, to share nothing with the reader.
 func packIndexes(indexes []int, paletteSize int, padded bool) []int64 {
-	width := max(4, bits.Len(uint(paletteSize-1)))
+	return packBits(indexes, max(4, bits.Len(uint(paletteSize-1))), padded)
+}
+
+func packBits(indexes []int, width int, padded bool) []int64 {
 	var longs []int64
 	at := 0
 	for _, index := range indexes {

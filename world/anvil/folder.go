@@ -60,9 +60,15 @@ func positionFromContent(path string) (xz, error) {
 		return xz{}, err
 	}
 	var first error
-	for _, pos := range stored[:min(len(stored), maxFailures)] {
-		c, err := r.read(pos)
+	var m meter
+	for _, pos := range stored {
+		if m.spent() {
+			break
+		}
+		c, err := r.read(pos, &m)
 		switch {
+		case m.spent() && r.sharesData():
+			return xz{}, errSharedData
 		case errors.Is(err, errMcRegion) || errors.Is(err, errNotTerrain):
 			return xz{}, err
 		case err == nil && c != nil && c.pos != nil:

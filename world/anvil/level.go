@@ -100,7 +100,7 @@ func readLevelTags(path string) (levelTags, bool) {
 		scheme = schemeGzip
 	}
 	var tags levelTags
-	if decodeDocument(scheme, data, &tags) != nil {
+	if readDocument(scheme, data, new(meter), func(data []byte) error { return decodeNBT(data, &tags) }) != nil {
 		return levelTags{}, false
 	}
 	return tags, true

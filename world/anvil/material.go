@@ -43,7 +43,14 @@ var materials = sync.OnceValue(func() materialTable {
 })
 
 // Color returns the colour of a material: a rough match for its blocks, or grey.
-func (*World) Color(v voxel.Voxel) color.RGBA {
+func (w *World) Color(v voxel.Voxel) color.RGBA {
+	if w.mask == detailedMask {
+		return w.Material(v).Color
+	}
+	return plainColor(v)
+}
+
+func plainColor(v voxel.Voxel) color.RGBA {
 	colors := materials().colors
 	if int(v) >= len(colors) {
 		v = unknownBlock

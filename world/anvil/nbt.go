@@ -17,18 +17,25 @@ const (
 
 var errCutShort = errors.New("its NBT data is cut short")
 
-// decodeNBT is nbt.Unmarshal for data that may be damaged. That decoder allocates
-// whatever a length claims and recurses without a limit, so the lengths and the
-// nesting are checked first.
-func decodeNBT(data []byte, v any) error {
+// checkNBT walks a document, so that what reads it next can trust its lengths and its nesting.
+func checkNBT(data []byte) (root tag, c nbtChecker, err error) {
 	if len(data) == 0 || data[0] != nbt.TagCompound {
-		return errors.New("it is not NBT data")
+		return tag{}, c, errors.New("it is not NBT data")
 	}
-	c := nbtChecker{rest: data[1:]}
+	c.rest = data[1:]
 	if err := c.value(nbt.TagString, 0); err != nil {
-		return err
+		return tag{}, c, err
 	}
-	if err := c.value(nbt.TagCompound, 0); err != nil {
+	root = tag{kind: nbt.TagCompound, data: c.rest}
+	err = c.value(nbt.TagCompound, 0)
+	return root, c, err
+}
+
+// decodeNBT is nbt.Unmarshal for data that may be damaged. That decoder allocates
+// whatever a length claims and recurses without a limit, so the data is checked first.
+func decodeNBT(data []byte, v any) error {
+	_, c, err := checkNBT(data)
+	if err != nil {
 		return err
 	}
 	if c.longStrings == nil {
@@ -43,43 +50,6 @@ func decodeNBT(data []byte, v any) error {
 		rest = data[len(data)-s.fromEnd+s.size:]
 	}
 	return nbt.Unmarshal(append(short, rest...), v)
-}
-
-// decodeValue decodes the value that an Unmarshaler was handed.
-func decodeValue(tag byte, r nbt.DecoderReader, v any) error {
-	d := nbt.NewDecoder(&taggedReader{DecoderReader: r, tag: tag})
-	d.NetworkFormat(true) // a tag, then the value with no name
-	_, err := d.Decode(v)
-	return err
-}
-
-// taggedReader puts a tag back in front of its value.
-type taggedReader struct {
-	nbt.DecoderReader
-	tag byte // 0 once read
-}
-
-func (r *taggedReader) ReadByte() (byte, error) {
-	if tag := r.tag; tag != 0 {
-		r.tag = 0
-		return tag, nil
-	}
-	return r.DecoderReader.ReadByte()
-}
-
-// longArray reads its numbers in one piece. The decoder would allocate for each.
-type longArray []uint64
-
-func (a *longArray) UnmarshalNBT(tag byte, r nbt.DecoderReader) error {
-	if tag != nbt.TagLongArray {
-		return fmt.Errorf("tag %d is not an array of longs", tag)
-	}
-	var n uint32 // decodeNBT has checked it
-	if err := binary.Read(r, binary.BigEndian, &n); err != nil {
-		return err
-	}
-	*a = make(longArray, n)
-	return binary.Read(r, binary.BigEndian, []uint64(*a))
 }
 
 // nbtChecker walks a document without keeping its values.

@@ -76,16 +76,16 @@ var numberedVariants = map[int]string{
 	251: dyes, 252: dyes,
 }
 
-// numberedMaterials gives the material for an id and a Data value.
+// numberedMaterials gives the detailed material for an id and a Data value.
 var numberedMaterials = sync.OnceValue(func() *[256][16]voxel.Voxel {
 	var table [256][16]voxel.Voxel
 	for id, name := range strings.Fields(numberedNames) {
 		variants := strings.Fields(numberedVariants[id])
 		for data := range table[id] {
 			if len(variants) > 0 {
-				table[id][data] = Material(strings.Replace(name, "*", variants[data%len(variants)], 1))
+				table[id][data] = DetailedMaterial(strings.Replace(name, "*", variants[data%len(variants)], 1))
 			} else {
-				table[id][data] = Material(name)
+				table[id][data] = DetailedMaterial(name)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package anvil
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -71,15 +72,20 @@ func (t *table) read(f *os.File, size int64) error {
 	return err
 }
 
-// stored lists the region's columns.
-func (r region) stored() ([]xz, error) {
+func (r region) table() (*table, error) {
 	f, size, err := openFile(r.path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	var t table
-	if err := t.read(f, size); err != nil {
+	t := new(table)
+	return t, t.read(f, size)
+}
+
+// stored lists the region's columns.
+func (r region) stored() ([]xz, error) {
+	t, err := r.table()
+	if err != nil {
 		return nil, err
 	}
 	columns := make([]xz, 0, regionColumns)
@@ -91,53 +97,76 @@ func (r region) stored() ([]xz, error) {
 	return columns, nil
 }
 
+// spareBytes are read past the length that a record states, since some writers
+// leave the scheme's byte out of it. Every scheme knows where its data ends.
+const spareBytes = 1
+
 // record is a column as it is stored.
 type record struct {
 	scheme byte
 	data   []byte // nil if the column is not stored
 }
 
+// framed is a record with what the region file says about its size.
+type framed struct {
+	record
+	// stated is the data without the spare bytes, or nil if there is doubt.
+	stated []byte
+	// doubt says that the record's length does not fit its sectors or the file.
+	// That is no fault if the data unpacks whole, with the right checksum.
+	doubt error
+}
+
 // record reads a column. The data of an external one is not followed.
-func (r region) record(column xz) (record, error) {
+func (r region) record(column xz) (framed, error) {
 	f, size, err := openFile(r.path)
 	if err != nil {
-		return record{}, err
+		return framed{}, err
 	}
 	defer f.Close()
 	var t table
 	if err := t.read(f, size); err != nil {
-		return record{}, err
+		return framed{}, err
 	}
 	entry := t.entry(column.slot())
 	if entry == 0 {
-		return record{}, nil
+		return framed{}, nil
 	}
 	start, sectors := int64(entry>>8)*sectorSize, int64(entry&0xff)
 	var head [5]byte // the length, which counts the scheme, and the scheme
 	if start < headerSectors*sectorSize || start+int64(len(head)) > size {
-		return record{}, fmt.Errorf("it starts at byte %d, outside the file's data; the file is damaged or cut short", start)
+		return framed{}, fmt.Errorf("it starts at byte %d, outside the file's data; the file is damaged or cut short", start)
 	}
 	if _, err := f.ReadAt(head[:], start); err != nil {
-		return record{}, err
+		return framed{}, err
 	}
 	// The last sector need not be padded. Before .mcc files, some servers let a
 	// record with the highest sector count run on past it.
 	length := int64(binary.BigEndian.Uint32(head[:]))
+	data := start + int64(len(head))
+	rec := framed{record: record{scheme: head[4]}}
 	switch {
 	case length == 0 || sectors < 0xff && 4+length > sectors*sectorSize:
-		return record{}, fmt.Errorf("its length of %d bytes does not fit its %d sectors; the file is damaged", length, sectors)
+		rec.doubt = fmt.Errorf("its length of %d bytes does not fit its %d sectors; the file is damaged", length, sectors)
 	case start+4+length > size:
-		return record{}, fmt.Errorf("the file is cut short, with %d of the column's %d bytes", size-start-4, length)
-	case length > maxDocumentSize:
-		return record{}, errTooLarge
+		rec.doubt = fmt.Errorf("the file is cut short, with %d of the column's %d bytes", size-start-4, length)
 	}
-	rec := record{head[4], make([]byte, length-1)}
-	_, err = f.ReadAt(rec.data, start+int64(len(head)))
+	if length > maxDocumentSize {
+		return framed{}, cmp.Or(rec.doubt, errTooLarge)
+	}
+	if rec.doubt != nil && rec.scheme == schemeNone { // it has no checksum
+		return framed{}, rec.doubt
+	}
+	rec.data = make([]byte, min(length-1+spareBytes, size-data))
+	if rec.doubt == nil {
+		rec.stated = rec.data[:length-1]
+	}
+	_, err = f.ReadAt(rec.data, data)
 	return rec, err
 }
 
 // read returns a column, or nil if it is not stored.
-func (r region) read(column xz) (*column, error) {
+func (r region) read(column xz, m *meter) (*column, error) {
 	rec, err := r.record(column)
 	if err != nil || rec.data == nil {
 		return nil, err
@@ -149,7 +178,11 @@ func (r region) read(column xz) (*column, error) {
 			return nil, fmt.Errorf("its data belongs in %s, beside the region file: %w", name, err)
 		}
 	}
-	return decodeColumn(rec)
+	c, err := decodeColumn(rec.record, m)
+	if err != nil {
+		return nil, cmp.Or(rec.doubt, err)
+	}
+	return c, nil
 }
 
 // fault says which column an error is about.

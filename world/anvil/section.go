@@ -1,9 +1,10 @@
 package anvil
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
+	"slices"
 
 	"github.com/Tnze/go-mc/nbt"
 
@@ -18,146 +19,50 @@ const (
 // sectionVoxels is in the game's order: x changes fastest, then z, then y.
 type sectionVoxels [sectionVolume]voxel.Voxel
 
+func (s *sectionVoxels) fill(v voxel.Voxel) {
+	s[0] = v
+	for n := 1; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
+	}
+}
+
 // blockData is a section's blocks as they are stored, which is a third of their unpacked size.
 type blockData interface {
-	unpack(*sectionVoxels) error
+	// check must pass before unpack is used. It tells whether all is air.
+	check() (empty bool, err error)
+	// unpack gives the blocks' detailed materials, less the bits that mask lacks.
+	unpack(dst *sectionVoxels, mask voxel.Voxel)
 	size() int
 }
 
 type section struct {
-	y      int32
-	blocks blockData
+	y int32
+	blockData
 }
 
-// unpack cannot fail, because the blocks were unpacked once when their column was decoded.
-func (s section) unpack(dst *sectionVoxels) { _ = s.blocks.unpack(dst) }
-
-type sectionTags struct {
-	Y int32
-	// Since 1.18.
-	States struct {
-		Palette []paletteEntry `nbt:"palette"`
-		Data    longArray      `nbt:"data"`
-	} `nbt:"block_states"`
-	// From 1.13 to 1.17.
-	Palette     []paletteEntry
-	BlockStates longArray
-	// Before 1.13.
-	Blocks, Add, Data []byte
-	Blocks16          []byte
-}
-
-// blocks returns nil for a section without block data.
-func (t *sectionTags) blocks(dataVersion int32) (blockData, error) {
-	switch {
-	case len(t.States.Palette)+len(t.States.Data) > 0:
-		return newPaletted(t.States.Palette, t.States.Data, dataVersion)
-	case len(t.Palette)+len(t.BlockStates) > 0:
-		return newPaletted(t.Palette, t.BlockStates, dataVersion)
-	case t.Blocks != nil:
-		return newNumbered(t.Blocks, t.Add, t.Data)
-	case t.Blocks16 != nil:
-		return nil, errors.New("it has a mod's 16-bit block ids, which are not supported")
+// readSection returns no blocks for a section without block data.
+func readSection(compound tag) (y int32, blocks blockData, err error) {
+	var height, states, palette, indexes, ids, high, variants, wideIDs tag
+	compound.pick(
+		wish{"Y", &height},
+		wish{"block_states", &states},                            // since 1.18
+		wish{"Palette", &palette}, wish{"BlockStates", &indexes}, // from 1.13 to 1.17
+		wish{"Blocks", &ids}, wish{"Add", &high}, wish{"Data", &variants}, wish{"Blocks16", &wideIDs})
+	states.pick(wish{"palette", &palette}, wish{"data", &indexes})
+	var r tagReader
+	r.want(tag{kind: compound.kind, name: []byte("sections")}, compound.kind == nbt.TagCompound, "a list of compounds")
+	r.want(states, states.kind == nbt.TagCompound, "a compound")
+	r.want(palette, palette.kind == nbt.TagList, "a list")
+	y = r.number(height)
+	switch longs := r.longs(indexes); {
+	case palette.length()+len(longs) > 0:
+		blocks, err = newPaletted(palette, longs)
+	case ids.present():
+		blocks, err = newNumbered(r.bytes(ids), r.bytes(high), r.bytes(variants))
+	case wideIDs.present():
+		err = errors.New("it has a mod's 16-bit block ids, which are not supported")
 	}
-	return nil, nil
-}
-
-// paletteEntry is the material of one block state.
-type paletteEntry struct{ material voxel.Voxel }
-
-// UnmarshalNBT reads a compound with a Name. Since 26.3 an entry may also be a
-// compound with an id, a bare name, or a bare name wrapped under the empty key.
-func (e *paletteEntry) UnmarshalNBT(tag byte, r nbt.DecoderReader) error {
-	var state any
-	if err := decodeValue(tag, r, &state); err != nil {
-		return err
-	}
-	name, _ := state.(string)
-	if compound, ok := state.(map[string]any); ok {
-		for _, key := range []string{"Name", "id", ""} {
-			if name == "" {
-				name, _ = compound[key].(string)
-			}
-		}
-	}
-	if name == "" {
-		return errors.New("a palette entry has no block name")
-	}
-	e.material = Material(name)
-	return nil
-}
-
-// paletted is indexes into a palette, packed from the low bits of each long upwards.
-type paletted struct {
-	palette []paletteEntry
-	longs   []uint64 // none if the palette's one entry fills the section
-	width   int
-	padded  bool
-}
-
-func newPaletted(palette []paletteEntry, longs []uint64, dataVersion int32) (blockData, error) {
-	if len(palette) == 0 {
-		return nil, errors.New("it has block data but no palette")
-	}
-	p := &paletted{palette: palette, longs: longs, width: max(4, bits.Len(uint(len(palette)-1)))}
-	perLong := 64 / p.width
-	const longsPerBit = sectionVolume / 64
-	// The length tells the two packings apart, except where they are the same.
-	switch n := len(longs); {
-	case n == 0 && len(palette) == 1:
-	case n == (sectionVolume+perLong-1)/perLong:
-		p.padded = true
-	case n == p.width*longsPerBit:
-	case dataVersion < versionPadded && n%longsPerBit == 0 && n > p.width*longsPerBit && n <= 16*longsPerBit:
-		p.width = n / longsPerBit // these versions accept wider indexes than the palette needs
-	default:
-		return nil, fmt.Errorf("its %d longs of block data do not fit its palette of %d", n, len(palette))
-	}
-	return p, nil
-}
-
-func (p *paletted) size() int { return 2*len(p.palette) + 8*len(p.longs) }
-
-func (p *paletted) unpack(dst *sectionVoxels) error {
-	if len(p.longs) == 0 {
-		for i := range dst {
-			dst[i] = p.palette[0].material
-		}
-		return nil
-	}
-	width, palette := uint(p.width)&63, p.palette
-	mask := uint64(1)<<width - 1
-	if p.padded {
-		rest, perLong := dst[:], 64/p.width
-		for _, long := range p.longs {
-			part := rest[:min(perLong, len(rest))]
-			for i := range part {
-				index := long & mask
-				if index >= uint64(len(palette)) {
-					return p.badIndex(index)
-				}
-				part[i], long = palette[index].material, long>>width
-			}
-			rest = rest[len(part):]
-		}
-		return nil
-	}
-	for i := range dst {
-		long, at := uint(i)*width/64, uint(i)*width%64
-		index := p.longs[long] >> at
-		if at+width > 64 {
-			index |= p.longs[long+1] << (64 - at)
-		}
-		if index &= mask; index >= uint64(len(palette)) {
-			return p.badIndex(index)
-		}
-		dst[i] = palette[index].material
-	}
-	return nil
-}
-
-func (p *paletted) badIndex(index uint64) error {
-	return fmt.Errorf("block index %d is outside its palette of %d", index, len(p.palette))
+	return y, blocks, cmp.Or(r.err, err)
 }
 
 // numbered is the layout before 1.13: a byte of each block's id, and optional
@@ -174,7 +79,12 @@ func newNumbered(ids, high, variants []byte) (blockData, error) {
 
 func (n *numbered) size() int { return len(n.ids) + len(n.high) + len(n.variants) }
 
-func (n *numbered) unpack(dst *sectionVoxels) error {
+func (n *numbered) check() (bool, error) {
+	set := func(b byte) bool { return b != 0 }
+	return !slices.ContainsFunc(n.ids, set) && !slices.ContainsFunc(n.high, set), nil
+}
+
+func (n *numbered) unpack(dst *sectionVoxels, mask voxel.Voxel) {
 	nibble := func(b []byte, i int) byte {
 		if len(b) == 0 {
 			return 0
@@ -186,8 +96,7 @@ func (n *numbered) unpack(dst *sectionVoxels) error {
 		if nibble(n.high, i) != 0 {
 			dst[i] = unknownBlock // ids past 255 belong to mods
 		} else {
-			dst[i] = materials[id][nibble(n.variants, i)]
+			dst[i] = materials[id][nibble(n.variants, i)] & mask
 		}
 	}
-	return nil
 }

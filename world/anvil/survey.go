@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -52,6 +54,8 @@ type survey struct {
 	read, failed int
 	fault        error // the first failure
 	tall         bool
+	// refused is set if the budget went on columns that share their data.
+	refused error
 }
 
 func (w *World) survey(l level) error {
@@ -65,25 +69,30 @@ func (w *World) survey(l level) error {
 	}
 	slices.SortFunc(s.regions, nearestTo(start.region()))
 
-	atSpawn := l.spawn != nil && s.column(start).hasBlocks()
-	found := atSpawn
-	if !found {
-		start, found = s.findBlocks()
+	var first *column
+	if l.spawn != nil {
+		first = s.column(start)
 	}
-	if s.read == 0 && s.failed > 0 {
+	atSpawn := first.hasBlocks()
+	if !atSpawn {
+		start, first = s.findBlocks()
+	}
+	if s.read == 0 && s.failed > 0 && s.refused == nil {
 		if err := s.refusal(); err != nil {
 			return err
 		}
 	}
 	stored := s.extent()
-	if found {
-		w.focus = s.focus(start, atSpawn)
+	if first != nil {
+		w.focus = s.focus(start, first, atSpawn)
 	} else {
 		const seaLevel = 63
 		lo := streaming.Vec3{X: (float64(stored.lo.x) + float64(stored.hi.x)) * side / 2, Y: seaLevel, Z: (float64(stored.lo.z) + float64(stored.hi.z)) * side / 2}
 		w.focus = voxel.Focus{Min: lo, Max: lo.Add(streaming.Vec3{X: side, Y: 1, Z: side}), Target: lo}
 	}
-	w.focus.Facing = streaming.Vec3{X: -1, Z: -1}.Unit()
+	if !w.focus.Inside {
+		w.focus.Facing = streaming.Vec3{X: -1, Z: -1}.Unit()
+	}
 	low, high := int32(lowestUsual), int32(highestUsual)
 	if s.tall {
 		low, high = lowestSection, highestSection
@@ -94,12 +103,18 @@ func (w *World) survey(l level) error {
 		Max: streaming.Coord{X: stored.hi.x >> 1, Y: high >> 1, Z: stored.hi.z >> 1},
 	}
 	w.id = s.identity()
-	return nil
+	return s.refused
 }
 
-// column returns nil for one that is missing or damaged.
+// column returns nil for one that is missing or damaged, and for all once the budget is spent.
 func (s *survey) column(pos xz) *column {
+	if s.world.work.spent() {
+		return nil
+	}
 	c, err := s.world.column(pos)
+	if s.world.work.spent() {
+		s.overspentOn(s.world.regions[pos.region()])
+	}
 	if err != nil {
 		s.fail(err)
 	} else if c != nil {
@@ -108,6 +123,14 @@ func (s *survey) column(pos xz) *column {
 		return c
 	}
 	return nil
+}
+
+// overspentOn decides what it means that the budget ran out in a region. A world
+// that is just heavy opens with what is known by then.
+func (s *survey) overspentOn(r region) {
+	if s.refused == nil && r.sharesData() {
+		s.refused = fmt.Errorf("%s: %w", filepath.Base(r.path), errSharedData)
+	}
 }
 
 func (s *survey) fail(err error) {
@@ -131,7 +154,7 @@ func (s *survey) refusal() error {
 
 // findBlocks looks for a column with blocks, outwards from the middle of the
 // data in and around each region in turn.
-func (s *survey) findBlocks() (xz, bool) {
+func (s *survey) findBlocks() (xz, *column) {
 	done := map[xz]bool{}
 	for _, centre := range s.regions {
 		var columns []xz
@@ -148,15 +171,15 @@ func (s *survey) findBlocks() (xz, bool) {
 		}
 		slices.SortFunc(columns, nearestTo(middle(columns)))
 		for _, pos := range columns {
-			if s.column(pos).hasBlocks() {
-				return pos, true
+			if c := s.column(pos); c.hasBlocks() {
+				return pos, c
 			}
-			if s.read >= maxSearch || s.failed > maxFailures {
-				return xz{}, false
+			if s.read >= maxSearch || s.failed > maxFailures || s.world.work.spent() {
+				return xz{}, nil
 			}
 		}
 	}
-	return xz{}, false
+	return xz{}, nil
 }
 
 func middle(columns []xz) xz {
@@ -192,26 +215,43 @@ func (s *survey) extent() area {
 	return a
 }
 
+// around yields the columns within focusReach of one.
+func around(centre xz) iter.Seq[xz] {
+	return func(yield func(xz) bool) {
+		const width = 2*focusReach + 1
+		for i := range int32(width * width) {
+			if !yield(xz{centre.x + i%width - focusReach, centre.z + i/width - focusReach}) {
+				return
+			}
+		}
+	}
+}
+
 // focus measures the surface around a column with blocks.
-func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
+func (s *survey) focus(centre xz, middle *column, atSpawn bool) voxel.Focus {
+	if s.roofed(middle) {
+		if f, ok := s.focusInside(centre); ok {
+			return f
+		}
+	}
 	inf := math.Inf(1)
 	f := voxel.Focus{Min: streaming.Vec3{X: inf, Y: inf, Z: inf}, Max: streaming.Vec3{X: -inf, Y: -inf, Z: -inf}, Object: true}
 	bottom := inf
-	for dz := int32(-focusReach); dz <= focusReach; dz++ {
-		for dx := int32(-focusReach); dx <= focusReach; dx++ {
-			pos := xz{centre.x + dx, centre.z + dz}
-			c := s.column(pos)
-			if !c.hasBlocks() {
-				continue
-			}
-			f.Object = f.Object && max(dx, -dx, dz, -dz) < focusReach
-			bottom = min(bottom, float64(c.bottom()))
-			for i, top := range c.surface() {
-				if top != noGround {
-					x, y, z := float64(pos.x*side+int32(i%side)), float64(top), float64(pos.z*side+int32(i/side))
-					f.Min = streaming.Vec3{X: min(f.Min.X, x), Y: min(f.Min.Y, y-1), Z: min(f.Min.Z, z)}
-					f.Max = streaming.Vec3{X: max(f.Max.X, x+1), Y: max(f.Max.Y, y), Z: max(f.Max.Z, z+1)}
-				}
+	for pos := range around(centre) {
+		c := middle // which counts even if the budget is spent
+		if pos != centre {
+			c = s.column(pos)
+		}
+		if !c.hasBlocks() {
+			continue
+		}
+		f.Object = f.Object && max(pos.x-centre.x, centre.x-pos.x, pos.z-centre.z, centre.z-pos.z) < focusReach
+		bottom = min(bottom, float64(c.bottom()))
+		for i, top := range c.surface() {
+			if top != noGround {
+				x, y, z := float64(pos.x*side+int32(i%side)), float64(top), float64(pos.z*side+int32(i/side))
+				f.Min = streaming.Vec3{X: min(f.Min.X, x), Y: min(f.Min.Y, y-1), Z: min(f.Min.Z, z)}
+				f.Max = streaming.Vec3{X: max(f.Max.X, x+1), Y: max(f.Max.Y, y), Z: max(f.Max.Z, z+1)}
 			}
 		}
 	}
@@ -238,7 +278,8 @@ func (s *survey) focus(centre xz, atSpawn bool) voxel.Focus {
 
 // identity prefers the seed, which stays the same when the world is played on.
 // Without one it hashes the list of columns, and the first few, of the stored
-// region nearest the origin.
+// region nearest the origin. Saved edits depend on the very bytes that are
+// hashed, so they must not follow from what can be decoded or counts as finished.
 func (s *survey) identity() string {
 	if s.level.seed != nil {
 		return fmt.Sprintf("anvil seed %d %s", *s.level.seed, s.level.dimension)
@@ -250,9 +291,12 @@ func (s *survey) identity() string {
 		stored, _ := r.stored() // what cannot be read adds nothing
 		for i, c := range stored {
 			fmt.Fprintln(hash, c.x, c.z)
-			if i < hashedColumns {
+			if i < hashedColumns && s.refused == nil {
 				rec, _ := r.record(c)
-				hash.Write(rec.data)
+				hash.Write(rec.stated)
+				if s.world.work.add(len(rec.data)); s.world.work.spent() {
+					s.overspentOn(r)
+				}
 			}
 		}
 		if len(stored) > 0 {

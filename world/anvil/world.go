@@ -12,15 +12,23 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// World is one dimension of a Minecraft Java world. It satisfies world.World,
-// and is safe for concurrent use.
+// World is one dimension of a Minecraft Java world. It satisfies world.Described
+// and world.Stamped, and is safe for concurrent use.
 type World struct {
+	*dimension
+	mask voxel.Voxel // the bits of a detailed material that Load keeps
+}
+
+// dimension is what a World shares with its detailed view.
+type dimension struct {
 	regions map[xz]region
 	cache   *columnCache
 	bounds  streaming.Box
 	focus   voxel.Focus
 	id      string
 	closed  atomic.Bool
+	work    meter
+	leftOut ledger
 }
 
 // Open opens a world's folder or its level.dat, a dimension's folder, a region
@@ -31,7 +39,7 @@ func Open(path string) (*World, error) {
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	w := &World{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize)}
+	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize)}, plainMask}
 	for _, r := range regions {
 		w.regions[r.pos] = r
 	}
@@ -40,6 +48,14 @@ func Open(path string) (*World, error) {
 	}
 	return w, nil
 }
+
+// Detailed returns a view of the world whose chunks tell more blocks apart: a
+// torch from glowstone, stained glass from wool, and a barrier from a command
+// block. Their numbers are those of [DetailedMaterial], and their colours are the same.
+//
+// The view has the same ID, and edits saved from w mean the same in it. The two
+// share their cache, and closing one closes both.
+func (w *World) Detailed() *World { return &World{w.dimension, detailedMask} }
 
 func openError(path string, err error) error {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == path {
@@ -54,11 +70,17 @@ func (w *World) column(pos xz) (*column, error) {
 	if !ok {
 		return nil, nil
 	}
-	c, err := w.cache.get(r, pos)
+	return w.cache.get(pos, func() (*column, error) { return w.read(r, pos) })
+}
+
+// read goes past the cache.
+func (w *World) read(r region, pos xz) (*column, error) {
+	c, err := r.read(pos, &w.work)
 	if err != nil {
-		return nil, r.fault(pos, err)
+		err = r.fault(pos, err)
 	}
-	return c, nil
+	w.leftOut.note(pos, c, err)
+	return c, err
 }
 
 // Load reads a chunk from the four columns that it cuts through. It fails if one
@@ -97,7 +119,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 			if voxels == nil {
 				voxels = new([voxel.ChunkVolume]voxel.Voxel)
 			}
-			s.unpack(&blocks)
+			s.unpack(&blocks, w.mask)
 			corner := voxels[voxel.Index(int(i%2*side), int(s.y&1*side), int(i/2*side)):]
 			for row := range side * side {
 				*(*[side]voxel.Voxel)(corner[voxel.Index(0, row/side, row%side):]) = [side]voxel.Voxel(blocks[row*side:])
@@ -113,7 +135,8 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 func (w *World) Bounds() (streaming.Box, bool) { return w.bounds, true }
 
 // Focus returns the surface around the spawn point if that has blocks, and
-// otherwise around the middle of the nearest data.
+// otherwise around the middle of the nearest data. Under a roof, as in the
+// Nether, it returns a floor in open space near there.
 func (w *World) Focus() voxel.Focus { return w.focus }
 
 // ID holds the world's seed and dimension if there is a level.dat, so it stays

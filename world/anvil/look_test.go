@@ -1,0 +1,66 @@
+package anvil
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/Tnze/go-mc/level/block"
+
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+func traits(m voxel.Material) string {
+	var words []string
+	for word, has := range map[string]bool{
+		"translucent": m.Transparency > 0, "glowing": m.Emission > 0, "invisible": m.Invisible,
+		"liquid": m.Liquid, "small": m.Shape != voxel.Shape{},
+	} {
+		if has {
+			words = append(words, word)
+		}
+	}
+	slices.Sort(words)
+	return strings.Join(words, " ")
+}
+
+func TestBlocksLookAsTheyDoInTheGame(t *testing.T) {
+	t.Parallel()
+	for want, names := range map[string]string{
+		"":                   "stone grass_block red_wool command_block structure_block snow packed_ice bamboo_block red_mushroom_block mod:rose_quartz light_blue_wool oak_leaves",
+		"translucent":        "glass glass_pane red_stained_glass light_blue_stained_glass_pane ice",
+		"liquid translucent": "water bubble_column kelp_plant seagrass",
+		"glowing liquid":     "lava",
+		"glowing":            "glowstone sea_lantern jack_o_lantern",
+		"glowing small":      "torch wall_torch soul_torch redstone_wall_torch lantern fire",
+		"invisible":          "barrier",
+		"invisible small":    "light structure_void",
+		"small":              "grass short_grass tall_grass fern dead_bush poppy blue_orchid red_tulip lily_of_the_valley oak_sapling potted_cactus wheat rail white_carpet",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			plain := open(t, write(t, regions("region", map[xz]record{{}: zipped(modern(filled(0, name)))})))
+			w := plain.Detailed()
+			wantBlock(t, plain, 0, 0, 0, name)
+			v := must(tryBlock(t, w, 0, 0, 0))
+			if m := w.Material(v); traits(m) != want || v != DetailedMaterial(name) || m.Color != plain.Color(Material(name)) {
+				t.Errorf("%s is material %d: %+v, want %q", name, v, m, want)
+			}
+		}
+	}
+}
+
+// Saved edits hold the numbers.
+func TestEveryBlockKeepsItsNumbers(t *testing.T) {
+	t.Parallel()
+	plain, detailed := crc32.NewIEEE(), crc32.NewIEEE()
+	for _, name := range slices.Sorted(maps.Keys(block.FromID)) {
+		fmt.Fprintln(plain, name, Material(name))
+		fmt.Fprintln(detailed, name, DetailedMaterial(name))
+	}
+	if plain.Sum32() != 0xfb7c3a4d || detailed.Sum32() != 0x7c74048d {
+		t.Errorf("the materials hash to %#x, and the detailed ones to %#x", plain.Sum32(), detailed.Sum32())
+	}
+}
