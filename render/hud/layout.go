@@ -30,7 +30,7 @@ type switches struct{ stats, chunks, help bool }
 type layout struct {
 	config    Config
 	pen       *pen
-	snapshot  debugmap.Snapshot
+	snapshot  debugmap.MapSnapshot
 	news      string
 	newsUntil time.Time
 

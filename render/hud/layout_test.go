@@ -176,7 +176,7 @@ func walked(t *testing.T, grid streaming.Grid, y float64) *streaming.Streamer[in
 
 func TestMapDrawsEachChunkInItsPlaceAndColor(t *testing.T) {
 	h, _ := newTestLayout(t, 1)
-	var m debugmap.Snapshot
+	var m debugmap.MapSnapshot
 	m.Capture(walked(t, streaming.Grid{}, 0), debugmap.Query{})
 	const cell = 20
 	chart := image.NewRGBA(image.Rect(0, 0, m.Side*cell, m.Side*cell))
@@ -194,7 +194,7 @@ func TestMapDrawsEachChunkInItsPlaceAndColor(t *testing.T) {
 
 func TestMapFromAboveAWorldShowsItsTopLayer(t *testing.T) {
 	s := walked(t, streaming.Grid{Bounds: &streaming.Box{Max: streaming.Coord{X: 3}}}, 70)
-	var m debugmap.Snapshot
+	var m debugmap.MapSnapshot
 	if m.Capture(s, mapQuery(s)); m.Center[1] != 0 || !slices.Contains(m.Marks, debugmap.Loaded) {
 		t.Errorf("layer %d has %v", m.Center[1], m.Marks)
 	}

@@ -12,7 +12,7 @@ const levelsPerRow = 8
 
 // levelsPanel draws a small map of every level, so that the whole pyramid can be
 // watched as it fills. The number of the one that the large map shows is lit.
-func (p *pen) levelsPanel(m *debugmap.Snapshot, levels []Streamer, large Streamer, width int) *image.RGBA {
+func (p *pen) levelsPanel(m *debugmap.MapSnapshot, levels []Streamer, large Streamer, width int) *image.RGBA {
 	width -= 2 * p.padding
 	across := min(max(len(levels), levelsPerRow/2), levelsPerRow)
 	pitch := width / across
@@ -26,6 +26,9 @@ func (p *pen) levelsPanel(m *debugmap.Snapshot, levels []Streamer, large Streame
 		}
 		p.write(img, at, line{label})
 		m.Capture(level, mapQuery(level))
+		for _, i := range m.Hidden {
+			m.Marks[i] = debugmap.Cached // squares this small cannot be hollow
+		}
 		at.Y += p.height
 		for y := range side {
 			for x := range side {

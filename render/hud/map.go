@@ -42,7 +42,7 @@ func mapQuery(s debugmap.Streamer) (q debugmap.Query) {
 }
 
 // mapPanel draws a snapshot at most room pixels wide, between its counts and its legend.
-func (p *pen) mapPanel(m *debugmap.Snapshot, room int) *image.RGBA {
+func (p *pen) mapPanel(m *debugmap.MapSnapshot, room int) *image.RGBA {
 	cell := min(max(room/max(m.Side, 1), 1), p.px(28))
 	side, gap := cell*m.Side, p.px(6)
 	head := []line{
@@ -75,14 +75,20 @@ func (p *pen) mapPanel(m *debugmap.Snapshot, room int) *image.RGBA {
 		p.drawMark(img, entry(mark.String()), mark)
 	}
 	drawUnsaved(img, entry("unsaved"), 1)
-	entries++ // the radii get a row of their own
+	if m.Hidden == nil {
+		entries++ // the radii get a row of their own
+	} else {
+		swatch := entry("not shown")
+		p.drawMark(img, swatch, debugmap.Loaded)
+		p.hollow(img, swatch)
+	}
 	for i := len(radii) - 1; i >= 0; i-- {
 		p.outline(img, entry(radii[i].label), i, p.px(1))
 	}
 	return img
 }
 
-func (p *pen) drawCells(chart *image.RGBA, m *debugmap.Snapshot, cell int) {
+func (p *pen) drawCells(chart *image.RGBA, m *debugmap.MapSnapshot, cell int) {
 	size := cell
 	if cell >= 6 {
 		size--
@@ -101,6 +107,9 @@ func (p *pen) drawCells(chart *image.RGBA, m *debugmap.Snapshot, cell int) {
 			count.color = ink
 		}
 		p.small.write(chart, r.Min.Add(image.Pt(size-len(count.text)*p.small.advance, size-p.small.height).Div(2)), line{count})
+	}
+	for _, i := range m.Hidden {
+		p.hollow(chart, square(i))
 	}
 	for _, i := range m.Unsaved {
 		drawUnsaved(chart, square(i), 0.5)
@@ -122,6 +131,11 @@ func (p *pen) drawMark(dst *image.RGBA, r image.Rectangle, mark debugmap.Mark) {
 	}
 }
 
+// hollow leaves the rim of a square whose chunk is resident while those of another level are shown in its place.
+func (p *pen) hollow(dst *image.RGBA, r image.Rectangle) {
+	fill(dst, r.Inset(max(r.Dx()/10, 1)), debugmap.None.Color())
+}
+
 // drawUnsaved folds down a share of a square's corner.
 func drawUnsaved(dst *image.RGBA, r image.Rectangle, share float64) {
 	n := max(int(float64(r.Dx())*share), 1)
@@ -130,10 +144,10 @@ func drawUnsaved(dst *image.RGBA, r image.Rectangle, share float64) {
 	}
 }
 
-func (p *pen) drawLoader(chart *image.RGBA, l debugmap.Loader, cell, side int) {
+func (p *pen) drawLoader(chart *image.RGBA, l debugmap.MapLoader, cell, side int) {
 	// An edge beyond the map is drawn just outside it, however far away it is.
 	pixel := func(cells int64) int { return int(min(max(cells, -1), int64(side)+1)) * cell }
-	for i, r := range [3]debugmap.Rect{l.Unload, l.Preload, l.Load} {
+	for i, r := range [3]debugmap.MapRect{l.Unload, l.Preload, l.Load} {
 		if r.W > 0 {
 			// Radii that the world's bounds make equal stay visible, one inside the other.
 			box := image.Rect(pixel(r.X), pixel(r.Y), pixel(r.X+r.W), pixel(r.Y+r.H)).Inset(min(p.px(float64(2*i)), cell/3) - p.px(2))
