@@ -190,6 +190,7 @@ function paintFrame(
   ] as const) {
     context.strokeStyle = style;
     context.lineWidth = width;
-    context.strokeRect(column * cell, row * cell, cell - 1, cell - 1);
+    // Outside the square, or it would hide the colour of a small one.
+    context.strokeRect(column * cell - 2, row * cell - 2, cell + 3, cell + 3);
   }
 }

@@ -44,7 +44,7 @@ func summary(e streaming.Explanation) string {
 
 // whyResident gives the reason that a chunk of each class is in memory.
 var whyResident = map[streaming.Class]string{
-	streaming.ClassNear:      "in memory, since it is within a loader's radius, right beside it",
+	streaming.ClassNear:      "in memory, since it is within a loader's radius",
 	streaming.ClassVisible:   "in memory, since it is within a loader's radius",
 	streaming.ClassUrgent:    "in memory ahead of need, since an urgent hint asks for it",
 	streaming.ClassPreload:   "in memory ahead of need, since it is within a loader's preload radius",

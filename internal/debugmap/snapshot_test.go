@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -115,7 +116,7 @@ func TestCellsAgreeWithTheTrackerOnEveryKindOfGrid(t *testing.T) {
 		{streaming.Vec3{Y: 32, Z: 32}, streaming.Coord{Y: 4, Z: -3}, false},
 	} {
 		w := newWorld(t, streaming.Grid{ChunkSize: c.size})
-		w.add(streaming.Loader{Pos: streaming.Vec3{X: 40, Y: -40, Z: 100}, Radius: 2})
+		w.add(streaming.Loader{Pos: streaming.Vec3{X: 40, Y: -40, Z: 100}, Radius: 2, UnloadRadius: 4})
 		w.add(streaming.Loader{Pos: streaming.Vec3{X: 100, Y: -70, Z: 40}, Radius: 1})
 		m := w.capture(debugmap.Query{})
 		if m.At(0, 0) != c.topLeft || m.Layered != c.layered {
@@ -161,6 +162,8 @@ func TestTheMapFollowsTheViewerUnlessToldOtherwise(t *testing.T) {
 		"by default":       {debugmap.Query{}, [3]int32{200, 0, 0}, 0, 2, 3},
 		"a removed loader": {debugmap.Query{Follow: ids[1]}, [3]int32{200, 0, 0}, 0, 2, 3},
 		"the first loader": {debugmap.Query{Follow: ids[0]}, [3]int32{0, 0, 0}, 3, 0, 2},
+		"two steps on":     {debugmap.Query{Follow: ids[2], Step: 2}, [3]int32{0, 0, 0}, 3, 0, 2},
+		"a long way back":  {debugmap.Query{Step: math.MinInt + 3}, [3]int32{300, 0, 0}, 2, 3, 0},
 		"another layer":    {debugmap.Query{Follow: ids[3], Layer: -2}, [3]int32{300, -2, 0}, 2, 3, 0},
 		"a chunk":          {debugmap.Query{At: &streaming.Coord{X: 7, Y: 8, Z: 9}}, [3]int32{7, 8, 9}, 0, 2, 3},
 	} {
@@ -227,5 +230,32 @@ func TestAnExplanationIsBounded(t *testing.T) {
 	}
 	if len(e.Error) > 2100 || !strings.HasSuffix(e.Error, "€…") || !utf8.ValidString(e.Error) {
 		t.Errorf("error of %d bytes is not cut cleanly", len(e.Error))
+	}
+}
+
+func TestASummaryStartsWithTheLegendsWordAndGivesTheReason(t *testing.T) {
+	w := newWorld(t, flat)
+	w.fails[streaming.Coord{X: 1, Y: 1}] = errors.New("no")
+	id := w.add(streaming.Loader{Radius: 1, PreloadRadius: 2, UnloadRadius: 3})
+	_, err := w.streamer.Hint(streaming.Hint{Pos: streaming.Vec3{Y: 640}})
+	w.check(err)
+	w.capture(debugmap.Query{})
+	w.streamer.SetPaused(true)
+	w.check(w.tracker.Move(id, streaming.Vec3{X: 64}))
+	w.capture(debugmap.Query{})
+	for c, want := range map[streaming.Coord]string{
+		{X: 2}:       `^Loaded: in memory.* a loader's radius\.$`,
+		{X: 0}:       `^Preloaded: in memory.* preload radius\.$`,
+		{Y: 20}:      `^Preloaded: in memory.* a hint asks for it\.$`,
+		{X: -1}:      `^Unloading: .*kept in memory.* unload radius\.$`,
+		{X: -2}:      `^Cached: nothing asks for it`,
+		{X: 3}:       `^Queued: not in memory; .*paused\.$`,
+		{X: 1, Y: 1}: `^Failed: not in memory; `,
+		{X: 5}:       `^Empty: kept, but not asked for`,
+		{X: 6}:       `^Empty: not in memory; no loader or hint covers it\.$`,
+	} {
+		if got := debugmap.Explain(w.streamer, c).Summary; !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%v: %q does not match %s", c, got, want)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package diag
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"net/http"
@@ -61,6 +62,40 @@ func TestAWatchingPageGetsEachFrameOnce(t *testing.T) {
 		}
 		if got := again(int(2 * watchedFor / tickTime)); !slices.Equal(got, []float32{343}) {
 			t.Errorf("after an absence got %v, want no stale frame", got)
+		}
+	})
+}
+
+// score is a game's stats with one counter.
+type score struct{ points float64 }
+
+func (*score) DescribeStats() []streaming.StatInfo {
+	return []streaming.StatInfo{{Name: "points", Kind: "counter"}}
+}
+
+func (s *score) AppendStats(dst []float64) []float64 { return append(dst, s.points) }
+
+func TestAGamesStatsAreReadInEachFrameAndKeptExact(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := NewHandler()
+		g := newGame(t, h, "terrain", 1)
+		red, blue := &score{1<<40 + 1}, &score{7}
+		g.probe.AddStats(red)
+		first := poll(t, h, "", g)
+		g.run(5)
+		g.probe.AddStats(blue)
+		g.run(1)
+		red.points++
+		a := poll(t, h, fmt.Sprintf("probe=%s&since=%d", first.Probe, first.Answer.Sequence), g).Answer
+
+		got := make([]float64, len(a.GameFrames)/8)
+		_, err := binary.Decode(a.GameFrames, binary.LittleEndian, got)
+		check(t, err)
+		if want := []float64{1<<40 + 1, 7, 1<<40 + 2, 7}; !slices.Equal(got, want) {
+			t.Errorf("values = %v, want %v: the frames since the second set was added", got, want)
+		}
+		if len(a.GameStats) != 2 || a.GameStats[1].Index != 1 || a.GameStats[1].Name != "points" {
+			t.Errorf("described as %+v", a.GameStats)
 		}
 	})
 }
@@ -193,6 +228,7 @@ func TestEagerBrowsersGetATwentiethOfTheTicksGoroutine(t *testing.T) {
 func TestPublishAllocatesNothingBetweenQuestions(t *testing.T) {
 	h := NewHandler()
 	g := newGame(t, h, "terrain", 4)
+	g.probe.AddStats(new(streaming.FrameStats))
 	g.tick()
 	for name, until := range map[string]time.Duration{"no browser": 0, "collecting and packing frames": time.Hour} {
 		g.probe.watchedUntil = until
@@ -212,7 +248,7 @@ func TestPublishAllocatesNothingBetweenQuestions(t *testing.T) {
 
 func TestANilProbeDoesNothing(t *testing.T) {
 	var p *Probe
-	if n := testing.AllocsPerRun(10, func() { p.Publish(streaming.Frame{}); p.Close() }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { p.AddStats(nil); p.Publish(streaming.Frame{}); p.Close() }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -1,24 +1,9 @@
 // @vitest-environment happy-dom
 import { expect, test, vi } from "vitest";
-import { type ChunkExplanation, DebugMap, ExplainPanel, type MapSnapshot } from "../index.js";
+import { type ChunkExplanation, DebugMap, ExplainPanel, type MapLoader, type MapSnapshot } from "../index.js";
 import { cellOfChunk, chunkInCell } from "../map-snapshot.js";
+import { fromAbove } from "./maps.js";
 
-const fromAbove: MapSnapshot = {
-  axes: [0, 2, 1],
-  layered: true,
-  center: [10, 5, -20],
-  side: 3,
-  marks: [0, 0, 5, 0, 3, 0, 0, 0, 0],
-  refCounts: [0, 0, 2, 0, 1, 0, 0, 0, 0],
-  unsaved: [],
-  loaders: [],
-  followed: "0.1",
-  previous: "0.1",
-  next: "0.1",
-  loaderCount: 2,
-  active: 343,
-  events: 49,
-};
 const upright: MapSnapshot = { ...fromAbove, axes: [0, 1, 2], layered: false, center: [10, 5, 0] };
 
 test("the top of the map is −Z from above and +Y on a 2D grid", () => {
@@ -74,4 +59,25 @@ test("an explanation shows markup in an error as text, and counts the loaders it
   }
   panel.update(undefined);
   expect(panel.element.textContent).not.toContain("bold");
+});
+
+// tsc checks this one: a front end may fill and change these types as it could at the first release.
+test("a snapshot can hold typed arrays and be changed in place", () => {
+  const rect = { x: 0, y: 0, w: 1, h: 1 };
+  const loader: MapLoader = {
+    id: "0.1",
+    x: 0,
+    y: 0,
+    heading: [0, 0],
+    load: rect,
+    preload: rect,
+    unload: rect,
+  };
+  const snapshot: MapSnapshot = { ...fromAbove, marks: new Int8Array(9), refCounts: new Uint16Array(9) };
+  snapshot.loaders = [loader];
+  loader.load.w = 2;
+  snapshot.active = snapshot.center[snapshot.axes[1]];
+  const map = new DebugMap(document.body);
+  map.update(snapshot);
+  expect(map.element.textContent).toContain("Active: -20");
 });

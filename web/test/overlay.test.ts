@@ -1,6 +1,7 @@
 // @vitest-environment happy-dom
-import { expect, test } from "vitest";
-import { type DiagnosticsDigest, StatsOverlay } from "../index.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { type DiagnosticsDigest, StatsOverlay, StatsWindow } from "../index.js";
+import * as game from "./fixture/game.js";
 import { digestWith } from "./frames.js";
 
 function show(...digests: Partial<DiagnosticsDigest>[]) {
@@ -82,4 +83,42 @@ test("failed loads and failing saves get a line each", () => {
 
 test.each([0, -1, Number.NaN])("a budget of %d has no bar", (chunkBudget) => {
   expect(show({ chunkBudget, budgetUsed: 2 }).stream).not.toMatch(/[■□]/);
+});
+
+test.each([
+  ["loading", "keeping_up", "yes"],
+  ["loading", "catching_up", "catching up"],
+  ["loading", "behind", "no"],
+  ["stalled", "keeping_up", "no"],
+] as const)("a stream that is %s and %s reads Keeps up: %s", (streamingState, pace, word) => {
+  expect(show({ streamingState, pace }).lines).toContain(`Keeps up: ${word}`);
+});
+
+test("a game's stats get a line each if its schema says overlay, summed up as it says", () => {
+  const frames = new StatsWindow(game.STATS);
+  frames.push([10, 3, 0, 0, 1]);
+  frames.push([15, 4, 1, 0, 2]);
+  const overlay = new StatsOverlay(document.body);
+  overlay.update(digestWith({}), frames.readings());
+  expect(overlay.element.textContent.split("Chunk: (0, 0, 0)\n")[1]).toBe(
+    "Gold mined: 15 coins\nArrows shot: 7\nSky: heavy rain\nNight: no",
+  );
+});
+
+test("an engine stat gets a line as soon as the schema says overlay", async () => {
+  vi.resetModules();
+  vi.doMock(import("../stats-layout.js"), async (original) => {
+    const layout = await original();
+    const chosen = ["stall_reason", "in_flight_chunks", "wasm_memory_bytes"];
+    return {
+      ...layout,
+      STATS: layout.STATS.map((stat) => ({ ...stat, overlay: chosen.includes(stat.name) })),
+    };
+  });
+  onTestFinished(() => void vi.doUnmock("../stats-layout.js"));
+  const overlay = new (await import("../overlay.js")).StatsOverlay(document.body);
+  overlay.update(digestWith({ stallReason: "no_slot", inFlightChunks: 3, wasmMemoryBytes: 3 * 2 ** 19 }));
+  expect(overlay.element.textContent).toMatch(
+    /\nWasm memory bytes: 1.5 MiB\nStall reason: no slot\nIn flight chunks: 3 chunks$/,
+  );
 });

@@ -12,7 +12,7 @@ export function limitOf(
   if (stallReason === "failing_loads") return "Failing chunks limit the stream: they wait to be tried again.";
   const supply = (workers * frameTimeMs) / latencyMs;
   if (!(supply < budget)) return `Budget limits the stream: ${chunks(budget)} a frame.`;
-  const source = `${workers} workers bring ${chunks(supply)} a frame, less than the budget`;
+  const source = `${workers} workers bring ${chunks(supply)} a frame`;
   return `Latency limits the stream: ${source}. Lower it to see Budget work.`;
 }
 

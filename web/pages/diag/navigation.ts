@@ -103,7 +103,8 @@ export class Navigation {
   }
 
   select(explain: ChunkPos | undefined): void {
-    this.#change({ explain });
+    // The message stays, or the map under it would jump away from the pointer.
+    this.#change({ explain }, this.#message);
   }
 
   /** Goes back to the viewer, at its own zoom. */
