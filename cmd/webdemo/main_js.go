@@ -52,6 +52,7 @@ func exportDemo(g *game.Game, sink *chunkSink) {
 		sink.listener = args[1]
 		return errorText(g.Step(time.Duration(number(args, 0) * float64(time.Millisecond))))
 	})
+	export(demo, "stats", func([]js.Value) any { return toJSON(g.OwnStats().AppendStats(nil)) })
 	export(demo, "scene", func([]js.Value) any { return toJSON(g.Scene()) })
 	export(demo, "inspect", func([]js.Value) any { return toJSON(g.Inspect()) })
 	js.Global().Set("tileDemo", demo)

@@ -58,16 +58,6 @@ type Axes = [3]int
 // Counts holds a number for each cell.
 type Counts = []int
 
-// The names that render/hud uses.
-type (
-	// Snapshot is MapSnapshot.
-	Snapshot = MapSnapshot
-	// Loader is MapLoader.
-	Loader = MapLoader
-	// Rect is MapRect.
-	Rect = MapRect
-)
-
 // Capture fills the snapshot, reusing its storage. Call it after Tick.
 func (m *MapSnapshot) Capture(s Streamer, q Query) {
 	tracker, tick := s.Tracker(), s.LastTick()

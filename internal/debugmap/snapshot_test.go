@@ -237,7 +237,7 @@ func TestASummaryStartsWithTheLegendsWordAndGivesTheReason(t *testing.T) {
 	w := newWorld(t, flat)
 	w.fails[streaming.Coord{X: 1, Y: 1}] = errors.New("no")
 	id := w.add(streaming.Loader{Radius: 1, PreloadRadius: 2, UnloadRadius: 3})
-	_, err := w.streamer.Hint(streaming.Hint{Pos: streaming.Vec3{Y: 640}})
+	_, err := w.streamer.PreloadView(streaming.Hint{Pos: streaming.Vec3{Y: 640}})
 	w.check(err)
 	w.capture(debugmap.Query{})
 	w.streamer.SetPaused(true)

@@ -33,6 +33,9 @@ function receive(message: DemoMessage): void {
     case "described":
       running = start(message.description);
       break;
+    case "own_stats":
+      running?.panels.ownStats.push(message.frame);
+      break;
     case "stats":
       running?.panels.showStats(message.frame);
       break;

@@ -1,13 +1,15 @@
 import { setText } from "../../dom.js";
-import { DebugMap, ExplainPanel, StatsAggregator, StatsOverlay } from "../../index.js";
+import { DebugMap, ExplainPanel, StatsAggregator, StatsOverlay, StatsWindow } from "../../index.js";
 import { byId } from "../page.js";
 import { limitOf } from "./limit.js";
 import type { Command, Description, Inspection, Settings } from "./protocol.js";
 import { addSliders } from "./sliders.js";
+import { STATS } from "./stats.js";
 
 /** All that stands beside the world: the overlay, Explain, the map, and the sliders with their note. */
 export class Panels {
   readonly map: DebugMap;
+  readonly ownStats = new StatsWindow(STATS);
   readonly #aggregator = new StatsAggregator();
   readonly #overlay = new StatsOverlay(byId("overlay", HTMLElement));
   readonly #explain: ExplainPanel;
@@ -29,7 +31,7 @@ export class Panels {
   showStats(frame: Float32Array): void {
     const digest = this.#aggregator.push(frame);
     if (!digest) return;
-    this.#overlay.update(digest);
+    this.#overlay.update(digest, this.ownStats.readings());
     setText(byId("limit", HTMLElement), limitOf(this.#settings, this.#workers, digest));
   }
 

@@ -51,6 +51,7 @@ export type Command =
 export type DemoMessage =
   | RenderToGameMessage
   | { type: "described"; description: Description }
+  | { type: "own_stats"; frame: number[] }
   | { type: "put"; x: number; y: number; tiles: Uint8Array; rects: Uint8Array }
   | { type: "drop"; x: number; y: number }
   | { type: "scene"; scene: MapSnapshot }

@@ -11,6 +11,7 @@ interface TileDemo {
   describe(): string;
   command(json: string): string;
   step(elapsedMs: number, listener: ChunkListener): string;
+  stats(): string;
   scene(): string;
   inspect(): string;
 }
@@ -46,6 +47,7 @@ async function startModule(): Promise<void> {
 
 function frame(elapsedMs: number): void {
   refuse(tileDemo.step(elapsedMs, chunks));
+  postMessage({ type: "own_stats", frame: JSON.parse(tileDemo.stats()) });
   postMessage({ type: "stats", frame: collectFrameStats() });
   if (takeAnimationCompleted()) postMessage({ type: "animation_complete" });
   sinceInspection += elapsedMs;

@@ -167,7 +167,7 @@ test("an added loader shares the chunks under it", async () => {
   await expect.poll(tab.text(MAP)).toContain("Loaders: 1");
 });
 
-test("digging takes the wall under the pointer off the screen", async () => {
+test("digging takes the wall under the pointer off the screen, and counts in the demo's own stat", async () => {
   await visit();
   await tab.page.getByLabel("Chunk states").uncheck();
   const brightness = async (right: number) => Math.max(...(await pixelAt(right)));
@@ -175,9 +175,11 @@ test("digging takes the wall under the pointer off the screen", async () => {
   while (wall < 200 && (await brightness(wall)) < 90) wall += 3;
   expect(wall).toBeLessThan(200);
 
+  expect(await tab.text(OVERLAY)()).toContain("Dug: 0 tiles");
   await tab.page.getByRole("button", { name: "Dig" }).click();
   await clickWorld(wall);
   await expect.poll(() => brightness(wall)).toBeLessThan(40);
+  await expect.poll(tab.text(OVERLAY)).toMatch(/Dug: [1-9]\d* tiles/);
 });
 
 test("holding A turns the player round, and F then flies that way", async () => {

@@ -2,6 +2,8 @@
 // over streamed tiles. It knows nothing of JavaScript, and belongs to one goroutine.
 package game
 
+//go:generate go run ../../../statsgen stats.yaml
+
 import (
 	"errors"
 	"math"
@@ -48,6 +50,7 @@ type Game struct {
 	arrived   bool
 	wanderers []wanderer
 	frameTime time.Duration
+	own       FrameStats
 
 	selected     *streaming.Coord
 	sceneReach   int
@@ -122,6 +125,9 @@ func (g *Game) Stats() streaming.FrameStats {
 	return g.streamer.FrameStats(streaming.Frame{Time: g.frameTime, Pos: g.pos, Yaw: yaw})
 }
 
+// OwnStats returns the stats that stats.yaml declares.
+func (g *Game) OwnStats() FrameStats { return g.own }
+
 // IsFlying reports whether a flight is under way.
 func (g *Game) IsFlying() bool { return g.flight.IsAnimating() }
 
@@ -165,6 +171,7 @@ func (g *Game) dig(center streaming.Vec3) error {
 			if err := g.streamer.Edit(c, func(chunk **tiles.Chunk) { (*chunk).Dig(x, y) }); err != nil {
 				return err
 			}
+			g.own.Dug++
 		}
 	}
 	return nil
