@@ -92,3 +92,17 @@ func (m *Mask) All() iter.Seq[int] {
 		}
 	}
 }
+
+// First returns the lowest chunk of the set, which must not be empty.
+func (m *Mask) First() int {
+	i := 0
+	for m[i] == 0 {
+		i++
+	}
+	return i<<6 | bits.TrailingZeros64(m[i])
+}
+
+// Meets reports whether the two sets share a chunk.
+func (m *Mask) Meets(a *Mask) bool {
+	return m[0]&a[0]|m[1]&a[1]|m[2]&a[2]|m[3]&a[3]|m[4]&a[4]|m[5]&a[5]|m[6]&a[6]|m[7]&a[7] != 0
+}

@@ -1,0 +1,398 @@
+// Package persist follows each edit until a store has it:
+//
+//	Edit → dirty → lined up → encoded → with the saver → saved
+//
+// A chunk is unsaved all the way. Its content must stay in memory for so long,
+// which means that the store is read only when it has the latest version.
+//
+// Chunks that were edited in one transaction form a group, and are encoded at one
+// moment and saved in one batch. All methods belong to one goroutine; the saver
+// has a goroutine of its own while there is something to write.
+package persist
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
+	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+)
+
+// MaxGroup is the most chunks in a group, and in a batch.
+const MaxGroup = 256
+
+// encodesPerTick keeps a burst of saves from making one frame long. A backlog
+// above its square raises it, so that encoding keeps up with any rate of edits.
+const encodesPerTick = 32
+
+// Record is the saved form of one chunk.
+type Record[K any] struct {
+	Key  K
+	Data []byte
+}
+
+// Config connects [Edits] to the content and the store. K names a chunk.
+type Config[K any] struct {
+	// Encode returns the bytes of an unsaved chunk. They are copied.
+	Encode func(K) ([]byte, error)
+	// Save writes a whole batch or none of it, on the saver's goroutine. It is nil
+	// without a store, and then chunks stay unsaved for good.
+	Save func(context.Context, []Record[K]) error
+	// Refusal reports whether an error of Save says that the store works, and will not take the records.
+	Refusal func(error) bool
+	// Saved, if set, hears of each chunk that is no longer unsaved.
+	Saved func(K)
+
+	AutosaveTicks int
+	BackOff       fetch.BackOff
+}
+
+// chunk is an unsaved chunk.
+type chunk[K any] struct {
+	key       K
+	group     *group[K] // if it is dirty
+	generated bool      // it was never edited
+
+	// These are the saver's, under its lock.
+	chain   *chain[K] // if some record of it is not yet saved
+	records int       // in that chain
+	mark    uint64
+}
+
+// group is dirty chunks that must be encoded together. Most groups have one chunk.
+type group[K any] struct {
+	link   container.Link[*group[K]]
+	chunks []*chunk[K]
+	one    [1]*chunk[K] // storage for chunks
+	// An autosave lines up every group by starting a new sweep, so a group is lined
+	// up if its sweep is not the present one. Lined-up groups are in order of sweep.
+	sweep uint64
+	err   error // why it could not be encoded
+}
+
+// Edits knows which chunks are unsaved, and saves them.
+type Edits[K comparable] struct {
+	config Config[K]
+	chunks map[K]*chunk[K]
+	saver  *saver[K] // nil without a store
+
+	dirty, linedUp    container.List[*group[K]]
+	dirtyCount, lined int // groups in each
+	sweep             uint64
+	sweptAt           int64
+	unencodable       int // groups with an error
+	encodeErr         error
+	flushes           []*Flush
+	saved             container.FIFO[*chunk[K]] // collected from the saver, and not yet let go
+	status            status
+	outages, refusals retryTimer
+	now               int64
+}
+
+// New returns Edits with nothing unsaved.
+func New[K comparable](c Config[K]) *Edits[K] {
+	e := &Edits[K]{config: c, chunks: map[K]*chunk[K]{}, sweep: 2}
+	if c.Save != nil {
+		e.saver = newSaver(c.Save, c.Refusal)
+	}
+	return e
+}
+
+// Len returns the number of unsaved chunks.
+func (e *Edits[K]) Len() int { return len(e.chunks) }
+
+// Has reports whether a chunk is unsaved.
+func (e *Edits[K]) Has(k K) bool { return len(e.chunks) > 0 && e.chunks[k] != nil }
+
+// Edited reports whether a chunk is unsaved because of an edit, and not only because it was generated.
+func (e *Edits[K]) Edited(k K) bool { return e.Has(k) && !e.chunks[k].generated }
+
+// All yields the unsaved chunks in no particular order.
+func (e *Edits[K]) All() iter.Seq[K] { return maps.Keys(e.chunks) }
+
+// Backlog returns how many records the saver had yet to write when last asked.
+func (e *Edits[K]) Backlog() int { return e.status.backlog }
+
+// Down reports whether the store seems to take nothing at all.
+func (e *Edits[K]) Down() bool { return e.status.outage != nil }
+
+// Written returns the number of records that the store has taken.
+func (e *Edits[K]) Written() uint64 { return e.status.written }
+
+// Err returns why saving is failing, or nil.
+func (e *Edits[K]) Err() error {
+	if err := e.status.err(); err != nil || e.unencodable == 0 {
+		return err
+	}
+	return e.encodeErr
+}
+
+// ErrFor returns why one chunk is not being saved, or nil.
+func (e *Edits[K]) ErrFor(k K) error {
+	c := e.chunks[k]
+	switch {
+	case c == nil || e.saver == nil:
+		return nil
+	case c.group != nil && c.group.err != nil:
+		return c.group.err
+	case e.status.outage != nil:
+		return e.status.outage
+	}
+	return e.saver.refusalOf(c)
+}
+
+// Mark says that a chunk was edited.
+func (e *Edits[K]) Mark(k K) { e.mark(k).generated = false }
+
+// MarkGenerated says that a chunk came from the source and is to be saved soon.
+func (e *Edits[K]) MarkGenerated(k K) {
+	if !e.Has(k) {
+		e.mark(k).generated = true
+		e.Hurry(k)
+	}
+}
+
+func (e *Edits[K]) mark(k K) *chunk[K] {
+	c := e.chunks[k]
+	if c == nil {
+		c = &chunk[K]{key: k}
+		e.chunks[k] = c
+	}
+	if c.group == nil {
+		g := &group[K]{one: [1]*chunk[K]{c}, sweep: e.sweep}
+		g.link.Value, g.chunks, c.group = g, g.one[:], g
+		e.dirty.Push(&g.link)
+		e.dirtyCount++
+	}
+	return c
+}
+
+// ErrChain means that a transaction cannot be taken until earlier ones are saved.
+var ErrChain = errors.New("too many earlier transactions are unsaved")
+
+// Prepare readies distinct chunks, at most MaxGroup, for a transaction. It joins
+// the groups that they are in. Where that would pass MaxGroup, those groups are
+// encoded first as they now stand, and the saver writes them before the new one.
+// That fails if one cannot be encoded, or if the saver already has most records.
+func (e *Edits[K]) Prepare(keys []K, most int) error {
+	var groups []*group[K]
+	size := 0
+	for _, k := range keys {
+		switch c := e.chunks[k]; {
+		case c == nil || c.group == nil:
+			size++
+		case !slices.Contains(groups, c.group):
+			groups, size = append(groups, c.group), size+len(c.group.chunks)
+		}
+	}
+	if size <= MaxGroup || e.saver == nil {
+		return nil
+	}
+	if e.Collect(); e.status.backlog >= most {
+		return errors.Join(ErrChain, e.status.err())
+	}
+	for _, g := range groups {
+		if err := e.encode(g); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MarkAll says that prepared chunks were edited in one transaction.
+func (e *Edits[K]) MarkAll(keys []K) {
+	var joined *group[K]
+	for _, k := range keys {
+		e.Mark(k)
+		g := e.chunks[k].group
+		switch {
+		case joined == nil || e.saver == nil:
+			joined = g
+		case g != joined:
+			joined = e.join(joined, g)
+		}
+	}
+}
+
+// join merges two groups into the one that is to be encoded sooner, which keeps its place.
+func (e *Edits[K]) join(a, b *group[K]) *group[K] {
+	if b.sweep < a.sweep {
+		a, b = b, a
+	}
+	e.unlist(b)
+	e.setErr(b, nil)
+	for _, c := range b.chunks {
+		c.group = a
+	}
+	a.chunks = append(a.chunks, b.chunks...)
+	return a
+}
+
+func (e *Edits[K]) unlist(g *group[K]) {
+	if g.sweep == e.sweep {
+		e.dirty.Remove(&g.link)
+		e.dirtyCount--
+	} else {
+		e.linedUp.Remove(&g.link)
+		e.lined--
+	}
+}
+
+func (e *Edits[K]) setErr(g *group[K], err error) {
+	if g.err != nil {
+		e.unencodable--
+	}
+	if g.err = err; err != nil {
+		e.unencodable++
+		e.encodeErr = err
+	}
+}
+
+// Hurry lines a chunk up for encoding now, if it is dirty.
+func (e *Edits[K]) Hurry(k K) {
+	if len(e.chunks) == 0 {
+		return
+	}
+	if c := e.chunks[k]; c != nil && c.group != nil && c.group.sweep == e.sweep {
+		e.unlist(c.group)
+		c.group.sweep = e.sweep - 1
+		e.linedUp.Push(&c.group.link)
+		e.lined++
+	}
+}
+
+// lineUpAll starts an autosave. It takes the same time for any number of chunks.
+func (e *Edits[K]) lineUpAll() {
+	e.linedUp.Append(&e.dirty)
+	e.lined, e.dirtyCount = e.lined+e.dirtyCount, 0
+	e.sweep += 2 // the number between is for groups that are hurried
+	e.sweptAt = e.now
+}
+
+// encode hands a group to the saver. If a chunk cannot be encoded, the whole
+// group stays dirty until the next autosave.
+func (e *Edits[K]) encode(g *group[K]) error {
+	records := make([]record[K], len(g.chunks))
+	e.unlist(g)
+	for i, c := range g.chunks {
+		data, err := e.encodeChunk(c.key)
+		if err != nil {
+			e.setErr(g, fmt.Errorf("encode chunk %v: %w", c.key, err))
+			e.failFlushes(g)
+			g.sweep = e.sweep
+			e.dirty.Push(&g.link)
+			e.dirtyCount++
+			return g.err
+		}
+		records[i] = record[K]{c, slices.Clone(data)} // the codec may reuse its buffer
+	}
+	e.setErr(g, nil)
+	for _, c := range g.chunks {
+		c.group = nil
+	}
+	e.status.backlog = e.saver.put(records)
+	return nil
+}
+
+func (e *Edits[K]) encodeChunk(k K) (data []byte, err error) {
+	defer guard.Catch(&err)
+	return e.config.Encode(k)
+}
+
+// Collect takes in what the saver has done. Nothing arrives at any other time.
+func (e *Edits[K]) Collect() {
+	if e.saver == nil || len(e.chunks) == 0 && e.status.err() == nil {
+		return
+	}
+	was := e.status
+	e.status = e.saver.collect(&e.saved)
+	e.outages.follow(e.status.outage != nil, e.status.outages != was.outages, e.now, e.config.BackOff)
+	e.refusals.follow(e.status.refusal != nil, e.status.retries != was.retries, e.now, e.config.BackOff)
+}
+
+// Tick does a tick's share of saving, for as long as more says that there is time.
+// When pressed, which is while loads wait for the store, it does not wait for the autosave.
+func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
+	e.now = now
+	if e.saver == nil || len(e.chunks)+len(e.flushes) == 0 {
+		e.sweptAt = now
+		return
+	}
+	e.letGo(more)
+	wait := e.config.AutosaveTicks
+	if pressed {
+		wait = min(wait, e.config.BackOff.First)
+	}
+	if now-e.sweptAt >= int64(wait) {
+		e.lineUpAll()
+	}
+	for n := max(encodesPerTick, e.lined/encodesPerTick); n > 0 && e.lined > 0 && more(); {
+		g := e.linedUp.First().Value
+		n -= len(g.chunks)
+		_ = e.encode(g) // the group keeps its error
+	}
+	e.advanceFlushes()
+	if !e.Down() || e.outages.due(now) {
+		e.saver.start(e.refusals.due(now))
+	}
+}
+
+// letGo forgets the saved chunks that have not been edited since.
+func (e *Edits[K]) letGo(more func() bool) {
+	for e.saved.Len() > 0 && more() {
+		if c := e.saved.Pop(); c.group == nil && e.chunks[c.key] == c && !e.saver.holds(c) {
+			delete(e.chunks, c.key)
+			if e.config.Saved != nil {
+				e.config.Saved(c.key)
+			}
+		}
+	}
+	e.saved.Trim()
+}
+
+// Discard gives up a chunk's unsaved edits, and those of every chunk that
+// transactions tie to it. It returns those chunks, or none if the chunk is not
+// unsaved or if one of them is being written.
+func (e *Edits[K]) Discard(k K) (keys []K) {
+	first := e.chunks[k]
+	if first == nil {
+		return nil
+	}
+	tied := []*chunk[K]{first}
+	if e.saver != nil {
+		tied = e.saver.discard(first)
+	}
+	for _, c := range tied {
+		if g := c.group; g != nil && g.link.Listed() {
+			e.unlist(g)
+			e.setErr(g, nil)
+		}
+		c.group = nil
+		delete(e.chunks, c.key)
+		keys = append(keys, c.key)
+	}
+	return keys
+}
+
+// retryTimer says when to try again what keeps failing.
+type retryTimer struct {
+	failures int
+	at       int64
+}
+
+func (t *retryTimer) follow(failing, tried bool, now int64, b fetch.BackOff) {
+	switch {
+	case !failing:
+		t.failures = 0
+	case tried || t.failures == 0:
+		t.failures++
+		t.at = now + b.After(t.failures)
+	}
+}
+
+func (t *retryTimer) due(now int64) bool { return t.failures > 0 && now >= t.at }

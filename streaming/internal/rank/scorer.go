@@ -1,0 +1,160 @@
+package rank
+
+import (
+	"math/bits"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+const (
+	// Few is a number of chunks that is cheaper to score whole than to search in shells.
+	Few = 512
+
+	fewInPage  = 8 // chunks that are cheaper to score than to bound
+	firstShell = 2 // how far the first step of a scan reaches
+	maxRadius  = 4096
+	minBatch   = 16
+	maxBatch   = 8192
+)
+
+// Filter says which chunks a scan is looking for.
+type Filter interface {
+	// Keep removes from m the chunks of a page that are not among them.
+	Keep(page space.Key, m *space.Mask)
+}
+
+// Scorer ranks chunks. One scan runs at a time.
+type Scorer struct {
+	Shape  *space.Shape
+	LOD    func(c space.Coord, distance int) uint8
+	MaxLOD uint8
+
+	weights Weights
+	version uint32 // of the weights
+	scored  int
+	walk    space.Walk // here, because a filter's argument would otherwise be allocated
+	found   Entries
+}
+
+// Weights returns the weights in use.
+func (s *Scorer) Weights() Weights { return s.weights }
+
+// SetWeights changes the weights. Each shortlist notices when it is next used.
+func (s *Scorer) SetWeights(w Weights) {
+	s.weights = w
+	s.version++
+}
+
+// Scored returns how many chunks scans have scored so far.
+func (s *Scorer) Scored() int { return s.scored }
+
+// Shortlist is the best few chunks of one zone. It lets a large region be handed
+// out in order without ever being held, or scored, whole.
+type Shortlist struct {
+	best     Entries
+	complete bool // best held all that the zone had
+	batch    int  // the size of the last refill
+	version  uint32
+}
+
+// Reset forgets the list, after the scores or the filter's chunks changed.
+func (l *Shortlist) Reset() {
+	if l.best, l.complete, l.batch = l.best[:0], false, 0; cap(l.best) > 2*Few {
+		l.best = nil
+	}
+}
+
+// Pop drops the first chunk.
+func (l *Shortlist) Pop() { l.best = l.best.Pop() }
+
+// First returns the best chunk of a zone that passed the filter and has not been
+// popped, or false if there is none. A popped chunk must no longer pass the filter.
+// need is about how many the caller will take.
+func (s *Scorer) First(l *Shortlist, a *Area, zone int, f Filter, need int) (Entry, bool) {
+	if l.version != s.version {
+		l.Reset()
+		l.version = s.version
+	}
+	if len(l.best) == 0 && !l.complete {
+		s.refill(l, a, zone, f, need)
+	}
+	if len(l.best) == 0 {
+		return Entry{}, false
+	}
+	return l.best[0], true
+}
+
+// refill takes twice as many each time, which keeps the work of a large region near linear.
+func (s *Scorer) refill(l *Shortlist, a *Area, zone int, f Filter, need int) {
+	l.batch = min(max(2*l.batch, need, minBatch), maxBatch)
+	found, floor := s.found[:0], uint64(0)
+	trim := func() {
+		var last Entry
+		found, last = found.keepFirst(l.batch)
+		floor = last.Key
+	}
+	whole := s.Scan(a, zone, f, &floor, func(e Entry) {
+		if found = append(found, e); len(found) >= 2*l.batch {
+			trim()
+		}
+	})
+	l.complete = whole && floor == 0
+	if floor != 0 && len(found) > l.batch {
+		trim() // the entries past the batch may have gaps between them
+	}
+	found.Init()
+	l.best, s.found = append(l.best[:0], found...), found
+}
+
+// Scan calls visit with the chunks of one zone that pass the filter and whose key
+// is at least *floor, which visit may raise. It works outwards in shells and stops
+// where no chunk can reach the floor. It reports whether it looked at the whole zone.
+func (s *Scorer) Scan(a *Area, zone int, f Filter, floor *uint64, visit func(Entry)) bool {
+	class, box, inner, w := a.ClassOf(zone), a.Zones[zone], a.Inner(zone), &s.walk
+	if box.Empty() {
+		return true
+	}
+	// A capped inner zone reaches further on some axes than on others, so the shells
+	// start from the middle, and skip its chunks one by one.
+	for from, to, inside := int32(0), int32(firstShell), space.NoBox; inside != box; from, to = to+1, 2*to {
+		if s.ceiling(a, class, from) < *floor {
+			return false
+		}
+		shell := box.Within(a.Center, min(to, maxRadius))
+		if shell != box && *floor == 0 && s.fewPass(box, f) {
+			shell = box
+		}
+		for w.Start(s.Shape, shell, inside); w.Next(); {
+			f.Keep(w.Key, &w.Mask)
+			n := w.Mask.Count()
+			if n == 0 || n > fewInPage && *floor > 0 && s.boxCeiling(a, class, w.Part()) < *floor {
+				continue
+			}
+			s.scored += n
+			origin := s.Shape.Origin(w.Key)
+			for i, word := range &w.Mask {
+				for ; word != 0; word &= word - 1 {
+					c := s.Shape.At(origin, i<<6|bits.TrailingZeros64(word))
+					if inner.Contains(c) {
+						continue
+					}
+					if key := s.Key(a, class, c); key >= *floor {
+						visit(Entry{key, c})
+					}
+				}
+			}
+		}
+		inside = shell
+	}
+	return true
+}
+
+// fewPass reports whether few chunks of a box pass a filter, as after a step in a settled world.
+func (s *Scorer) fewPass(box space.Box, f Filter) bool {
+	w, n := &s.walk, 0
+	for w.Start(s.Shape, box, space.NoBox); n <= Few && w.Next(); {
+		f.Keep(w.Key, &w.Mask)
+		n += w.Mask.Count()
+	}
+	return n <= Few
+}

@@ -1,0 +1,64 @@
+package schedule
+
+import "time"
+
+// mostDebt is how many ticks' time one overrun can cost, so that a process that
+// was suspended does not then stand still as long again.
+const mostDebt = 16
+
+// Meter bounds the time that ticks take. The zero value bounds nothing, and reads no clock.
+type Meter struct {
+	// Budget is a tick's time, or 0 for no bound.
+	Budget time.Duration
+
+	start time.Time
+	debt  time.Duration // what earlier ticks overspent
+	out   bool          // the present tick has used its time
+	first int           // the kind of work that begins the next tick
+}
+
+// Start begins a tick.
+func (m *Meter) Start() {
+	if m.out = false; m.Budget > 0 {
+		m.start = time.Now()
+	}
+}
+
+// Left reports whether the tick may start more work.
+func (m *Meter) Left() bool { return m.Budget == 0 || m.timeLeft() }
+
+func (m *Meter) timeLeft() bool {
+	m.out = m.out || time.Since(m.start)+m.debt >= m.Budget
+	return !m.out
+}
+
+// Out reports whether work was left undone for lack of time.
+func (m *Meter) Out() bool { return m.out }
+
+// Run calls do for each kind of work from 0 to kinds-1, while there is time. When
+// one kind uses up a tick, the next tick begins with the kind after it, so every
+// kind gets a turn however much the others have to do.
+func (m *Meter) Run(kinds int, do func(kind int)) {
+	if !m.Left() {
+		return
+	}
+	first := m.first
+	for i := range kinds {
+		kind := (first + i) % kinds
+		if do(kind); !m.Left() {
+			m.first = (kind + 1) % kinds
+			return
+		}
+	}
+	m.first = 0
+}
+
+// Stop ends a tick, and carries what it overspent to the next.
+func (m *Meter) Stop() {
+	if m.Budget > 0 {
+		m.debt = max(time.Since(m.start)+m.debt-m.Budget, 0)
+		if m.debt/mostDebt > m.Budget {
+			m.debt = mostDebt * m.Budget
+		}
+	}
+}
