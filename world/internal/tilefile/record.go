@@ -1,0 +1,60 @@
+package tilefile
+
+import (
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+const rawSize = 2 * voxel.ChunkVolume
+
+// The constructors fail only for bad options. The file has checksums of its own.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(rawSize))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(rawSize))
+		return d
+	})
+	// The spare bytes let the decoder copy in whole words.
+	buffers = sync.Pool{New: func() any { return new([rawSize + 64]byte) }}
+)
+
+// Encode packs a chunk. The voxels are compressed as they are, since runs as
+// voxel.Codec makes them take longer to read back.
+func Encode(c *voxel.Chunk) []byte {
+	raw := buffers.Get().(*[rawSize + 64]byte)
+	defer buffers.Put(raw)
+	fill, _ := c.Uniform()
+	voxels := c.Voxels()
+	for i := range voxel.ChunkVolume {
+		if voxels != nil {
+			fill = voxels[i]
+		}
+		le.PutUint16(raw[2*i:], uint16(fill))
+	}
+	return encoder().EncodeAll(raw[:rawSize], nil)
+}
+
+// Decode unpacks a record. Nil stands for an empty chunk.
+func Decode(record []byte) (*voxel.Chunk, error) {
+	if record == nil {
+		return voxel.Uniform(0), nil
+	}
+	buffer := buffers.Get().(*[rawSize + 64]byte)
+	defer buffers.Put(buffer)
+	unpacked, err := decoder().DecodeAll(record, buffer[:0])
+	if err != nil || len(unpacked) != rawSize {
+		return nil, errDamaged
+	}
+	raw, voxels := (*[rawSize]byte)(unpacked), new([voxel.ChunkVolume]voxel.Voxel)
+	for i := 0; i < len(voxels)-3; i += 4 {
+		four := le.Uint64(raw[2*i : 2*i+8])
+		voxels[i], voxels[i+1], voxels[i+2], voxels[i+3] = voxel.Voxel(four), voxel.Voxel(four>>16), voxel.Voxel(four>>32), voxel.Voxel(four>>48)
+	}
+	return voxel.FromVoxels(voxels), nil
+}

@@ -1,0 +1,122 @@
+package tilefile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+var (
+	stamp  = Stamp{1, 2, 3, 31: 4}
+	solid  = lod.Key{Level: 1, Pos: streaming.Coord{X: -3, Y: 0, Z: 70000}}
+	marked = lod.Key{Level: 4, Pos: streaming.Coord{X: -1, Y: -1, Z: 8750}}
+)
+
+// content is what testdata/version1.tile holds.
+func content() map[lod.Key]*voxel.Chunk {
+	c := voxel.Uniform(0)
+	for i := range 32 {
+		c.Set(i, i*7%32, 31-i, voxel.Voxel(2000*i+1))
+	}
+	return map[lod.Key]*voxel.Chunk{solid: voxel.Uniform(300), marked: c}
+}
+
+func write(t *testing.T, f File) File {
+	t.Helper()
+	chunks := content()
+	if err := f.Write([]Record{{solid, Encode(chunks[solid])}, {marked, Encode(chunks[marked])}}); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+// compare returns the first error in reading the file, and fails the test for a wrong chunk.
+func compare(t *testing.T, f File) error {
+	t.Helper()
+	chunks := content()
+	chunks[lod.Key{Level: 2}] = voxel.Uniform(0)
+	for k, want := range chunks {
+		record, err := f.Read(k)
+		if err != nil {
+			return err
+		}
+		got, err := Decode(record)
+		if err != nil {
+			return err
+		}
+		if got.At(0, 0, 0) != want.At(0, 0, 0) || !slices.Equal(got.Voxels(), want.Voxels()) {
+			t.Fatalf("chunk %v is misread", k)
+		}
+	}
+	return f.Check()
+}
+
+func TestFileOfVersion1AndANewOneReadBack(t *testing.T) {
+	for _, f := range []File{{"testdata/version1.tile", stamp}, write(t, FolderOf(t.TempDir(), "a").File(streaming.Coord{X: -1}, stamp))} {
+		if err := compare(t, f); err != nil {
+			t.Error(err)
+		}
+		if f.Stamp[9]++; f.Check() == nil {
+			t.Errorf("%s passes with another stamp", f.Path)
+		}
+	}
+}
+
+func TestEveryChangedByteAndEveryCutIsNoticed(t *testing.T) {
+	t.Parallel()
+	whole, err := os.ReadFile("testdata/version1.tile")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := File{filepath.Join(t.TempDir(), "a"), stamp}
+	for i := range whole {
+		changed := slices.Clone(whole)
+		changed[i] ^= 1 << (i % 8)
+		for _, data := range [][]byte{changed, whole[:i]} {
+			if err := os.WriteFile(f.Path, data, 0o644); err != nil {
+				t.Fatal(err)
+			}
+			if compare(t, f) == nil {
+				t.Fatalf("damage at byte %d of %d is not noticed", i, len(data))
+			}
+		}
+	}
+}
+
+func TestRecordOfAnotherSizeIsRefused(t *testing.T) {
+	for _, size := range []int{1, rawSize - 2, rawSize + 2, 16 << 20} {
+		if _, err := Decode(encoder().EncodeAll(make([]byte, size), nil)); err == nil {
+			t.Errorf("%d bytes decode", size)
+		}
+	}
+}
+
+func TestTidyRemovesOnlyOldFilesOfItsOwn(t *testing.T) {
+	cache, now := t.TempDir(), time.Now()
+	own, old, foreign := FolderOf(cache, "own"), FolderOf(cache, "old"), Folder(filepath.Join(cache, "photos"))
+	stays := map[string]bool{
+		write(t, own.File(streaming.Coord{}, stamp)).Path:                       true,
+		write(t, File{Path: filepath.Join(string(own), "1"+tempSuffix)}).Path:   false,
+		write(t, old.File(streaming.Coord{}, stamp)).Path:                       false,
+		write(t, File{Path: filepath.Join(string(old), "notes.txt")}).Path:      true,
+		write(t, foreign.File(streaming.Coord{}, stamp)).Path:                   true,
+		write(t, FolderOf(cache, "recent").File(streaming.Coord{}, stamp)).Path: true,
+	}
+	for _, dir := range []Folder{own, old, foreign} {
+		if err := os.Chtimes(string(dir), now.Add(-100*time.Hour), now.Add(-100*time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	own.Tidy(now.Add(2*time.Hour), 50*time.Hour)
+	for path, want := range stays {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: stays is %t, and looking for it gives %v", path, want, err)
+		}
+	}
+}
