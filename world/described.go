@@ -30,3 +30,11 @@ func Describe(w World) Described {
 type plain struct{ World }
 
 func (p plain) Material(v voxel.Voxel) voxel.Material { return voxel.Material{Color: p.Color(v)} }
+
+// original undoes the wrapping of [Describe], which hides a world's other methods.
+func original(w World) World {
+	if p, ok := w.(plain); ok {
+		return p.World
+	}
+	return w
+}

@@ -1,5 +1,7 @@
 // Package world opens voxel worlds for streaming.
 //
-// [Open] reads MagicaVoxel files and Minecraft Java worlds. The terrain package
-// makes an endless [World] from a seed.
+//   - Read a MagicaVoxel file or a Minecraft Java world: [Open]. The terrain
+//     package makes an endless [World] from a seed.
+//   - Learn which materials are translucent, glow or are small: [Describe].
+//   - See it from afar, with package lod: [NewHorizon] and [Levels].
 package world
