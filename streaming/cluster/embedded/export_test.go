@@ -1,0 +1,7 @@
+package embedded
+
+import "github.com/nats-io/nats-server/v2/server"
+
+var ServerOptions = serverOptions
+
+func (n *NATS) Server() *server.Server { return n.server }

@@ -1,0 +1,192 @@
+package cluster
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
+)
+
+// A request's body is a chunk's position, as in requestFormat. Its replies are
+// any number that say "working", and then an error or the chunk's frame in
+// parts. Each reply but the last is itself a request: that paces the parts, and
+// shows the generator when nobody is listening any more.
+const (
+	requestFormat = "%d %d %d"
+	replyHeader   = "Chunkstream-Reply"
+	replyWorking  = "working"
+	replyError    = "error"
+	replyPart     = "part"
+	replyLast     = "last"
+	queueGroup    = "generators"
+
+	workingEvery = time.Second
+	maxWorkers   = 1 << 12
+)
+
+// generateSubject lies outside the world's stream. The ID is part of it, so that
+// a generator of another world, or of an older version, is never asked.
+func generateSubject(conn *nats.Conn, name, worldID string) (format.Name, string, error) {
+	n, err := format.CheckName(name)
+	if err == nil && conn == nil {
+		err = errNoConn
+	}
+	hash := sha256.Sum256([]byte(worldID))
+	return n, fmt.Sprintf("chunkstream-generate.%s.%x", n, hash[:16]), err
+}
+
+// A Generator makes chunks for other processes; see [Serve].
+type Generator struct {
+	conn    *nats.Conn
+	produce func(context.Context, streaming.Coord) ([]byte, error)
+	workers chan struct{}
+	sub     *nats.Subscription
+
+	mu      sync.Mutex // orders the start of a request with Close
+	open    context.Context
+	stop    context.CancelFunc
+	serving sync.WaitGroup
+}
+
+// Serve offers source to every [Remote] with the same name and worldID, until
+// the Generator is closed. Each request goes to one of the world's generators,
+// chosen at random. At most workers calls of source.Load run at once; 0 means
+// one for each CPU. It needs no JetStream, and stores nothing.
+func Serve[T any](conn *nats.Conn, name, worldID string, source streaming.Source[T], codec streaming.Codec[T], workers int) (*Generator, error) {
+	n, subject, err := generateSubject(conn, name, worldID)
+	switch {
+	case err != nil:
+		return nil, err
+	case source == nil || codec == nil:
+		return nil, fmt.Errorf("%w: Serve needs a source and a codec", streaming.ErrInvalid)
+	case workers < 0 || workers > maxWorkers:
+		return nil, fmt.Errorf("%w: %d workers; there must be from 0 to %d", streaming.ErrInvalid, workers, maxWorkers)
+	case workers == 0:
+		workers = runtime.GOMAXPROCS(0)
+	}
+	var encoding sync.Mutex // a codec may reuse its buffer
+	g := &Generator{conn: conn, workers: make(chan struct{}, workers)}
+	g.produce = func(ctx context.Context, c streaming.Coord) ([]byte, error) {
+		chunk, err := source.Load(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		encoding.Lock()
+		defer encoding.Unlock()
+		data, err := codec.Encode(chunk)
+		if err != nil {
+			return nil, err
+		}
+		return format.Pack(data)
+	}
+	g.open, g.stop = context.WithCancel(context.Background())
+	before := conn.LastError()
+	if g.sub, err = conn.QueueSubscribe(subject, queueGroup, g.accept); err == nil {
+		err = conn.Flush()
+	}
+	if last := conn.LastError(); err == nil && errors.Is(last, nats.ErrPermissionViolation) && !errors.Is(last, before) {
+		err = last
+	}
+	if err != nil {
+		g.Close()
+		return nil, inWorld(n, err)
+	}
+	return g, nil
+}
+
+// Close stops taking requests, cancels the loads that are running and waits for
+// them. Their callers ask another generator. The connection stays open.
+func (g *Generator) Close() {
+	_ = g.sub.Unsubscribe() // it fails only if there is nothing left to stop
+	g.mu.Lock()
+	g.stop()
+	g.mu.Unlock()
+	g.serving.Wait()
+}
+
+func (g *Generator) accept(request *nats.Msg) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.open.Err() == nil && request.Reply != "" {
+		g.serving.Go(func() { g.serve(request) })
+	}
+}
+
+func (g *Generator) serve(request *nats.Msg) {
+	ctx, cancel := context.WithCancel(g.open)
+	defer cancel()
+	g.serving.Go(func() {
+		defer cancel()
+		g.sayWorking(ctx, request.Reply)
+	})
+	frame, err := g.generate(ctx, request.Data)
+	if ctx.Err() != nil {
+		return
+	}
+	size := format.PartSize(g.conn.MaxPayload())
+	if err != nil {
+		text := []byte(err.Error())
+		_ = g.conn.PublishMsg(reply(request.Reply, replyError, text[:min(len(text), size)]))
+		return
+	}
+	// If a reply is lost, the caller asks again.
+	for ; len(frame) > size; frame = frame[size:] {
+		if g.ask(ctx, reply(request.Reply, replyPart, frame[:size])) != nil {
+			return
+		}
+	}
+	_ = g.conn.PublishMsg(reply(request.Reply, replyLast, frame))
+}
+
+func (g *Generator) generate(ctx context.Context, request []byte) (frame []byte, err error) {
+	var c streaming.Coord
+	if _, err := fmt.Sscanf(string(request), requestFormat, &c.X, &c.Y, &c.Z); err != nil {
+		return nil, fmt.Errorf("the request is not a chunk's position: %w", err)
+	}
+	select {
+	case g.workers <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	defer func() {
+		<-g.workers
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return g.produce(ctx, c)
+}
+
+// sayWorking returns when ctx is done or the caller has gone.
+func (g *Generator) sayWorking(ctx context.Context, inbox string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(workingEvery):
+		}
+		if errors.Is(g.ask(ctx, reply(inbox, replyWorking, nil)), nats.ErrNoResponders) {
+			return
+		}
+	}
+}
+
+func (g *Generator) ask(ctx context.Context, m *nats.Msg) error {
+	ctx, cancel := context.WithTimeout(ctx, generatorSilence)
+	defer cancel()
+	_, err := g.conn.RequestMsgWithContext(ctx, m)
+	return err
+}
+
+func reply(inbox, kind string, data []byte) *nats.Msg {
+	return &nats.Msg{Subject: inbox, Header: nats.Header{replyHeader: {kind}}, Data: data}
+}

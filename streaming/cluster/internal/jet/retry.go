@@ -1,0 +1,142 @@
+package jet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+)
+
+const (
+	// Patience is how long a call without a deadline waits for NATS. It outlasts
+	// the election of a stream's leader, which takes up to 9 seconds.
+	Patience = 20 * time.Second
+
+	firstTimeout = 2 * time.Second
+	lastTimeout  = 16 * time.Second
+	firstPause   = 5 * time.Millisecond
+	lastPause    = 250 * time.Millisecond
+)
+
+// Codes that the client library has no name for.
+const (
+	codeClusterUnavailable jetstream.ErrorCode = 10008
+	codeNotLeader          jetstream.ErrorCode = 10009
+	codeStreamOffline      jetstream.ErrorCode = 10118
+)
+
+var (
+	// ErrAgain makes [Stream.Retry] try again although NATS is well.
+	ErrAgain = errors.New("the stream changed meanwhile")
+
+	errDisconnected = errors.New("not connected")
+)
+
+// Retry calls attempt until it succeeds, fails in a way that waiting cannot
+// mend, or time is up: at the deadline of ctx, or else after [Patience].
+func (s *Stream) Retry(ctx context.Context, attempt func(context.Context) error) error {
+	_, hasDeadline := ctx.Deadline()
+	start, timeout := time.Now(), firstTimeout
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := s.try(ctx, timeout, attempt)
+		switch {
+		case errors.Is(err, ErrAgain):
+		case !passing(err):
+			return err
+		case ctx.Err() == nil:
+			s.noteTrouble()
+		}
+		if errors.Is(err, context.DeadlineExceeded) {
+			timeout = min(2*timeout, lastTimeout)
+			err = nats.ErrTimeout // the deadline was ours, and not the caller's
+		}
+		if !hasDeadline && time.Since(start) >= Patience {
+			return fmt.Errorf("%w after %v of waiting for NATS: %w", context.DeadlineExceeded, Patience, err)
+		}
+		if !hasDeadline {
+			timeout = min(timeout, max(Patience-time.Since(start), firstTimeout))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting for NATS: %w", ctx.Err(), err)
+		}
+	}
+}
+
+func (s *Stream) try(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	before := s.conn.LastError()
+	switch {
+	case s.conn.IsClosed():
+		return because(nats.ErrConnectionClosed, before)
+	case !s.conn.IsConnected():
+		// The client would buffer the request, and send it when nobody waits for it.
+		return because(errDisconnected, before)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := attempt(ctx)
+	// A server does not answer what is forbidden. It complains on the connection.
+	if last := s.conn.LastError(); passing(err) && errors.Is(last, nats.ErrPermissionViolation) && !errors.Is(last, before) {
+		return fmt.Errorf("%w; allow this user the subjects that docs/cluster.md lists", last)
+	}
+	return err
+}
+
+func because(err, cause error) error {
+	if cause == nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, cause)
+}
+
+// passing reports whether err is what a restart, an election or a cut connection causes.
+func passing(err error) bool {
+	switch Code(err) {
+	case codeClusterUnavailable, codeNotLeader, codeStreamOffline, jetstream.JSErrCodeStreamNotFound,
+		jetstreamext.JSErrCodeBatchPublishIncomplete, jetstreamext.JSErrCodeAtomicPublishTooManyInflight:
+		return true
+	}
+	for _, kind := range []error{
+		context.DeadlineExceeded, errDisconnected, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
+		nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
+	} {
+		if errors.Is(err, kind) {
+			return true
+		}
+	}
+	_, broken := errors.AsType[interface {
+		error
+		Timeout() bool
+	}](err)
+	return broken // a write to a socket that has just been cut
+}
+
+// Code returns JetStream's code for err, or 0.
+func Code(err error) jetstream.ErrorCode {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return api.ErrorCode
+	}
+	return 0
+}
+
+// Fenced reports whether a write was refused because a subject's last message was not the one expected.
+func Fenced(err error) bool {
+	code := Code(err)
+	return code == jetstream.JSErrCodeStreamWrongLastSequence || code == jetstream.JSErrCodeStreamWrongLastSequenceConstant
+}
+
+func (s *Stream) noteTrouble() { s.troubled.Store(new(time.Now())) }
+
+// WellFor reports whether NATS has given this client no trouble for the last d.
+func (s *Stream) WellFor(d time.Duration) bool {
+	at := s.troubled.Load()
+	return at == nil || time.Since(*at) >= d
+}
