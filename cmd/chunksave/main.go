@@ -23,7 +23,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store"
 )
 
-var commands = []command{info, verify, backup, prune, compact, salvage}
+var commands = []command{info, verify, backup, prune, compact, salvage, copyIn, copyOut}
 
 // A command is one thing that chunksave does.
 type command struct {
