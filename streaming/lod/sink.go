@@ -4,8 +4,8 @@ package lod
 // the end of [Pyramid.Tick] and from [Pyramid.Close], on their goroutine. It may
 // read the pyramid and edit it, but not tick or close it.
 //
-// A chunk is put before it is shown, and hidden before it is dropped. Within a tick
-// the order is drops, puts, hides, shows. Slots count from 0, over all levels together.
+// A chunk is put before it is shown, and hidden before it is dropped. A tick's hides
+// come before its shows. Slots count from 0, over all levels together.
 type Sink[T any] interface {
 	// PutLevel says that slot now holds chunk k, which is resident. When an edit
 	// changes the chunk it is called again, for the same slot and with no drop between.

@@ -1,0 +1,117 @@
+package lod
+
+import (
+	"iter"
+	"sync"
+
+	"github.com/chunkstream/chunkstream/streaming"
+)
+
+// ledger knows which base chunks are edited, in this run or an earlier one, and has
+// the content of those that no store holds yet. It is all that the workers share
+// with the pyramid's goroutine: they read it to fold edits into coarse chunks.
+type ledger[T any] struct {
+	top uint8
+
+	mu      sync.RWMutex
+	coarse  map[Key]uint8 // for each ancestor of an edited chunk, a bit for each octant that holds one
+	unsaved map[streaming.Coord]T
+
+	locks int // how often the pyramid's goroutine holds mu, since an edit may make another
+}
+
+func newLedger[T any](top uint8) *ledger[T] {
+	return &ledger[T]{top: top, coarse: map[Key]uint8{}, unsaved: map[streaming.Coord]T{}}
+}
+
+// octantBit returns the bit that stands for k among its siblings.
+func octantBit(k Key) uint8 {
+	o := k.Octant()
+	return 1 << (o.X | o.Y<<1 | o.Z<<2)
+}
+
+// childrenIn yields the children of k whose bits are set.
+func childrenIn(k Key, octants uint8) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for bit := range int32(8) {
+			pos := streaming.Coord{X: 2*k.Pos.X + bit&1, Y: 2*k.Pos.Y + bit>>1&1, Z: 2*k.Pos.Z + bit>>2}
+			if octants>>bit&1 != 0 && !yield(Key{k.Level - 1, pos}) {
+				return
+			}
+		}
+	}
+}
+
+// The next methods are for the pyramid's goroutine.
+
+func (l *ledger[T]) lock() {
+	if l.locks++; l.locks == 1 {
+		l.mu.Lock()
+	}
+}
+
+func (l *ledger[T]) unlock() {
+	if l.locks--; l.locks == 0 {
+		l.mu.Unlock()
+	}
+}
+
+// edit runs change on a base chunk's content while no worker reads it, and notes
+// the edit even if change panics.
+func (l *ledger[T]) edit(c streaming.Coord, data *T, change func(*T)) {
+	l.lock()
+	defer l.unlock()
+	defer func() {
+		l.unsaved[c] = *data
+		l.mark(c)
+	}()
+	change(data)
+}
+
+// saved notes that the store has a chunk's latest version.
+func (l *ledger[T]) saved(c streaming.Coord) {
+	l.lock()
+	defer l.unlock()
+	delete(l.unsaved, c)
+}
+
+// held returns an unsaved chunk. It needs no lock, as no other goroutine writes that map.
+func (l *ledger[T]) held(c streaming.Coord) (T, bool) {
+	data, ok := l.unsaved[c]
+	return data, ok
+}
+
+// mark needs the lock.
+func (l *ledger[T]) mark(c streaming.Coord) {
+	for k := (Key{Pos: c}); k.Level < l.top; k = k.Parent() {
+		l.coarse[k.Parent()] |= octantBit(k)
+	}
+}
+
+// The next methods are for workers.
+
+// found notes a chunk that the store holds.
+func (l *ledger[T]) found(c streaming.Coord) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.mark(c)
+}
+
+// octants returns a bit for each child of k that is edited or holds an edited chunk.
+func (l *ledger[T]) octants(k Key) uint8 {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.coarse[k]
+}
+
+// withUnsaved calls read with a chunk's content if it is unsaved, and reports
+// whether it was. If not, the store has its latest version.
+func (l *ledger[T]) withUnsaved(c streaming.Coord, read func(T)) bool {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	data, ok := l.unsaved[c]
+	if ok {
+		read(data)
+	}
+	return ok
+}

@@ -1,0 +1,232 @@
+package lod
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+const (
+	// turnCosine is that of 10 degrees, the turn after which a plan is ranked again.
+	turnCosine = 0.9848
+	// viewLead is by how many levels a chunk in view goes ahead of a coarser one out of view.
+	viewLead = 2
+)
+
+// plan is the order in which one loader's chunks load. It has a lane for each
+// need and level. A lane is brought up to date only when its turn comes, and
+// then looks only at the families that came into its box or still wait.
+type plan struct {
+	pos           streaming.Vec3
+	view          rank.View
+	center, reach streaming.Coord
+	farthest      uint32 // the PreloadRadius
+	lanes         [needKept][]lane
+}
+
+type lane struct {
+	waiting []ranked      // the best last
+	listed  streaming.Box // each family here that has a queued chunk is in waiting
+	ranked  bool          // waiting is in order, and listed is the whole of the loader's box
+}
+
+type ranked struct {
+	family   *family
+	inView   bool
+	score    float32
+	distance float32 // squared
+}
+
+func newPlan(levels int) (p plan) {
+	for n := range p.lanes {
+		p.lanes[n] = make([]lane, levels)
+		for level := range p.lanes[n] {
+			p.lanes[n][level].listed = noBox
+		}
+	}
+	return p
+}
+
+// turnedTo reports whether v differs enough from the view that the plan was ranked for.
+func (p *plan) turnedTo(v streaming.View) bool { return rankView(v).TurnedFrom(p.view, turnCosine) }
+
+func rankView(v streaming.View) rank.View {
+	return rank.View{Forward: space.Vec(v.Forward), Up: space.Vec(v.Up), FOV: v.FOV, Aspect: v.Aspect}
+}
+
+// planner ranks the lanes of every loader.
+type planner struct {
+	demand  *demand
+	weights streaming.PriorityWeights
+}
+
+// follow notes where a loader is now, and which of its lanes that puts out of date.
+func (pl *planner) follow(l *loader, now streaming.Loader) {
+	d, p := pl.demand, &l.plan
+	from, turned := p.center, p.turnedTo(now.View)
+	p.pos, p.center, p.reach, p.farthest = now.Pos, d.grids[0].ChunkAt(now.Pos), d.reachOf(now), uint32(now.PreloadRadius)
+	if turned {
+		p.view = rankView(now.View)
+	}
+	for level := range uint8(len(l.spans)) {
+		// A step of half a chunk changes enough of what is in view.
+		half := max(level, 1) - 1
+		moved := Key{Pos: from}.Ancestor(half) != Key{Pos: p.center}.Ancestor(half)
+		for n := range needKept {
+			lane, box := &p.lanes[n][level], l.boxToLoad(n, level)
+			if moved || turned || box != lane.listed {
+				lane.listed, lane.ranked = lane.listed.Intersect(box), false
+			}
+		}
+	}
+}
+
+// forgetRanks has all of a loader's lanes ranked again.
+func (p *plan) forgetRanks() {
+	for _, lanes := range p.lanes {
+		for level := range lanes {
+			lanes[level].ranked = false
+		}
+	}
+}
+
+// boxToLoad returns the families of a lane. A loader that preloads nothing has no such lanes.
+func (l *loader) boxToLoad(n need, level uint8) streaming.Box {
+	if s := &l.spans[level]; n != needPreload || s[n] != s[needVisible] {
+		return s[n]
+	}
+	return noBox
+}
+
+// next returns the chunk that a loader would load next for a need, or nil.
+func (pl *planner) next(l *loader, n need) *node {
+	top := int(pl.demand.tree.top())
+	if n == needNear { // from the ground up, so that the ground is shown at once and stays
+		for level := range uint8(top + 1) {
+			if r := pl.first(l, n, level); r != nil {
+				return r.family.closestQueued(l.plan.center)
+			}
+		}
+		return nil
+	}
+	var best *ranked
+	most := -1
+	for level := top; level >= 0 && level+viewLead > most; level-- {
+		r := pl.first(l, n, uint8(level))
+		if r == nil {
+			continue
+		}
+		urgency := level
+		if r.inView || level == top { // nothing can stand in for a chunk of the top level
+			urgency += viewLead
+		}
+		if urgency > most {
+			best, most = r, urgency
+		}
+	}
+	if best == nil {
+		return nil
+	}
+	return best.family.closestQueued(l.plan.center)
+}
+
+// first returns the best family of a lane that has a queued chunk, or nil.
+func (pl *planner) first(l *loader, n need, level uint8) *ranked {
+	lane := &l.plan.lanes[n][level]
+	if !lane.ranked {
+		pl.renew(l, n, level)
+	}
+	for last := len(lane.waiting) - 1; last >= 0; last-- {
+		if r := &lane.waiting[last]; r.family.hasQueued() {
+			return r
+		}
+		lane.waiting[last], lane.waiting = ranked{}, lane.waiting[:last]
+	}
+	return nil
+}
+
+// renew lists what came into a lane's box, forgets what left it or is done, and sorts the rest.
+func (pl *planner) renew(l *loader, n need, level uint8) {
+	p, box := &l.plan, l.boxToLoad(n, level)
+	lane, families := &p.lanes[n][level], pl.demand.tree.levels[level].families
+	lane.waiting = slices.DeleteFunc(lane.waiting, func(r ranked) bool {
+		return !lane.listed.Contains(r.family.pos) || !r.family.hasQueued()
+	})
+	eachOutside(box, lane.listed, func(pos streaming.Coord) {
+		if f := families[pos]; f.hasQueued() {
+			lane.waiting = append(lane.waiting, ranked{family: f})
+		}
+	})
+	lane.listed, lane.ranked = box, true
+	if len(lane.waiting) == 0 {
+		return
+	}
+	view := p.view
+	if n == needNear {
+		view = rank.View{}
+	}
+	pl.score(p, view, level, lane.waiting)
+	slices.SortFunc(lane.waiting, func(a, b ranked) int {
+		switch {
+		case a.inView && !b.inView:
+			return 1
+		case b.inView && !a.inView:
+			return -1
+		case a.score != b.score:
+			return cmp.Compare(a.score, b.score)
+		}
+		return cmp.Compare(b.distance, a.distance)
+	})
+}
+
+// score judges families from where the loader stands. Each counts as one chunk of
+// its parent's size.
+func (pl *planner) score(p *plan, view rank.View, level uint8, families []ranked) {
+	g := pl.demand.grids[min(level+1, pl.demand.tree.top())]
+	lens := rank.NewLens(view, space.Vec(g.ChunkSize))
+	chunks := float32(1) // along a family's side
+	if level < pl.demand.tree.top() {
+		chunks = 2
+	}
+	offset := func(family int32, eye, size float64) float32 {
+		if size == 0 {
+			return 0
+		}
+		return float32(float64(family) + 0.5 - eye/size)
+	}
+	for i := range families {
+		r := &families[i]
+		c, size := r.family.pos, g.ChunkSize
+		x, y, z := offset(c.X, p.pos.X, size.X), offset(c.Y, p.pos.Y, size.Y), offset(c.Z, p.pos.Z, size.Z)
+		in := lens.Offset(x, y, z)
+		in.Distance, in.MaxDistance = uint32(chunks*max(x, -x, y, -y, z, -z)), p.farthest
+		r.inView = in.InFrustum && pl.weights.Visibility > 0
+		r.score, r.distance = rank.Weights(pl.weights).Score(in), x*x+y*y+z*z
+	}
+}
+
+func (f *family) hasQueued() bool {
+	for i := range f.members {
+		if f.members[i].queued() {
+			return true
+		}
+	}
+	return false
+}
+
+// closestQueued returns the queued member that is closest to a base chunk, or nil.
+func (f *family) closestQueued(base streaming.Coord) (closest *node) {
+	center, least := Key{Pos: base}.Ancestor(f.level).Pos, int64(math.MaxInt64)
+	for i := range f.members {
+		n := &f.members[i]
+		x, y, z := int64(n.pos.X-center.X), int64(n.pos.Y-center.Y), int64(n.pos.Z-center.Z)
+		if d := x*x + y*y + z*z; n.queued() && d < least {
+			closest, least = n, d
+		}
+	}
+	return closest
+}
