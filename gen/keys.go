@@ -17,10 +17,7 @@ func (g *tableGen) keyMethods(c column) {
 	}
 	g.method("By"+c.method, fmt.Sprintf("By%s returns the row whose %s has been set to key, or -1 and false.", c.method, c.Name)).
 		Add(g.code(`(key KEY) (row int, ok bool) {
-			if INDEX.used == 0 {
-				return -1, false
-			}
-			row = int(INDEX.slots[INDEX.find(key)].row) - 1
+			row = int(INDEX.get(key)) - 1
 			return row, row >= 0
 		}`, pairs...))
 	g.method("Set"+c.method, fmt.Sprintf("Set%s gives a row its %s, and frees the one that it had. A new row has none. It fails, and changes nothing, if there is no such row or another row has that key.", c.method, c.Name)).
@@ -52,6 +49,10 @@ func (g *tableGen) keyIndex(c column) {
 	for t := c.Type; t.Elem != nil; t = t.Elem {
 		mix = "for _, key := range key {\n" + mix + "\n}"
 	}
+	guess := ""
+	if c.Type.Elem == nil && c.Type.Builtin != "string" {
+		guess = guessInteger
+	}
 	name := g.indexName(c)
 	g.decl(fmt.Sprintf("%sIndex finds a row by its %s.", name, c.Name)).Add(g.code(`type INDEX struct {
 		slots []SLOT // a power of two, at most half in use; a key is at its home or in the run after it
@@ -68,7 +69,7 @@ func (g *tableGen) keyIndex(c column) {
 	func (x *INDEX) home(key KEY) int {
 		h := START
 		MIX
-		return int(h*0xd6e8feb86659fd93>>33) & (len(x.slots) - 1)
+		return int(h) & (len(x.slots) - 1)
 	}
 
 	// find returns the slot that holds key, or the empty one where it belongs.
@@ -78,6 +79,14 @@ func (g *tableGen) keyIndex(c column) {
 			i = (i + 1) & (len(x.slots) - 1)
 		}
 		return i
+	}
+
+	// get returns the row of key plus one, or 0.
+	func (x *INDEX) get(key KEY) uint32 {
+		if x.used == 0 {
+			return 0
+		}
+		GUESS return x.slots[x.find(key)].row
 	}
 
 	// put gives a row with no key a key that no row has.
@@ -133,7 +142,7 @@ func (g *tableGen) keyIndex(c column) {
 		clear(x.slots)
 		x.at, x.used = x.at[:0], 0
 	}`, "INDEX", name+"Index", "SLOT", name+"Slot", "KEY", g.spell(c.Type),
-		"SEEDTYPE", seedType, "NEWSEED", newSeed, "START", start, "MIX", mix))
+		"SEEDTYPE", seedType, "NEWSEED", newSeed, "START", start, "MIX", mix, "GUESS", guess))
 	if g.t.Stable {
 		return
 	}
@@ -146,3 +155,19 @@ func (g *tableGen) keyIndex(c column) {
 		}
 	}`, "INDEX", name+"Index"))
 }
+
+const guessInteger = `// Nearly every key is in one of two slots. Choosing between them needs no
+	// branch, so the processor can overlap the cache misses of several lookups.
+	i := x.home(key)
+	a, b := &x.slots[i], &x.slots[(i+1)&(len(x.slots)-1)]
+	var inA, inB uint32
+	if a.key == key {
+		inA = 1
+	}
+	if b.key == key {
+		inB = 1
+	}
+	if row := inA*a.row | inB*b.row; row != 0 {
+		return row
+	}
+`
