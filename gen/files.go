@@ -48,7 +48,7 @@ func render(s *model.Schema) ([]file, error) {
 	if len(s.Stats) > 0 {
 		addGo(out.Stats, "stats", (*goFile).stats)
 	}
-	addText(out.TypeScript, typeScript)
+	addText(out.TypeScript, func(s *model.Schema) []byte { return typeScript(s, own[out.Tables.Dir]) })
 	addText(out.Docs, markdown)
 	addText(out.JSONSchema, jsonSchema)
 	addText(out.Lock, func(s *model.Schema) []byte { return lock(s, files) })

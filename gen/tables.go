@@ -82,6 +82,11 @@ func (f *goFile) table(t *model.Table) {
 	}
 	g.tableJSON()
 	g.handleJSON()
+	if hasSnapshot(t, f.own) {
+		g.snapshotWriter()
+		g.snapshotReader()
+		g.snapshotSum()
+	}
 	for _, c := range g.keys {
 		g.keyIndex(c)
 	}

@@ -25,10 +25,15 @@ func (w *tsFile) unused(name string) string {
 	return name
 }
 
-func typeScript(s *model.Schema) []byte {
+// typeScript is the whole TypeScript output. own is of the tables' package.
+func typeScript(s *model.Schema, own handWritten) []byte {
+	readable := slices.DeleteFunc(slices.Clone(s.Tables), func(t *model.Table) bool { return !hasSnapshot(t, own) })
 	w := tsFile{declared: map[string]bool{}}
 	w.line("// %s", marker(s, s.Output.TypeScript))
 	w.line("// biome-ignore-all format: statsgen cannot know a project's formatting rules.")
+	if len(readable) > 0 {
+		w.line(`/// <reference lib="es2020.bigint" />`) // for a project with an older target
+	}
 	w.imports(s)
 	for _, e := range s.Enums {
 		w.declared[e.Name.Go()] = true
@@ -41,6 +46,9 @@ func typeScript(s *model.Schema) []byte {
 	for _, e := range s.Events {
 		w.declared[e.Name.Go()] = true
 		w.event(e)
+	}
+	if len(readable) > 0 {
+		w.snapshots(readable)
 	}
 	if len(s.Stats) > 0 {
 		w.stats(s.Stats)

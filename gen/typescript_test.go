@@ -1,10 +1,12 @@
 package gen
 
 import (
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -82,4 +84,30 @@ func TestLayoutHashesNeverChange(t *testing.T) {
 	if got, want := fmt.Sprintf("%08x", fixture.StatsLayout()[:4]), "[826c77eb 35a35eb5 e36f4917 52a56101]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+// The script holds the snapshots that Go wrote to the JSON that Go writes for the same tables.
+func TestTypeScriptReadsTheSnapshotsThatGoWrites(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for name, table := range map[string]interface {
+		encoding.BinaryMarshaler
+		encoding.BinaryUnmarshaler
+	}{"mobs": new(fixture.Mobs), "sites": new(fixture.Sites), "shapes": new(fixture.Shapes), "bodies": new(fixture.Bodies)} {
+		if stored, err := os.ReadFile("internal/fixture/testdata/" + name + ".v1.bin"); name != "bodies" { // which stays empty
+			if err := errors.Join(err, table.UnmarshalBinary(stored)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		data, err := table.MarshalBinary()
+		if err != nil {
+			t.Fatal(err)
+		}
+		writeFile(t, filepath.Join(dir, name+".bin"), string(data))
+		writeFile(t, filepath.Join(dir, name+".json"), asJSON(t, table))
+	}
+	writeFile(t, filepath.Join(dir, "fixture.ts"), readFile(t, "internal/fixture/fixture.ts"))
+	writeFile(t, filepath.Join(dir, "main.js"), readFile(t, "testdata/snapshots.js"))
+	tsc(t, dir, "es2020")
+	command(t, dir, "node", "main.js")
 }
