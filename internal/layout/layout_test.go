@@ -39,6 +39,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./internal/soa":     nil,
 		"./streaming":        core,
 		"./streaming/stages": core,
+		"./streaming/lod":    core,
 		"./camera":           core,
 		"./world/voxel":      core,
 		"./world/tiles":      core,
@@ -50,7 +51,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./web/bundle":   nil,
 	} {
 		for _, dep := range links(t, pkg) {
-			if strings.HasPrefix(dep, "./") && !slices.Contains(allowed, dep) && !under(dep, pkg+"/internal") {
+			corePart := under(dep, "./streaming/internal") && slices.Contains(allowed, "./streaming")
+			if strings.HasPrefix(dep, "./") && !slices.Contains(allowed, dep) && !under(dep, pkg+"/internal") && !corePart {
 				t.Errorf("%s links %s", pkg, dep)
 			}
 		}
