@@ -31,14 +31,6 @@ export type Mark = (typeof MARK_VALUES)[number];
 /** LoaderID is the JSON form of Go's LoaderID. */
 export type LoaderID = string;
 
-/** ScoreTerms is the JSON form of Go's PriorityWeights. */
-export interface ScoreTerms {
-  readonly distance: number;
-  readonly direction: number;
-  readonly lod: number;
-  readonly visibility: number;
-}
-
 /**
  * MapRect is a rectangle of cells, counted from the map's top left. It may
  * stick out of the map.
@@ -124,6 +116,18 @@ export interface MapSnapshot {
   events: number;
 }
 
+/** ScoreTerms holds the weighted terms that add up to a chunk's score. */
+export interface ScoreTerms {
+  /** distance is for being close to the loader. */
+  distance: number;
+  /** direction is for being ahead of it. */
+  direction: number;
+  /** lod is for being of fine detail. */
+  lod: number;
+  /** visibility is for being in its frustum. */
+  visibility: number;
+}
+
 /**
  * ChunkExplanation is what Streamer.Explain says about a chunk, cut to a
  * bounded size.
@@ -156,7 +160,7 @@ export interface ChunkExplanation {
   loaders: readonly LoaderID[];
   /** score ranks it within its class. */
   score: number;
-  /** terms holds the weighted terms of the score. */
+  /** terms holds the parts of the score. */
   terms: ScoreTerms;
   /** queuePosition is 1 for the next chunk to load, and 0 if it is not queued. */
   queuePosition: number;

@@ -75,6 +75,18 @@ type MapSnapshot struct {
 	Events int `json:"events"`
 }
 
+// ScoreTerms holds the weighted terms that add up to a chunk's score.
+type ScoreTerms struct {
+	// Distance is for being close to the loader.
+	Distance float32 `json:"distance"`
+	// Direction is for being ahead of it.
+	Direction float32 `json:"direction"`
+	// LOD is for being of fine detail.
+	LOD float32 `json:"lod"`
+	// Visibility is for being in its frustum.
+	Visibility float32 `json:"visibility"`
+}
+
 // ChunkExplanation is what Streamer.Explain says about a chunk, cut to a
 // bounded size.
 type ChunkExplanation struct {
@@ -103,8 +115,8 @@ type ChunkExplanation struct {
 	Loaders []streaming.LoaderID `json:"loaders"`
 	// Score ranks it within its class.
 	Score float32 `json:"score"`
-	// Terms holds the weighted terms of the score.
-	Terms streaming.PriorityWeights `json:"terms"`
+	// Terms holds the parts of the score.
+	Terms ScoreTerms `json:"terms"`
 	// QueuePosition is 1 for the next chunk to load, and 0 if it is not queued.
 	QueuePosition int `json:"queuePosition"`
 	// Slot is its slot, or −1 if it is not resident.

@@ -20,7 +20,7 @@ func Explain(s Streamer, c streaming.Coord) *ChunkExplanation {
 		State: e.State, Residency: e.Residency, Class: e.Class, Unsaved: e.Unsaved,
 		RefCount: e.RefCount,
 		Loaders:  slices.Concat(e.Loaders[:min(len(e.Loaders), maxListedLoaders)]),
-		Score:    e.Score, Terms: e.Terms,
+		Score:    e.Score, Terms: ScoreTerms(e.Terms),
 		QueuePosition: e.QueuePosition, Slot: e.Slot, Attempts: e.Attempts,
 	}
 	if out.Loaders == nil {

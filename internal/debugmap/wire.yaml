@@ -10,10 +10,6 @@ output:
 
 types:
   - { name: loader_id, go: LoaderID, import: &streaming github.com/chunkstream/chunkstream/streaming, ts: string }
-  - name: score_terms
-    go: PriorityWeights
-    import: *streaming
-    ts: { distance: float32, direction: float32, lod: float32, visibility: float32 }
   - { name: chunk_state, go: ChunkState, import: *streaming, ts_import: ./stats-layout.js }
   - { name: residency, go: Residency, import: *streaming, ts_import: ./stats-layout.js }
   - { name: class, go: Class, import: *streaming, ts_import: ./stats-layout.js }
@@ -80,6 +76,16 @@ events:
       - { name: active, type: int, description: counts the tracker's active chunks. }
       - { name: events, type: int, description: counts the tracker's events in this frame. }
 
+  - name: score_terms
+    description: holds the weighted terms that add up to a chunk's score.
+    batch: none
+    plain: true
+    fields:
+      - { name: distance, type: float32, description: is for being close to the loader. }
+      - { name: direction, type: float32, description: is for being ahead of it. }
+      - { name: lod, type: float32, description: is for being of fine detail. }
+      - { name: visibility, type: float32, description: is for being in its frustum. }
+
   - name: chunk_explanation
     description: is what Streamer.Explain says about a chunk, cut to a bounded size.
     batch: none
@@ -97,7 +103,7 @@ events:
       - { name: ref_count, type: int, description: counts the loaders whose UnloadRadius covers it. }
       - { name: loaders, type: "[]loader_id", description: lists the first few of those. }
       - { name: score, type: float32, description: ranks it within its class. }
-      - { name: terms, type: score_terms, description: holds the weighted terms of the score. }
+      - { name: terms, type: score_terms, description: holds the parts of the score. }
       - { name: queue_position, type: int, description: "is 1 for the next chunk to load, and 0 if it is not queued." }
       - { name: slot, type: int, description: "is its slot, or −1 if it is not resident." }
       - { name: attempts, type: int, description: counts the loads that failed in a row. }

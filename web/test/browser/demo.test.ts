@@ -17,7 +17,7 @@ declare function isAnimating(): boolean;
 declare function isChunkLoadedAt(...position: unknown[]): boolean;
 declare var takeAnimationCompleted: () => boolean;
 declare var takes: boolean[];
-declare const pictures: { drawnAt: number[]; scenes: number; shown: { fps: number; truth: number }[] };
+declare const pictures: { drawnAt: number[]; scenes: number; shown?: { fps: number; truth: number } };
 
 const open = useTabs();
 let tab: Tab;
@@ -208,7 +208,7 @@ test("a first visit says what the page is, and names what limits the stream", as
 
 /** Runs in the page. It counts the engine's scenes and the pictures drawn, and sets each FPS shown beside the truth. */
 function recordPictures(overlay: string) {
-  const seen: typeof pictures = { drawnAt: [], scenes: 0, shown: [] };
+  const seen: typeof pictures = { drawnAt: [], scenes: 0 };
   Object.assign(globalThis, { pictures: seen });
   globalThis.Worker = class extends Worker {
     constructor(url: string | URL) {
@@ -225,11 +225,13 @@ function recordPictures(overlay: string) {
     if (this.canvas.id === "world" && seen.drawnAt.at(-1) !== now) seen.drawnAt.push(now);
     translate.call(this, x, y);
   };
-  new MutationObserver(() => {
-    const fps = Number(document.querySelector(overlay)?.textContent.match(/FPS: (\d+)/)?.[1]);
+  new MutationObserver((changes) => {
+    const panel = document.querySelector(overlay);
+    if (!changes.some(({ target }) => panel?.contains(target))) return;
+    const fps = Number(panel?.textContent.match(/FPS: (\d+)/)?.[1]);
     const recent = seen.drawnAt.slice(-61);
     const truth = (1000 * (recent.length - 1)) / ((recent.at(-1) ?? 0) - (recent[0] ?? 0));
-    if (fps !== seen.shown.at(-1)?.fps) seen.shown.push({ fps, truth });
+    seen.shown = { fps, truth };
   }).observe(document, { subtree: true, childList: true });
 }
 
@@ -243,13 +245,13 @@ test("a page too slow for radius 16, zoomed out, drops frames and shows its true
   const session = await page.context().newCDPSession(page);
   await session.send("Emulation.setCPUThrottlingRate", { rate: 4 });
   const before = await page.evaluate(() => pictures.drawnAt.length);
-  await page.waitForFunction((count) => pictures.drawnAt.length > count + 12, before);
+  await page.waitForFunction((count) => pictures.drawnAt.length > Math.max(count, 60) + 20, before);
   const { drawnAt, scenes, shown } = await page.evaluate(() => pictures);
   await session.send("Emulation.setCPUThrottlingRate", { rate: 1 });
 
   expect(scenes - drawnAt.length, "frames that the engine is ahead").toBeLessThanOrEqual(1);
-  const { fps = 0, truth = 0 } = shown.at(-1) ?? {};
-  expect(Math.abs(fps - truth), `shows ${fps} FPS at ${truth}`).toBeLessThan(1 + truth / 10);
+  const { fps = 0, truth = 0 } = shown ?? {};
+  expect(Math.abs(fps - truth), `shows ${fps} FPS at ${truth}`).toBeLessThan(1 + truth / 50);
 });
 
 test.each([
