@@ -3,7 +3,9 @@ package gen
 import (
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
 	"github.com/dave/jennifer/jen"
@@ -80,6 +82,32 @@ func (f *goFile) stats() {
 		f.describeStats()
 		f.appendStats()
 	}
+	f.copyStats()
+}
+
+// copyStats emits a method for each struct that stats are copied from.
+func (f *goFile) copyStats() {
+	bodies := map[string][]jen.Code{}
+	for _, s := range f.s.Stats {
+		if source, path, ok := strings.Cut(s.From, "."); ok {
+			bodies[source] = append(bodies[source], jen.Id("s").Dot(s.Name.Go()).Op("=").Add(converted(s, jen.Id("v").Dot(path))))
+		}
+	}
+	for _, source := range slices.Sorted(maps.Keys(bodies)) {
+		f.decl(fmt.Sprintf("from%s sets the stats that the schema takes from a %[1]s.", source)).
+			Func().Params(jen.Id("s").Op("*").Id("FrameStats")).Id("from" + source).Params(jen.Id("v").Op("*").Id(source)).Block(bodies[source]...)
+	}
+}
+
+// converted makes a number of any type fit a stat's field.
+func converted(s *model.Stat, v *jen.Statement) jen.Code {
+	switch s.Type.Builtin {
+	case "float":
+		return jen.Float64().Call(v)
+	case "int":
+		return jen.Int64().Call(v)
+	}
+	return v
 }
 
 // statInfo is the struct that streaming.StatInfo is an alias of. It has no name,

@@ -163,32 +163,33 @@ tables:
       - { name: dirty, type: bool, description: is set while an edit is not yet encoded. }
       - { name: unsaved, type: bool, description: is set while an edit is not yet in the store. }
 
-# Indexes are pinned in engine.lock: append, never insert.
+# Indexes are pinned in engine.lock: append, never insert. A stat with no "from"
+# is set by a line in streaming/stats.go.
 stats:
   - { name: frame_time_ms, type: float, unit: ms, aggregate: mean, description: Time that the last frame took. }
-  - { name: camera_x, type: float, unit: world units, aggregate: latest, description: The camera's X position. }
-  - { name: camera_y, type: float, unit: world units, aggregate: latest, description: The camera's Y position. }
-  - { name: camera_z, type: float, unit: world units, aggregate: latest, description: The camera's Z position. }
-  - { name: camera_yaw, type: float, unit: degrees, aggregate: latest, description: The camera's turn about the vertical. }
-  - { name: camera_pitch, type: float, unit: degrees, aggregate: latest, description: The camera's tilt above the horizon. }
-  - { name: loaded_chunks, type: int, unit: chunks, aggregate: latest, description: Resident chunks. }
-  - { name: atlas_total, type: int, unit: cells, aggregate: latest, description: Cells that the renderer's atlas has room for. }
-  - { name: atlas_used, type: int, unit: cells, aggregate: latest, description: Cells of the atlas that hold a chunk. }
+  - { name: camera_x, type: float, unit: world units, aggregate: latest, from: Frame.Pos.X, description: The camera's X position. }
+  - { name: camera_y, type: float, unit: world units, aggregate: latest, from: Frame.Pos.Y, description: The camera's Y position. }
+  - { name: camera_z, type: float, unit: world units, aggregate: latest, from: Frame.Pos.Z, description: The camera's Z position. }
+  - { name: camera_yaw, type: float, unit: degrees, aggregate: latest, from: Frame.Yaw, description: The camera's turn about the vertical. }
+  - { name: camera_pitch, type: float, unit: degrees, aggregate: latest, from: Frame.Pitch, description: The camera's tilt above the horizon. }
+  - { name: loaded_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.TotalLoaded, description: Resident chunks. }
+  - { name: atlas_total, type: int, unit: cells, aggregate: latest, from: Frame.AtlasTotal, description: Cells that the renderer's atlas has room for. }
+  - { name: atlas_used, type: int, unit: cells, aggregate: latest, from: Frame.AtlasUsed, description: Cells of the atlas that hold a chunk. }
   - { name: wasm_memory_bytes, type: int, unit: bytes, aggregate: latest, description: "Memory that the Go runtime holds, in WebAssembly or outside it." }
-  - { name: pending_chunks, type: int, unit: chunks, aggregate: latest, description: Chunks within some Radius that are not resident. }
-  - { name: streaming_state, type: stream_state, aggregate: latest, description: Whether the streamer has caught up. }
-  - { name: loaded_this_tick, type: int, unit: chunks, aggregate: latest, description: Chunks made resident in the last tick. }
-  - { name: unloaded_this_tick, type: int, unit: chunks, aggregate: latest, description: Chunks evicted in the last tick. }
-  - { name: chunk_budget, type: int, unit: chunks, aggregate: latest, description: What a tick may spend on making chunks resident. }
-  - { name: cached_chunks, type: int, unit: chunks, aggregate: latest, description: Resident chunks outside every Radius. }
+  - { name: pending_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.PendingCount, description: Chunks within some Radius that are not resident. }
+  - { name: streaming_state, type: stream_state, aggregate: latest, from: TickStats.State, description: Whether the streamer has caught up. }
+  - { name: loaded_this_tick, type: int, unit: chunks, aggregate: latest, from: TickStats.LoadedThisTick, description: Chunks made resident in the last tick. }
+  - { name: unloaded_this_tick, type: int, unit: chunks, aggregate: latest, from: TickStats.UnloadedThisTick, description: Chunks evicted in the last tick. }
+  - { name: chunk_budget, type: int, unit: chunks, aggregate: latest, from: TickStats.Budget, description: What a tick may spend on making chunks resident. }
+  - { name: cached_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.CachedCount, description: Resident chunks outside every Radius. }
   - { name: camera_chunk_x, type: int, unit: chunks, aggregate: latest, description: X of the camera's chunk. }
   - { name: camera_chunk_y, type: int, unit: chunks, aggregate: latest, description: Y of the camera's chunk. }
   - { name: camera_chunk_z, type: int, unit: chunks, aggregate: latest, description: Z of the camera's chunk. }
-  - { name: budget_used, type: float, unit: chunks, aggregate: latest, description: What the last tick spent of its budget. }
-  - { name: stall_reason, type: stall_reason, aggregate: latest, description: Why the streamer is stalled. }
-  - { name: in_flight_chunks, type: int, unit: chunks, aggregate: latest, description: Loads that have started and not ended. }
-  - { name: failed_chunks, type: int, unit: chunks, aggregate: latest, description: Wanted chunks whose last load failed. }
-  - { name: unsaved_chunks, type: int, unit: chunks, aggregate: latest, description: Edited chunks that are not yet in the store. }
+  - { name: budget_used, type: float, unit: chunks, aggregate: latest, from: TickStats.BudgetUsed, description: What the last tick spent of its budget. }
+  - { name: stall_reason, type: stall_reason, aggregate: latest, from: TickStats.Reason, description: Why the streamer is stalled. }
+  - { name: in_flight_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.InFlight, description: Loads that have started and not ended. }
+  - { name: failed_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.Failed, description: Wanted chunks whose last load failed. }
+  - { name: unsaved_chunks, type: int, unit: chunks, aggregate: latest, from: TickStats.Unsaved, description: Edited chunks that are not yet in the store. }
   - { name: save_failing, type: bool, aggregate: latest, description: Whether the last attempt to save failed. }
   - { name: active_chunks, type: int, unit: chunks, aggregate: latest, description: Chunks that the tracker holds as loaded or preloaded. }
-  - { name: tracker_events, type: int, unit: events, aggregate: latest, description: "Loads, Preloads and Unloads since the tick before." }
+  - { name: tracker_events, type: int, unit: events, aggregate: latest, from: TickStats.Events, description: "Loads, Preloads and Unloads since the tick before." }

@@ -37,7 +37,7 @@ events:
 tables:
 - {name: units, description: d, layout: stable, payload: true, columns: [{name: hp, type: "[2]int", default: [1, 2], description: d}, {name: pal, type: ref(units), key: true}]}
 stats:
-- {name: fps, type: float, unit: u, kind: gauge, aggregate: max, overlay: true, description: d}
+- {name: fps, type: float, unit: u, kind: gauge, aggregate: max, overlay: true, from: World.FPS, description: d}
 `
 
 // beyondJSONSchema matches the faults that take more than one value to see.
@@ -114,7 +114,7 @@ func TestJSONSchemaAgreesWithTheCheckerOnEverySingleEdit(t *testing.T) {
 	values := []any{
 		nil, 1, 2, []any{}, []any{"x"}, map[string]any{}, map[string]any{"name": "x"}, strings.Repeat("a", 65),
 		"", "word", "two_words", "Word", "two words", "a__b", "9a", "func", "/abs", "c:/a.ts", "../x.ts", "x.md", "x.json", "x.lock",
-		"[4]int", "[0]int", "[]int", "[][][][][]int", "int[]", "error", "ref(units)", "ref(", "ref()",
+		"[4]int", "[0]int", "[]int", "[][][][][]int", "int[]", "error", "ref(units)", "ref(", "ref()", "A.B.C", "A.",
 		"public", "private", "none", "packed", "stable", "latest", "mean", "max", "sum", "gauge", "counter", "float", "bool",
 	}
 	editor := compiled(t)

@@ -114,6 +114,7 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{"types: [{name: a, go: A}]", `a type needs "ts" or "ts_import"`},
 		{"types: [{name: a, go: A, ts: int, ts_import: ./a.js}]", `not both`},
 		{"types: [{name: a, go: A, ts_import: 'a\"; b'}]", `not a TypeScript module`},
+		{"stats: [{name: a, type: int, from: World.Len()}]", `from must name a struct`},
 		{"stats: [{name: count, type: int}]", `would be StatCount in Go`},
 		{"stats: [{name: pack, type: int}]", `would be Pack in Go`},
 		{"stats: [{name:a, type: int}]", `put a plain space after the colon`},

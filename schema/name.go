@@ -6,14 +6,15 @@ import (
 )
 
 var (
-	namePattern     = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
-	exportedPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*$`)
-	packagePattern  = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	jsonKeyPattern  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
-	tsModulePattern = regexp.MustCompile(`^[A-Za-z0-9_.@#~$/-]+$`)
-	refPattern      = regexp.MustCompile(`^ref *\( *(\w+) *\)$`)
-	wordStart       = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	separators      = regexp.MustCompile(`[^a-z0-9]+`)
+	namePattern      = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)*$`)
+	exportedPattern  = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*$`)
+	packagePattern   = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	jsonKeyPattern   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	tsModulePattern  = regexp.MustCompile(`^[A-Za-z0-9_.@#~$/-]+$`)
+	refPattern       = regexp.MustCompile(`^ref *\( *(\w+) *\)$`)
+	fieldPathPattern = regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*(\.[A-Z][A-Za-z0-9_]*)+$`)
+	wordStart        = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	separators       = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // snake guesses the snake_case spelling of a name in another style.

@@ -186,9 +186,14 @@ func (r *reader) event(n *yaml.Node) *model.Event {
 }
 
 func (r *reader) stat(n *yaml.Node) *model.Stat {
-	o := r.object(n, "a stat", "name!", "type!", "unit", "kind", "aggregate", "overlay", "description")
+	o := r.object(n, "a stat", "name!", "type!", "unit", "kind", "aggregate", "overlay", "from", "description")
 	s := &model.Stat{Decl: r.decl(o), Type: r.statType(o), Aggregate: r.choice(o, "aggregate", "latest", "mean", "max", "sum")}
 	s.Unit, s.Kind, s.Overlay = r.prose(o, "unit"), r.choice(o, "kind", "gauge", "counter"), r.flag(o, "overlay")
+	if from, ok := r.text(o, "from"); fieldPathPattern.MatchString(from) {
+		s.From = from
+	} else if ok {
+		r.add(at(o["from"]), "from must name a struct of the stats' package and its field, such as World.Mobs, not %s", quote(from))
+	}
 	notNumber := s.Type != nil && (s.Type.Enum != nil || s.Type.Builtin == "bool")
 	switch {
 	case notNumber && (s.Aggregate == "mean" || s.Aggregate == "sum"):

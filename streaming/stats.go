@@ -2,6 +2,7 @@ package streaming
 
 import (
 	"runtime/metrics"
+	"sync"
 	"time"
 )
 
@@ -62,41 +63,40 @@ type Frame struct {
 //
 //	buf = s.FrameStats(frame).Pack(buf)
 func (s *Streamer[T]) FrameStats(f Frame) FrameStats {
-	t, st := s.demand.tracker, &s.last.Stats
-	chunk := t.grid.ChunkAt(f.Pos)
-	return FrameStats{
-		FrameTimeMs: float64(f.Time) / float64(time.Millisecond),
-		CameraX:     f.Pos.X, CameraY: f.Pos.Y, CameraZ: f.Pos.Z,
-		CameraYaw: f.Yaw, CameraPitch: f.Pitch,
-		CameraChunkX: int64(chunk.X), CameraChunkY: int64(chunk.Y), CameraChunkZ: int64(chunk.Z),
-		AtlasTotal: int64(f.AtlasTotal), AtlasUsed: int64(f.AtlasUsed),
-		WasmMemoryBytes: s.memory.read(),
-
-		LoadedChunks:     int64(st.TotalLoaded),
-		PendingChunks:    int64(st.PendingCount),
-		CachedChunks:     int64(st.CachedCount),
-		InFlightChunks:   int64(st.InFlight),
-		FailedChunks:     int64(st.Failed),
-		UnsavedChunks:    int64(st.Unsaved),
-		ActiveChunks:     int64(t.active),
-		LoadedThisTick:   int64(st.LoadedThisTick),
-		UnloadedThisTick: int64(st.UnloadedThisTick),
-		ChunkBudget:      int64(st.Budget),
-		BudgetUsed:       st.BudgetUsed,
-		StreamingState:   st.State,
-		StallReason:      st.Reason,
-		SaveFailing:      st.SaveErr != nil,
-		TrackerEvents:    int64(st.Events),
-	}
+	return f.Stats(s.LastTick().Stats, s.Tracker())
 }
 
-// memoryGauge reads the runtime's memory on every 16th call, since reading takes a lock.
+// Stats is [Streamer.FrameStats] for whatever else ticks, such as a pyramid with
+// a tracker for each level. The first tracker's grid gives the camera's chunk.
+func (f Frame) Stats(tick TickStats, trackers ...*Tracker) (s FrameStats) {
+	s.fromFrame(&f)
+	s.fromTickStats(&tick)
+	s.FrameTimeMs = float64(f.Time) / float64(time.Millisecond)
+	s.WasmMemoryBytes = runtimeMemory.read()
+	s.SaveFailing = tick.SaveErr != nil
+	for _, t := range trackers {
+		s.ActiveChunks += int64(t.ActiveCount())
+	}
+	if len(trackers) > 0 {
+		c := trackers[0].Grid().ChunkAt(f.Pos)
+		s.CameraChunkX, s.CameraChunkY, s.CameraChunkZ = int64(c.X), int64(c.Y), int64(c.Z)
+	}
+	return s
+}
+
+var runtimeMemory memoryGauge
+
+// memoryGauge asks the runtime on every 16th call only, since that takes a lock
+// that the allocator needs too.
 type memoryGauge struct {
+	mu      sync.Mutex
 	samples [2]metrics.Sample
 	calls   uint
 }
 
 func (g *memoryGauge) read() int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if g.calls%16 == 0 {
 		g.samples[0].Name, g.samples[1].Name = "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes"
 		metrics.Read(g.samples[:])

@@ -261,3 +261,31 @@ func (s FrameStats) AppendStats(dst []float64) []float64 {
 	values[StatTrackerEvents] = float64(s.TrackerEvents)
 	return append(dst, values[:]...)
 }
+
+// fromFrame sets the stats that the schema takes from a Frame.
+func (s *FrameStats) fromFrame(v *Frame) {
+	s.CameraX = float64(v.Pos.X)
+	s.CameraY = float64(v.Pos.Y)
+	s.CameraZ = float64(v.Pos.Z)
+	s.CameraYaw = float64(v.Yaw)
+	s.CameraPitch = float64(v.Pitch)
+	s.AtlasTotal = int64(v.AtlasTotal)
+	s.AtlasUsed = int64(v.AtlasUsed)
+}
+
+// fromTickStats sets the stats that the schema takes from a TickStats.
+func (s *FrameStats) fromTickStats(v *TickStats) {
+	s.LoadedChunks = int64(v.TotalLoaded)
+	s.PendingChunks = int64(v.PendingCount)
+	s.StreamingState = v.State
+	s.LoadedThisTick = int64(v.LoadedThisTick)
+	s.UnloadedThisTick = int64(v.UnloadedThisTick)
+	s.ChunkBudget = int64(v.Budget)
+	s.CachedChunks = int64(v.CachedCount)
+	s.BudgetUsed = float64(v.BudgetUsed)
+	s.StallReason = v.Reason
+	s.InFlightChunks = int64(v.InFlight)
+	s.FailedChunks = int64(v.Failed)
+	s.UnsavedChunks = int64(v.Unsaved)
+	s.TrackerEvents = int64(v.Events)
+}
