@@ -30,6 +30,7 @@ const CROWD = 6;
 
 export function paintCells(context: CanvasRenderingContext2D, map: MapSnapshot, cell: number): void {
   const gap = cell >= MIN_CELL_FOR_GAP ? 1 : 0;
+  const [hidden, rim] = [new Set(map.hidden), Math.max(1, Math.round(cell / 10))];
   context.font = `${Math.min(12, Math.floor(cell * 0.55))}px ui-monospace, monospace`;
   context.textAlign = "center";
   context.textBaseline = "middle";
@@ -40,28 +41,22 @@ export function paintCells(context: CanvasRenderingContext2D, map: MapSnapshot, 
       const [w, h] = [Math.round((column + 1) * cell) - x - gap, Math.round((row + 1) * cell) - y - gap];
       context.fillStyle = color;
       context.fillRect(x, y, w, h);
+      const index = row * map.side + column;
+      const hollow = hidden.has(index);
+      if (hollow) {
+        context.fillStyle = HIDDEN_VEIL;
+        context.fillRect(x + rim, y + rim, w - 2 * rim, h - 2 * rim);
+      }
 
-      const refCount = map.refCounts[row * map.side + column] ?? 0;
+      const refCount = map.refCounts[index] ?? 0;
       const counted = refCount > 0 && cell >= MIN_CELL_FOR_TEXT;
       // The count has the middle, so a square's own sign moves to its top right corner.
       if (counted) paintSign(context, name, x + w * 0.55, y, w * 0.45);
       else paintSign(context, name, x, y, w);
       if (!counted) continue;
-      context.fillStyle = COUNT_COLORS[name] ?? "#ffffffc0";
+      context.fillStyle = COUNT_COLORS[hollow ? "none" : name] ?? "#ffffffc0";
       context.fillText(shortCount(refCount), x + w / 2, y + h / 2 + 1, w - 2);
     }
-  }
-  context.fillStyle = HIDDEN_VEIL;
-  for (const index of map.hidden ?? []) {
-    const edge = (cells: number) => Math.round(cells * cell);
-    const [column, row] = [index % map.side, Math.floor(index / map.side)];
-    const [x, y, rim] = [edge(column), edge(row), Math.max(1, Math.round(cell / 10))];
-    context.fillRect(
-      x + rim,
-      y + rim,
-      edge(column + 1) - x - gap - 2 * rim,
-      edge(row + 1) - y - gap - 2 * rim,
-    );
   }
   context.fillStyle = UNSAVED_COLOR;
   for (const index of map.unsaved) {

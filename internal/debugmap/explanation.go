@@ -15,8 +15,9 @@ const (
 // Explain asks the streamer about one chunk. The result shares nothing with it.
 func Explain(s Streamer, c streaming.Coord) *ChunkExplanation {
 	e := s.Explain(c)
+	_, leveled := s.(level)
 	out := &ChunkExplanation{
-		Pos: [3]int32{e.Pos.X, e.Pos.Y, e.Pos.Z}, Summary: shorten(summary(e)), Why: shorten(e.Why),
+		Pos: [3]int32{e.Pos.X, e.Pos.Y, e.Pos.Z}, Summary: shorten(summary(e, leveled)), Why: shorten(e.Why),
 		State: e.State, Residency: e.Residency, Class: e.Class, Unsaved: e.Unsaved,
 		RefCount: e.RefCount,
 		Loaders:  slices.Concat(e.Loaders[:min(len(e.Loaders), maxListedLoaders)]),
@@ -33,13 +34,22 @@ func Explain(s Streamer, c streaming.Coord) *ChunkExplanation {
 }
 
 // summary says why a chunk's square looks as it does, in the words of the map's legend.
-func summary(e streaming.Explanation) string {
+func summary(e streaming.Explanation, leveled bool) string {
 	mark := markOf(e.ChunkInfo)
 	word := mark.String()
 	if mark == None {
 		word = "empty"
 	}
-	return strings.ToUpper(word[:1]) + word[1:] + ": " + reason(e) + "."
+	text, complete := reason(e)
+	if leveled {
+		// A pyramid wants all the children of a parent or none, so a chunk may lie just outside the outline.
+		text = strings.Replace(text, "it is within", "it or a sibling is within", 1)
+	}
+	// A pyramid's Why also says what is shown at the chunk's place.
+	if !complete || leveled {
+		text += "; " + e.Why
+	}
+	return strings.ToUpper(word[:1]) + word[1:] + ": " + text + "."
 }
 
 // whyResident gives the reason that a chunk of each class is in memory.
@@ -54,19 +64,18 @@ var whyResident = map[streaming.Class]string{
 	streaming.ClassCached:    "nothing asks for it, and it stays in memory only until its room is needed",
 }
 
-func reason(e streaming.Explanation) string {
+// reason is not complete where only the streamer's Why knows the cause.
+func reason(e streaming.Explanation) (text string, complete bool) {
 	asked := e.Class < streaming.ClassTrailing
 	switch {
-	case e.Residency == streaming.Resident && e.Why != "":
-		return whyResident[e.Class] + "; " + e.Why // a pyramid says why it does not show the chunk
 	case e.Residency == streaming.Resident:
-		return whyResident[e.Class]
+		return whyResident[e.Class], true
 	case e.Residency == streaming.Held && !asked:
-		return "evicted, but its edit stays in memory until it is saved"
+		return "evicted, but its edit stays in memory until it is saved", true
 	case e.Residency == streaming.Absent && !asked && e.RefCount > 0:
-		return "kept, but not asked for. It is within a loader's unload radius and outside every preload radius, so it is not loaded"
+		return "kept, but not asked for. A loader's unload radius covers it, but no preload radius does, so it is not loaded", true
 	}
-	return "not in memory; " + e.Why
+	return "not in memory", false
 }
 
 func shorten(text string) string {

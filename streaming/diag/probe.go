@@ -6,6 +6,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/internal/debugmap"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 )
 
 const (
@@ -24,7 +25,7 @@ type streamer interface {
 	FrameStats(streaming.Frame) streaming.FrameStats
 }
 
-// Probe connects one streamer to a [Handler].
+// Probe connects one streamer or pyramid to a [Handler].
 type Probe struct {
 	handler   *Handler
 	name      string
@@ -47,6 +48,16 @@ type Probe struct {
 // name. It may be called from any goroutine, also while h is serving.
 func Watch[T any](h *Handler, name string, s *streaming.Streamer[T]) *Probe {
 	return watch(h, name, s)
+}
+
+// WatchPyramid is [Watch] for a pyramid. The page's map and Explain show one level
+// at a time, and its stats are those of all levels together.
+func WatchPyramid[T any](h *Handler, name string, p *lod.Pyramid[T]) *Probe {
+	levels := make([]streamer, p.Levels())
+	for n := range levels {
+		levels[n] = p.Level(n)
+	}
+	return watch(h, name, levels...)
 }
 
 func watch(h *Handler, name string, levels ...streamer) *Probe {

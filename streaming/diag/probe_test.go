@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/internal/debugmap"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 )
 
 // Most of these run on synctest's clock, which moves only when every goroutine waits.
@@ -64,6 +66,42 @@ func TestAWatchingPageGetsEachFrameOnce(t *testing.T) {
 			t.Errorf("after an absence got %v, want no stale frame", got)
 		}
 	})
+}
+
+func TestAPyramidIsMappedAndExplainedOneLevelAtATime(t *testing.T) {
+	p, err := lod.New(lod.Config[int]{
+		Grid: streaming.Grid{ChunkSize: streaming.Vec3{X: 32, Z: 32}}, Levels: 3, Budget: 1000,
+		Source: lod.SourceFunc[int](func(context.Context, lod.Key) (int, error) { return 0, nil }),
+	})
+	check(t, err)
+	defer p.Close()
+	_, err = p.Add(streaming.Loader{Pos: streaming.Vec3{X: 4000}})
+	check(t, err)
+	viewer, err := p.Add(streaming.Loader{Radius: 2})
+	check(t, err)
+	check(t, p.SetViewer(viewer))
+	for range 10 {
+		p.Tick()
+	}
+	probe := WatchPyramid(NewHandler(), "horizon", p)
+
+	// Level 0 shows the 6 × 6 children of whole parents. The coarsest level has the plain 5 × 5.
+	for asked, want := range map[int]struct{ level, resident, hidden int }{-1: {0, 36, 0}, 1: {1, 36, 9}, 99: {2, 25, 9}} {
+		a := probe.answer(&question{level: asked, explain: new(streaming.Coord)}, 0)
+		resident := 0
+		for _, mark := range a.Map.Marks {
+			if mark == debugmap.Loaded {
+				resident++
+			}
+		}
+		if a.Levels != 3 || a.Level != want.level || a.Map.Followed != viewer || resident != want.resident || len(a.Map.Hidden) != want.hidden {
+			t.Errorf("level %d: got level %d of %d around %v, with %d loaded and %d hidden; want %+v",
+				asked, a.Level, a.Levels, a.Map.Followed, resident, len(a.Map.Hidden), want)
+		}
+		if e := a.Explanation; e.Level != want.level || strings.Contains(e.Summary, "finer chunks") != (want.level > 0) {
+			t.Errorf("level %d: explained as level %d, %q", asked, e.Level, e.Summary)
+		}
+	}
 }
 
 // score is a game's stats with one counter.

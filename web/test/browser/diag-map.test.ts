@@ -181,3 +181,21 @@ test("the keyboard alone moves, selects and explains, and Esc returns to the map
   await press("Escape");
   expect(await text(EXPLAIN)()).toContain("Click a chunk");
 });
+
+test("a pyramid's map steps through its levels, and Explain says what is shown in a chunk's place", async () => {
+  const tab = await openOn(["-scene", "pyramid"], { hash: "#reach=4&explain=2,0,0" });
+  const { page, text } = tab;
+  await expect.poll(text(EXPLAIN)).toMatch(/Failed: .*is shown in its place[\s\S]*bad sector/);
+
+  await page.getByLabel("Coarser level").click();
+  await expect
+    .poll(text(EXPLAIN))
+    .toMatch(/Chunk \(1, 0, 0\) of level 1\nLoaded: .*it is shown until .*failed/);
+  expect(await text("#levels")()).toContain("Level 1");
+  await page.mouse.click(...(await tab.from(SQUARES)));
+  await expect
+    .poll(text(EXPLAIN))
+    .toMatch(/Chunk \(0, 0, 0\) of level 1\n.*finer chunks are shown in its place/);
+  expect(await text(MAP)()).toMatch(/\(0, 0, 0\) {2}loaded, not shown[\s\S]*in memory, not shown/);
+  expect(tab.problems).toEqual([]);
+});
