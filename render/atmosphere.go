@@ -21,7 +21,7 @@ import (
 var AtmosphereGLSL string
 
 // levelsHaze is the Haze of a view with several levels.
-const levelsHaze = 0.5
+const levelsHaze = 0.65
 
 // Atmosphere is the light and the fog of one picture, as data.
 type Atmosphere struct {

@@ -65,17 +65,8 @@ func BenchmarkFrame(b *testing.B) {
 	}
 }
 
-// BenchmarkAtlasMemory compares the textures at radius 8, spare cells included, with 4 bytes for each voxel in view.
-func BenchmarkAtlasMemory(b *testing.B) {
-	useGL(b)
-	world := terrain.New(1)
-	cam := benchCameras(b, world)[0]
-	grid := gridAround(cam.Pos, 8)
-	all := load(b, world, grid.Box)
-	r := newRenderer(b, Config{Color: world.Color})
-	all.putInto(r, grid.Box)
-	picture(b, r, cam, grid, small)
-
+// graphicsMemory returns the bytes of a renderer's textures and buffers, spare cells included.
+func graphicsMemory(r *Renderer) float64 {
 	size := func(kind, id uint32) float64 {
 		bindTexture(0, kind, id)
 		ask := func(name uint32) float64 {
@@ -87,11 +78,24 @@ func BenchmarkAtlasMemory(b *testing.B) {
 		return ask(gl.TEXTURE_WIDTH) * ask(gl.TEXTURE_HEIGHT) * ask(gl.TEXTURE_DEPTH) * bits / 8
 	}
 	t := r.store.textures
-	ours := size(gl.TEXTURE_2D, t.palette.id) + float64((t.table.words+t.blocks.words)*wordSize)
+	sum := size(gl.TEXTURE_2D, t.palette.id) + float64((t.table.words+t.blocks.words)*wordSize)
 	for _, page := range t.pages {
-		ours += size(gl.TEXTURE_3D, page)
+		sum += size(gl.TEXTURE_3D, page)
 	}
-	dense := float64(len(all) * voxel.ChunkVolume * 4)
+	return sum
+}
+
+// BenchmarkAtlasMemory compares the textures at radius 8 with the baseline's 2 bytes for each voxel in view.
+func BenchmarkAtlasMemory(b *testing.B) {
+	useGL(b)
+	world := terrain.New(1)
+	cam := benchCameras(b, world)[0]
+	grid := gridAround(cam.Pos, 8)
+	all := load(b, world, grid.Box)
+	r := newRenderer(b, Config{Color: world.Color})
+	all.putInto(r, grid.Box)
+	picture(b, r, cam, grid, small)
+	ours, dense := graphicsMemory(r), float64(len(all)*voxel.ChunkVolume*2)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours/(1<<20), "MiB")
 	b.ReportMetric(dense/(1<<20), "baseline-MiB")

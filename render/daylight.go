@@ -16,21 +16,25 @@ var skies = [...]struct {
 }{
 	{-0.4, Light{
 		SunLight: RGB{0.05, 0.065, 0.11}, SkyLight: RGB{0.022, 0.03, 0.065}, GroundLight: RGB{0.01, 0.012, 0.022},
-		Zenith: RGB{0.015, 0.025, 0.08}, Horizon: RGB{0.07, 0.10, 0.19}, Nadir: RGB{0.04, 0.06, 0.12},
+		CaveLight: RGB{0.06, 0.053, 0.046},
+		Zenith:    RGB{0.015, 0.025, 0.08}, Horizon: RGB{0.07, 0.10, 0.19}, Nadir: RGB{0.04, 0.06, 0.12},
 		Glow: RGB{0.04, 0.05, 0.07}, Disc: RGB{0.75, 0.77, 0.75},
 	}},
 	{moonrise, Light{
 		SkyLight: RGB{0.04, 0.048, 0.10}, GroundLight: RGB{0.016, 0.017, 0.03},
-		Zenith: RGB{0.04, 0.06, 0.18}, Horizon: RGB{0.19, 0.18, 0.31}, Nadir: RGB{0.08, 0.09, 0.17},
+		CaveLight: RGB{0.06, 0.053, 0.046},
+		Zenith:    RGB{0.04, 0.06, 0.18}, Horizon: RGB{0.19, 0.18, 0.31}, Nadir: RGB{0.08, 0.09, 0.17},
 	}},
 	{-0.02, Light{
 		SkyLight: RGB{0.15, 0.14, 0.22}, GroundLight: RGB{0.07, 0.05, 0.06},
-		Zenith: RGB{0.15, 0.20, 0.44}, Horizon: RGB{0.70, 0.47, 0.44}, Nadir: RGB{0.27, 0.24, 0.35},
+		CaveLight: RGB{0.13, 0.115, 0.10},
+		Zenith:    RGB{0.15, 0.20, 0.44}, Horizon: RGB{0.70, 0.47, 0.44}, Nadir: RGB{0.27, 0.24, 0.35},
 		Glow: RGB{0.45, 0.17, 0}, Disc: RGB{0.6, 0.25, 0.05},
 	}},
 	{0.1, Light{
 		SunLight: RGB{1.05, 0.48, 0.17}, SkyLight: RGB{0.22, 0.22, 0.32}, GroundLight: RGB{0.12, 0.09, 0.08},
-		Zenith: RGB{0.22, 0.33, 0.62}, Horizon: RGB{0.90, 0.69, 0.56}, Nadir: RGB{0.44, 0.42, 0.52},
+		CaveLight: RGB{0.18, 0.16, 0.14},
+		Zenith:    RGB{0.22, 0.33, 0.62}, Horizon: RGB{0.90, 0.69, 0.56}, Nadir: RGB{0.44, 0.42, 0.52},
 		Glow: RGB{0.45, 0.22, 0}, Disc: RGB{1, 0.6, 0.25},
 	}},
 	{0.45, DefaultLight()},
@@ -55,7 +59,6 @@ func Daylight(hour float64) Light {
 			c[channel] = c[channel]*(1-share) + to[n][channel]*share
 		}
 	}
-	light.CaveLight = DefaultLight().CaveLight
 	if light.Sun = sun; sun.Y < moonrise {
 		light.Sun = sun.Scale(-1)
 	}

@@ -71,7 +71,7 @@ func (r *Renderer) draw(cam camera.Camera, v view, out output) error {
 	}
 	gl.BindVertexArray(r.vertices)
 	return r.scaler.draw(out.area, f.rays, out.depth, func(area image.Rectangle) {
-		r.store.textures.bind()
+		r.store.textures.bind(scene)
 		f.set(scene)
 		fill(scene, area, out.tiled)
 		r.drawn = f.air

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"image"
 	"math/rand/v2"
@@ -30,6 +31,29 @@ func tickAround(pos streaming.Vec3, radius int32, levels int) lod.Result {
 		tick.Grids = append(tick.Grids, gridAround(pos.Scale(1/float64(int(1)<<level)), radius))
 	}
 	return tick
+}
+
+// restingCut returns what a pyramid shows for a viewer at rest: at each level the
+// viewer's box widened to whole parents, less the parents of the finer level's.
+func restingCut(t testing.TB, source lod.Source[*voxel.Chunk], tick lod.Result) cut {
+	t.Helper()
+	shown, finer := cut{}, streaming.Box{Min: streaming.Coord{X: 1}}
+	for level, grid := range tick.Grids {
+		box := grid.Box
+		if level < len(tick.Grids)-1 {
+			box.Min = streaming.Coord{X: box.Min.X &^ 1, Y: box.Min.Y &^ 1, Z: box.Min.Z &^ 1}
+			box.Max = streaming.Coord{X: box.Max.X | 1, Y: box.Max.Y | 1, Z: box.Max.Z | 1}
+		}
+		for c := range box.All() {
+			if k := (lod.Key{Level: uint8(level), Pos: c}); !finer.Contains(c) {
+				chunk, err := source.LoadLevel(context.Background(), k)
+				must(t, err)
+				shown[k] = chunk
+			}
+		}
+		finer = streaming.Box{Min: lod.Key{Pos: box.Min}.Parent().Pos, Max: lod.Key{Pos: box.Max}.Parent().Pos}
+	}
+	return shown
 }
 
 func levelsPicture(t testing.TB, r *Renderer, cam camera.Camera, tick lod.Result, size image.Point) *image.RGBA {

@@ -34,7 +34,7 @@ func DefaultLight() Light {
 	return Light{
 		Sun:      streaming.Vec3{X: 0.58, Y: 0.74, Z: 0.31}.Unit(),
 		SunLight: RGB{0.96, 0.86, 0.68}, SkyLight: RGB{0.35, 0.41, 0.52}, GroundLight: RGB{0.17, 0.16, 0.16},
-		CaveLight: RGB{0.13, 0.115, 0.10},
+		CaveLight: RGB{0.22, 0.195, 0.17},
 		Zenith:    RGB{0.27, 0.50, 0.86}, Horizon: RGB{0.78, 0.87, 0.96}, Nadir: RGB{0.58, 0.72, 0.88},
 		Glow: RGB{0.34, 0.24, 0.06}, Disc: RGB{1, 0.9, 0.7},
 	}

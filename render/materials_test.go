@@ -70,7 +70,7 @@ func TestPondAgreesWithTheOracleFromAboveAndBelowUnderAnySun(t *testing.T) {
 		{camera.Camera{Pos: streaming.Vec3{X: 22.3, Y: 6.1, Z: 9.7}, Yaw: -85, Pitch: -12}, Daylight(17.2)},
 		{camera.Camera{Pos: streaming.Vec3{X: 1.3, Y: -5.4, Z: -3.7}, Yaw: 170, Pitch: 20, FOV: 90}, Daylight(12)},
 		{camera.Camera{Pos: streaming.Vec3{X: 7.4, Y: 2.3, Z: 12.6}, Yaw: -60, Pitch: -20}, Daylight(1)}, // in the glass
-		{camera.Camera{Pos: streaming.Vec3{X: 0.55, Y: 0.2, Z: 28.45}, Yaw: 20, Pitch: -5}, misty},        // in the grass
+		{camera.Camera{Pos: streaming.Vec3{X: 0.55, Y: 0.2, Z: 28.45}, Yaw: 20, Pitch: -5}, misty},       // in the grass
 	} {
 		must(t, r.SetLight(c.light))
 		matchOracle(t, r, all, c.cam, grid, medium)
@@ -140,7 +140,7 @@ func TestMaterialsOutOfRangeCountAsTheNearestInRange(t *testing.T) {
 	for given, want := range map[*voxel.Material]voxel.Material{
 		{Transparency: nan, Emission: nan}:              {},
 		{Transparency: -1, Emission: 7}:                 {Emission: 1},
-		{Transparency: 5}:                               {Transparency: 0.99999},
+		{Transparency: 5}:                               {Transparency: 0.9999},
 		{Shape: voxel.Shape{Width: 3, Height: 2}}:       {},
 		{Shape: voxel.Shape{Width: -1, Height: 0.5}}:    {Invisible: true},
 		{Shape: voxel.Shape{Width: 0.5, Height: nan}}:   {Invisible: true},

@@ -165,7 +165,7 @@ func (o *oracle) fogged(c, dir vec, t float64) vec {
 	fog := math.Pow(smoothstep(0.6, 1, depth), 2)
 	fog += (1 - fog) * 0.22 * depth * depth
 	if o.top > 0 && !o.options.NoFog {
-		fog += (1 - fog) * 0.5 * t / (t + 5000)
+		fog += (1 - fog) * 0.65 * t / (t + 5000)
 	}
 	return lerp(c, o.sky(dir, fog*fog), fog)
 }
@@ -183,7 +183,7 @@ func (o *oracle) albedo(at visit) vec {
 // shade returns the colour of the face through which a ray entered a voxel, and how much of the sun reaches it.
 func (o *oracle) shade(eye, dir vec, at visit) (c vec, sun float64) {
 	m, point := o.materialOf(at.v), addScaled(eye, dir, at.t)
-	normal, axis, open, sun := vec{0, 1, 0}, 1, 1.0, 0.5
+	normal, axis, open, sun := vec{0, 1, 0}, 1, 1.0, 0.2
 	if at.axis >= 0 {
 		normal, axis, sun = vec{}, at.axis, 1
 		normal[axis] = -math.Copysign(1, dir[axis])
@@ -315,7 +315,7 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 		for i := range clarity {
 			clarity[i] = math.Pow(float64(m.Transparency), 2-(albedo[i]+0.004)/(max(albedo[0], albedo[1], albedo[2])+0.004))
 		}
-		body, murk = next, at.t-6/math.Log(float64(m.Transparency))
+		body, murk = next, at.t-7/math.Log2(float64(m.Transparency))
 	}
 	if crossTo(min(end, murk)); murk < end {
 		cover(fill, whole)

@@ -20,8 +20,8 @@ type palette struct {
 
 // texel is a material as surface.glsl reads it. From the lowest bits up, the first
 // word has a byte each for red, green, blue and emission. The second has 15 bits of
-// transparency, a bit for liquid, and a byte each for the width and the height in
-// 128ths. The zero texel is invisible.
+// fade, a bit for liquid, and a byte each for the width and the height in 128ths.
+// The zero texel is invisible.
 type texel [2]uint32
 
 func (p *palette) open(materialOf func(voxel.Voxel) voxel.Material) {
@@ -52,21 +52,30 @@ func pack(m voxel.Material) (texel, atlas.Kind) {
 	if m.Invisible || width == 0 || height == 0 {
 		return texel{}, atlas.Invisible
 	}
-	transparency := min(steps(m.Transparency, 1<<15), 1<<15-1)
+	fade := fadeOf(m.Transparency)
 	t := texel{
 		uint32(m.Color.R) | uint32(m.Color.G)<<8 | uint32(m.Color.B)<<16 | steps(m.Emission, 255)<<24,
-		transparency | width<<16 | height<<24,
+		fade | width<<16 | height<<24,
 	}
 	switch {
 	case width < whole || height < whole:
 		return t, atlas.Partial
-	case transparency == 0:
+	case fade == 0:
 		return t, atlas.Opaque
 	case m.Liquid:
 		t[1] |= liquidBit
 		return t, atlas.Liquid
 	}
 	return t, atlas.Partial
+}
+
+// fadeOf returns how many times one voxel halves the light, as the top half of a float32. It is 0 for an opaque one.
+func fadeOf(transparency float32) uint32 {
+	if transparency > 0 {
+		halvings := float32(-math.Log2(float64(min(transparency, 0.9999))))
+		return (math.Float32bits(halvings) + 1<<15) >> 16
+	}
+	return 0
 }
 
 // steps rounds a share from 0 to 1 to one of n steps. NaN counts as 0.

@@ -193,3 +193,31 @@ func TestFacesOfEachDirectionCanBeToldApartInShade(t *testing.T) {
 		}
 	}
 }
+
+func TestNoCameraOnTheGridSeesADarkSpeck(t *testing.T) {
+	useGL(t)
+	grid := gridAround(streaming.Vec3{}, 2)
+	ground := chunks{}.fill(cell{-64, 0, -64}, cell{96, 3, 96}, 1)
+	r := newRenderer(t, Config{Color: func(voxel.Voxel) color.RGBA { return color.RGBA{R: 200} }, Options: Options{NoFog: true}})
+	ground.putInto(r, grid.Box)
+	// look fails unless all of the ground has the one colour of sunlit level ground.
+	look := func(cam camera.Camera, size image.Point) {
+		t.Helper()
+		img := picture(t, r, cam, grid, size)
+		want := img.RGBAAt(size.X/2+1, size.Y-1)
+		for p, dir := range raysOf(cam, size) {
+			if got := img.RGBAAt(p.X, p.Y); got != want && (got.B == 0 || dir[1] < -0.3) {
+				t.Fatalf("from %+v, pixel %v is %v among %v", cam, p, got, want)
+			}
+		}
+	}
+	// With and without a tower behind the camera, since rays begin at the top of what there is.
+	for range 2 {
+		look(camera.Camera{Pos: streaming.Vec3{X: 0.5, Y: 4.5, Z: 14}, FOV: 70}, image.Pt(480, 270))
+		for i := range 48 {
+			pos := streaming.Vec3{X: float64(i&1) / 2, Y: 4 + float64(i>>1&3)/2, Z: float64(i>>3&1) * 14.5}
+			look(camera.Camera{Pos: pos, Yaw: 45 * float64(i/16-1), Pitch: -45 * float64(i%3), FOV: 90}, image.Pt(64+i&1, 64+i&1))
+		}
+		ground.fill(cell{-64, 3, 95}, cell{-63, 30, 96}, 1).putInto(r, grid.Box)
+	}
+}

@@ -29,7 +29,7 @@ var gl41 = map[string]string{
 		GenFramebuffers GenVertexArrays GetFramebufferAttachmentParameteriv`,
 	"3.1": "TexBuffer", // not CopyBufferSubData: Apple's driver reports it as unimplemented
 	"3.3": "BindSampler",
-	"4.1": "ProgramUniform1f ProgramUniform1i ProgramUniform2f ProgramUniform3f ProgramUniform3i ProgramUniformMatrix3fv",
+	"4.1": "ProgramUniform1f ProgramUniform1i ProgramUniform1iv ProgramUniform2f ProgramUniform3f ProgramUniform3i ProgramUniformMatrix3fv",
 }
 
 func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {

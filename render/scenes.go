@@ -75,7 +75,7 @@ func (s *scenes) link(v variant, marcher string) (*uniforms, error) {
 	scene.integer("palette", paletteUnit)
 	scene.integer("table", tableUnit)
 	scene.integer("blocks", blocksUnit)
-	for page := range atlas.PageEnds {
+	for page := range atlas.MaxPages {
 		scene.integer(fmt.Sprintf("pages[%d]", page), firstPageUnit+page)
 	}
 	return scene, nil
@@ -83,8 +83,7 @@ func (s *scenes) link(v variant, marcher string) (*uniforms, error) {
 
 // atlasConstants returns, as GLSL, the numbers that the shaders share with package atlas.
 func atlasConstants() string {
-	ends := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(atlas.PageEnds), "[]")), ", ")
-	return fmt.Sprintf("const int FIRST_CELL = %d, PAGES = %d;\nconst int PAGE_ENDS[PAGES] = int[](%s);\n", atlas.FirstCell, len(atlas.PageEnds), ends) +
+	return fmt.Sprintf("const int FIRST_CELL = %d, PAGES = %d;\n", atlas.FirstCell, atlas.MaxPages) +
 		fmt.Sprintf("const int SIGHT = %d, SHADOW = %d, DIVE = %d;\n", atlas.Sight, atlas.Shadow, atlas.Dive) +
 		fmt.Sprintf("const uint SOLID = %du, MIXED = %du, SPLIT = %du;\n", atlas.Solid, atlas.Mixed, atlas.Split) +
 		fmt.Sprintf("const int LEVEL_SHIFT = %d, SPLIT_SHIFT = %d;\n", atlas.LevelShift, atlas.SplitShift) +

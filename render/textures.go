@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"unsafe"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
@@ -35,6 +36,7 @@ type textures struct {
 	table, blocks wordBuffer
 	blocksRoom    int // the atlas.Store.Room for which blocks was filled
 	pages         []uint32
+	pageEnds      atlas.Pages
 	noPage        uint32 // stands in for the pages to come, and is shaped like one; see odd
 }
 
@@ -58,20 +60,21 @@ func odd(side int) int32 { return int32(max(side, 3) | 1) }
 
 // growPages grows the textures of materials to the size of the atlas.
 func (t *textures) growPages(a *atlas.Atlas) error {
-	for page := len(t.pages); atlas.PageStart(page) < a.Total(); page++ {
-		cells := min(atlas.PageEnds[page], a.Total()) - atlas.PageStart(page)
+	for t.pageEnds.Cells() < a.Total() {
+		end := t.pageEnds.Next(a.Total())
+		cells := end - t.pageEnds.Cells()
 		id := newPage(cellSide, stackSize*cellSide, (cells+stackSize-1)/stackSize*cellSide)
 		if outOfMemory() {
 			gl.DeleteTextures(1, &id)
 			return errNoMemory
 		}
-		t.pages = append(t.pages, id)
+		t.pages, t.pageEnds = append(t.pages, id), append(t.pageEnds, end)
 	}
 	return nil
 }
 
 func (t *textures) putCell(cell atlas.Cell, voxels []voxel.Voxel) {
-	page, index := atlas.PageOf(cell)
+	page, index := t.pageEnds.Find(cell)
 	bindTexture(uint32(firstPageUnit+page), gl.TEXTURE_3D, t.pages[page])
 	gl.TexSubImage3D(gl.TEXTURE_3D, 0, 0, int32(index%stackSize)*cellSide, int32(index/stackSize)*cellSide,
 		cellSide, cellSide, cellSide, gl.RED_INTEGER, gl.UNSIGNED_SHORT, unsafe.Pointer(&voxels[0]))
@@ -104,14 +107,17 @@ func (t *textures) putTable(table, roof []uint32) error {
 	return nil
 }
 
-func (t *textures) bind() {
-	for page := range atlas.PageEnds {
+// bind gives the textures to a scene's program.
+func (t *textures) bind(scene *uniforms) {
+	var ends [atlas.MaxPages]int32
+	for page := range ends {
 		id := t.noPage
-		if page < len(t.pages) {
-			id = t.pages[page]
+		if ends[page] = math.MaxInt32; page < len(t.pages) {
+			id, ends[page] = t.pages[page], int32(t.pageEnds[page])
 		}
 		bindTexture(uint32(firstPageUnit+page), gl.TEXTURE_3D, id)
 	}
+	gl.ProgramUniform1iv(scene.program, scene.place("pageEnds"), int32(len(ends)), &ends[0])
 	t.blocks.bind()
 	t.table.bind()
 	bindTexture(paletteUnit, gl.TEXTURE_2D, t.palette.id) // last, to leave unit 0 active

@@ -1,9 +1,10 @@
-// Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and PageEnds.
+// Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and Pages.
 // An ivec3 is a voxel of level 0; a voxel of a coarser level is many of those.
 
 uniform usamplerBuffer table;
 uniform usamplerBuffer blocks;
 uniform usampler3D pages[PAGES];
+uniform int pageEnds[PAGES];
 uniform int planeSize;
 uniform ivec3 tableSize;
 
@@ -94,10 +95,13 @@ uint materialAt(ivec3 p, out int level) {
 	uint material = (chunk & SOLID) != 0u ? chunk >> 16 : 0u;
 	int n = (chunk & MIXED) != 0u ? int(chunk >> 16) - FIRST_CELL : -1;
 	// A sampler's index must be the same for all pixels at a time, as a loop's counter is.
-	for (int page = 0, start = 0; n >= start; start = PAGE_ENDS[page++]) {
-		int i = n - start;
-		if (n < PAGE_ENDS[page]) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | v, 0).r;
-	}
+	int page = 0, start = 0;
+	do {
+		int i = n - start, end = pageEnds[page];
+		if (i >= 0 && n < end) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | v, 0).r;
+		start = end;
+		page++;
+	} while (n >= start);
 	return material;
 }
 

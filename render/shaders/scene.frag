@@ -9,6 +9,7 @@ out vec4 color;
 void main() {
 	dir = normalize(pixelToRay * vec3(gl_FragCoord.xy - firstPixel, 1.0));
 	dir = mix(dir, vec3(1e-9), lessThan(abs(dir), vec3(1e-9)));
+	pace = 1.0 / dir;
 	backdrop = airBackdrop(dir);
 	disc = airSunDisc(dir);
 	fogRate = airFogRate(dir);
@@ -22,7 +23,7 @@ void main() {
 	int axis = inside ? NO_AXIS : times.y == enter ? 1 : times.x == enter ? 0 : 2;
 
 	Sighting seen = Sighting(vec3(0.0), vec3(1.0), NOWHERE);
-	if (begin < end) follow(p, axis, begin, end, seen);
+	if (begin < end) follow(p, axis, end, seen);
 
 	float gloom = airCover * coverAt(eye + dir * min(fogEnd, ROOF_RANGE));
 	color = vec4(seen.color + seen.through * mix(backdrop + disc, airGloom(), gloom), 1.0);

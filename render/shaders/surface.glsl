@@ -9,24 +9,18 @@ uniform float tint; // how much of a colour tells its level
 
 const int NO_AXIS = 3; // the ray began in the voxel
 
-// The ray of this pixel, and the sky behind it.
-vec3 dir, backdrop, disc;
+// The ray of this pixel, 1 / that, and the sky behind it.
+vec3 dir, pace, backdrop, disc;
 float fogRate;
 
-// A Look is a material, as palette.go packs it.
-struct Look {
-	vec3 albedo;
-	float emission, transparency;
-	bool liquid;
-	vec2 shape; // width and height; zero for what is invisible
-};
+// A texel of the palette is a material, as palette.go packs it.
+uvec2 texelOf(uint material) {
+	return texelFetch(palette, ivec2(material & 255u, material >> 8), 0).rg;
+}
 
-Look lookOf(uint material, int level) {
-	uvec2 texel = texelFetch(palette, ivec2(material & 255u, material >> 8), 0).rg;
-	vec4 color = unpackUnorm4x8(texel.r);
+vec3 albedoOf(uvec2 texel, int level) {
 	ivec3 hue = ivec3(0x06534217) >> (ivec3(0, 1, 2) + 4 * (level & 7)) & 1;
-	return Look(mix(color.rgb, vec3(hue), tint), color.a, float(texel.g & 0x7fffu) / 32768.0, (texel.g & 0x8000u) != 0u,
-		vec2(texel.g >> 16 & 255u, texel.g >> 24) / 128.0);
+	return mix(unpackUnorm4x8(texel.r).rgb, vec3(hue), tint);
 }
 
 // A Face is where the ray meets a surface.
@@ -40,10 +34,10 @@ vec3 normalOf(int axis) {
 	return -sign(dir) * vec3(equal(ivec3(axis), ivec3(0, 1, 2)));
 }
 
-Face faceOf(ivec3 p, int axis) {
-	vec3 normal = normalOf(axis);
-	vec3 times = (vec3(p - floatOrigin()) + vec3(lessThan(dir, vec3(0.0))) - eye) / dir;
-	return Face(max(dot(times, abs(normal)), 0.0), normal, p + ivec3(normal));
+// distanceTo returns where the ray entered the voxel p along an axis.
+float distanceTo(ivec3 p, int axis) {
+	vec3 times = (vec3(p - floatOrigin()) + vec3(lessThan(dir, vec3(0.0))) - eye) * pace;
+	return max(axis == 0 ? times.x : axis == 1 ? times.y : axis == 2 ? times.z : 0.0, 0.0);
 }
 
 // openness is 1 on a flat face and falls towards each crease. It blends the four
@@ -79,11 +73,7 @@ float sunlight(Face face, float cover) {
 	return sunlit;
 }
 
-vec3 lit(Look look, vec3 light) {
-	return look.albedo * (MATERIALS != 0 ? mix(sqrt(light), vec3(1.0), look.emission) : sqrt(light));
-}
-
-// inside is the light on an opaque voxel that holds the eye.
+// INSIDE is the light on an opaque voxel that holds the eye.
 const vec3 INSIDE = vec3(0.04);
 
 // fogged returns a colour at the distance t as the eye sees it. The air is dark if both are underground.

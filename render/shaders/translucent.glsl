@@ -3,22 +3,24 @@
 // A body is a stretch of voxels with no surface inside it: one of these, or one material of glass.
 const int AIR = 0, LIQUID = 1, OPAQUE = -1;
 
-// A ray ends in a body once less than e to minus this of the light gets through.
-const float MURK = 6.0;
+// A ray ends in a body once that has halved its light so many times.
+const float MURK = 7.0;
 
-int bodyOf(Look look, uint material) {
-	return look.shape.x == 0.0 ? AIR : look.transparency == 0.0 ? OPAQUE : look.liquid ? LIQUID : int(material) + 1;
+// The second word of a texel. The top half is the shape: 0 for what is invisible.
+const uint FADE = 0x7fffu, IS_LIQUID = 0x8000u, CUBE = 0x8080u;
+
+int bodyOf(uint form, uint material) {
+	return form == 0u ? AIR : (form & FADE) == 0u ? OPAQUE : (form & IS_LIQUID) != 0u ? LIQUID : int(material) + 1;
 }
 
-// meetsShape reports whether the ray enters the small box in the voxel p, and if so where.
-bool meetsShape(vec2 shape, ivec3 p, int level, inout Face face) {
-	float size = float(1 << level);
+// meetsShape reports whether the ray enters the small box in the voxel p, and says where.
+bool meetsShape(uint form, ivec3 p, int level, out float t, out int axis) {
+	float size = float(1 << level), side = float(form >> 16 & 255u) / 256.0 * size, height = float(form >> 24) / 128.0 * size;
 	vec3 foot = vec3((p >> level << level) - floatOrigin()) + vec3(0.5, 0.0, 0.5) * size - eye;
-	vec3 a = (foot - vec3(0.5, 0.0, 0.5) * shape.x * size) / dir;
-	vec3 b = (foot + vec3(0.5 * shape.x, shape.y, 0.5 * shape.x) * size) / dir;
+	vec3 a = (foot - vec3(side, 0.0, side)) * pace, b = (foot + vec3(side, height, side)) * pace;
 	vec3 near = min(a, b), far = max(a, b);
-	float t = max(max(near.x, near.y), near.z);
-	face = Face(t, normalOf(near.y == t ? 1 : near.x == t ? 0 : 2), p);
+	t = max(max(near.x, near.y), near.z);
+	axis = near.y == t ? 1 : near.x == t ? 0 : 2;
 	return t > 0.0 && t < min(min(far.x, far.y), far.z);
 }
 
@@ -31,68 +33,70 @@ float mirrored(int from, int to, vec3 normal) {
 	return facing == 0.0 ? 0.0 : from == AIR ? fromOutside : from == LIQUID && to == AIR ? fromBelow : 0.0;
 }
 
-void follow(ivec3 p, int axis, float begin, float end, inout Sighting seen) {
+// Mesa's software rasteriser pays for each value that leaves a loop or a branch, so few do.
+void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 	int body = AIR;
 	vec3 fill = vec3(0.0), density = vec3(0.0); // the body's colour, and how fast that hides what is behind
-	float since = begin, stop = end; // where the ray entered the body, and where it ends if it stays there
+	float since = 0.0, stop = end; // where the ray entered the body, and where it ends if it stays there
 	int level = -1; // that of the voxel p, once the ray has dealt with it
-	for (;;) {
-		bool found;
-		Look look;
-		Face face;
+	Course course = courseOf(eye, dir);
+	bool more;
+	do {
+		// Find the next surface. If there is none, next stays the same body.
 		int next;
-		do { // to the next surface
-			found = true;
-			if (level >= 0) {
-				Course c = courseOf(eye, dir);
-				ivec3 q = p ^ c.mirror;
-				found = leave(c, (q >> level) + 1 << level, q, axis) < stop;
-				p = q ^ c.mirror;
-			}
+		float t;
+		uvec2 texel;
+		bool found;
+		do {
+			ivec3 q = p ^ course.mirror;
+			int crossed;
+			found = leave(course, (q >> max(level, 0)) + 1 << max(level, 0), q, crossed) < stop || level < 0;
+			p = level < 0 ? p : q ^ course.mirror;
+			axis = level < 0 ? axis : crossed;
+			// Glass is crossed voxel by voxel.
 			if (found && body <= LIQUID) found = march(body == AIR ? SIGHT : DIVE, eye, dir, stop, p, axis);
-			if (!found) break;
-			uint material = materialAt(p, level);
-			look = lookOf(material, level);
-			face = faceOf(p, axis);
-			next = bodyOf(look, material);
-			if (next != AIR && look.shape != vec2(1.0)) next = meetsShape(look.shape, p, level, face) ? OPAQUE : body;
-		} while (next == body);
 
-		vec3 passes = exp(-density * ((found ? face.t : stop) - since));
+			uint material = 0u;
+			if (found) material = materialAt(p, level);
+			texel = texelOf(material);
+			bool small = texel.g != 0u && texel.g >> 16 != CUBE;
+			next = meetsShape(texel.g, p, level, t, crossed) ? OPAQUE : body;
+			next = !found ? body : small ? next : bodyOf(texel.g, material);
+			t = !found ? stop : small ? t : distanceTo(p, axis);
+			axis = small ? crossed : axis;
+		} while (found && next == body);
+
+		vec3 passes = exp2(-density * (t - since));
 		seen.color += seen.through * (1.0 - passes) * fill;
 		seen.through *= passes;
-		if (!found) {
-			if (stop < end) seen = Sighting(seen.color + seen.through * fill, vec3(0.0), stop);
-			break;
-		}
 
-		float share = mirrored(body, next, face.normal);
-		vec3 reflection = fill;
-		density = vec3(0.0);
-		stop = end;
-		if (next != AIR) {
-			bool within = face.normal == vec3(0.0);
-			float cover = coverAt(eye + dir * face.t);
-			float open = look.shape == vec2(1.0) ? openness(face, level) : 1.0;
-			float sunlit = within ? 0.5 * (1.0 - cover) : sunlight(face, cover);
-			vec3 light = airLight(within ? vec3(0.0, 1.0, 0.0) : face.normal, open, sunlit, cover);
-			fill = fogged(lit(look, within && next == OPAQUE ? INSIDE : light), face.t, cover);
-			if (next == OPAQUE) {
-				seen = Sighting(seen.color + seen.through * fill, vec3(0.0), face.t);
-				break;
-			}
-			vec3 away = reflect(dir, face.normal);
-			vec3 sky = airBackdrop(away) + sunlit * smoothstep(0.985, 1.0, dot(away, airSun)) * 3.0 * airDisc;
-			reflection = fogged(mix(sky, airGloom(), cover), face.t, cover);
-
-			// The material's strongest colour gets through as it says, and the others fade up to twice as fast.
-			float fade = -log(look.transparency);
-			density = fade * (2.0 - (look.albedo + 0.004) / (max(max(look.albedo.r, look.albedo.g), look.albedo.b) + 0.004));
-			stop = min(end, face.t + MURK / fade);
+		bool cube = texel.g >> 16 == CUBE, within = axis == NO_AXIS, shows = found && next != AIR;
+		vec3 normal = normalOf(axis), albedo = albedoOf(texel, level);
+		Face face = Face(t, normal, cube ? p + ivec3(normal) : p);
+		float cover = coverAt(eye + dir * t), open = 1.0, sunlit = 0.2 * (1.0 - cover);
+		if (shows && !within) {
+			if (cube) open = openness(face, level);
+			sunlit = sunlight(face, cover);
 		}
-		seen.color += seen.through * share * reflection;
+		vec3 light = within && next == OPAQUE ? INSIDE : airLight(within ? vec3(0.0, 1.0, 0.0) : normal, open, sunlit, cover);
+		vec3 color = fogged(albedo * mix(sqrt(light), vec3(1.0), float(texel.r >> 24) / 255.0), t, cover);
+
+		// An opaque surface hides all that is left, and so does a body in which the ray has died. Others mirror a share.
+		bool stopped = found ? next == OPAQUE : stop < end;
+		vec3 away = dir - 2.0 * dir * abs(normal);
+		vec3 sky = airBackdrop(away) + sunlit * smoothstep(0.985, 1.0, dot(away, airSun)) * 3.0 * airDisc;
+		float share = stopped ? 1.0 : found ? mirrored(body, next, normal) : 0.0;
+		seen.color += seen.through * share * (!shows ? fill : stopped ? color : fogged(mix(sky, airGloom(), cover), t, cover));
 		seen.through *= 1.0 - share;
+		seen.t = stopped ? t : NOWHERE;
+
+		// The material's strongest colour gets through as it says, and the others fade up to twice as fast.
+		float fade = uintBitsToFloat((texel.g & FADE) << 16);
+		density = fade * (2.0 - (albedo + 0.004) / (max(max(albedo.r, albedo.g), albedo.b) + 0.004));
+		stop = min(end, t + MURK / max(fade, 1e-12));
+		fill = color;
 		body = next;
-		since = face.t;
-	}
+		since = t;
+		more = found && !stopped;
+	} while (more);
 }

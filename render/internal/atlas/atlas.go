@@ -7,6 +7,7 @@ package atlas
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -121,8 +122,8 @@ func (a *Atlas) Total() int {
 	if n == 0 {
 		return 0
 	}
-	page, _ := PageOf(FirstCell + Cell(n) - 1)
-	return min(PageEnds[page], a.limit)
+	i, _ := slices.BinarySearch(sizes[:], n)
+	return min(sizes[i], a.limit)
 }
 
 // Blocks returns the blocks of all the cells, laid out for the uploads so far.
@@ -134,10 +135,10 @@ func (a *Atlas) Blocks() *Store {
 }
 
 // blockCells returns the number of cells that the buffer of blocks must have
-// room for. It rises halfway through a page, so that no frame grows both.
+// room for. It rises halfway between two sizes of the pages, so that no frame grows both.
 func (a *Atlas) blockCells() int {
-	for page, end := range PageEnds {
-		if middle := (PageStart(page) + end) / 2; middle >= max(a.made, a.expected, PageEnds[0]) {
+	for i, size := range sizes[1:] {
+		if middle := (sizes[i] + size) / 2; middle >= max(a.made, a.expected) {
 			return min(middle, a.limit)
 		}
 	}

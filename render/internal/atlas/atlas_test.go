@@ -143,11 +143,11 @@ func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
 		t.Fatalf("uniform chunks took %d of %d cells", a.Used(), a.Total())
 	}
 	chunk := marked(1)
-	for x := range int32(2 * PageEnds[0]) {
+	for x := range int32(2 * sizes[0]) {
 		a.Drop(3, Place{Pos: streaming.Coord{X: x - 1}})
 		a.Put(3, Place{Pos: streaming.Coord{X: x}}, chunk)
 	}
-	if n := uploads(a); a.Used() != 1 || a.Total() != PageEnds[0] || n != 1 {
+	if n := uploads(a); a.Used() != 1 || a.Total() != sizes[0] || n != 1 {
 		t.Errorf("one slot used again and again has %d of %d cells and %d uploads", a.Used(), a.Total(), n)
 	}
 }
@@ -209,14 +209,26 @@ func TestPagesAndBlocksHaveRoomAndNeverGrowTogether(t *testing.T) {
 }
 
 func TestPagesHoldEveryCellOnceAndFitInATexture(t *testing.T) {
-	page, index := 0, 0
-	for n := range MaxCells {
-		if n == PageEnds[page] {
-			page, index = page+1, 0
+	// The atlas grows a size at a time, by leaps, and to a cap that is no size.
+	for _, totals := range [][]int{sizes[:], {MaxCells}, {512, 1920, 12288, 15001}, {8}} {
+		var pages Pages
+		for _, total := range totals {
+			for pages.Cells() < total {
+				pages = append(pages, pages.Next(total))
+			}
 		}
-		if p, i := PageOf(FirstCell + Cell(n)); p != page || i != index || i >= 63*64 {
-			t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,032", n, i, p, index, page)
+		if len(pages) > MaxPages || pages.Cells() != totals[len(totals)-1] {
+			t.Fatalf("growing through %v gives the pages %v", totals, pages)
 		}
-		index++
+		page, index := 0, 0
+		for n := range pages.Cells() {
+			if n == pages[page] {
+				page, index = page+1, 0
+			}
+			if p, i := pages.Find(FirstCell + Cell(n)); p != page || i != index || i >= 63*64 {
+				t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,032", n, i, p, index, page)
+			}
+			index++
+		}
 	}
 }

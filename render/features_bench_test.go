@@ -1,0 +1,122 @@
+package render
+
+import (
+	"fmt"
+	"image/color"
+	"testing"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/internal/bench"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/terrain"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+// These benchmarks time what a feature costs, so an "x-faster" of 0.5 is twice the baseline's time.
+
+// oneLevel returns a renderer that holds radius 8 around the first camera, and a function that draws from each.
+func oneLevel(b *testing.B, world *terrain.World, cfg Config, cameras []camera.Camera) (*Renderer, func()) {
+	r, grid := newRenderer(b, cfg), gridAround(cameras[0].Pos, 8)
+	load(b, world, grid.Box).putInto(r, grid.Box)
+	draw := func() {
+		for _, cam := range cameras {
+			mustDraw(b, r, cam, grid)
+		}
+	}
+	draw()
+	return r, draw
+}
+
+// sevenLevels is oneLevel with a horizon of 16,384 voxels.
+func sevenLevels(b *testing.B, world *terrain.World, cfg Config, cameras []camera.Camera) (*Renderer, func()) {
+	r, tick := newRenderer(b, cfg), tickAround(cameras[0].Pos, 8, 7)
+	restingCut(b, world, tick).showIn(r)
+	draw := func() {
+		for _, cam := range cameras {
+			must(b, r.DrawLevels(cam, tick))
+			gl.Finish()
+		}
+	}
+	draw()
+	return r, draw
+}
+
+// BenchmarkLevels compares seven levels with one, in time and in memory, from the same four cameras.
+// From 500 up one level has nothing within its radius, so the baseline draws only sky.
+func BenchmarkLevels(b *testing.B) {
+	for _, height := range []float64{0, 500} {
+		b.Run(fmt.Sprintf("up=%v", height), func(b *testing.B) {
+			useGL(b)
+			useCanvas(b, benchSize)
+			world := terrain.New(1)
+			cameras := benchCameras(b, world)
+			for i := range cameras {
+				cameras[i].Pos.Y += height
+			}
+			near, drawNear := oneLevel(b, world, Config{Color: world.Color}, cameras)
+			far, drawFar := sevenLevels(b, world, Config{Color: world.Color}, cameras)
+			bench.Compare(b, drawNear, drawFar)
+			b.ReportMetric(graphicsMemory(far)/(1<<20), "MiB")
+			b.ReportMetric(graphicsMemory(near)/(1<<20), "baseline-MiB")
+		})
+	}
+}
+
+// BenchmarkDepth compares frames that write depth with the same frames without.
+func BenchmarkDepth(b *testing.B) {
+	useGL(b)
+	useCanvas(b, benchSize)
+	world := terrain.New(1)
+	r, draw := oneLevel(b, world, Config{Color: world.Color}, benchCameras(b, world))
+	with := func(o Options) func() {
+		return func() {
+			must(b, r.SetOptions(o))
+			draw()
+		}
+	}
+	bench.Compare(b, with(Options{}), with(Options{Depth: DepthRange{Near: 0.1, Far: 1000}}))
+}
+
+// BenchmarkWater compares translucent water on a third of the screen with opaque
+// water, which is drawn by the shader that knows no other materials.
+func BenchmarkWater(b *testing.B) {
+	useGL(b)
+	useCanvas(b, benchSize)
+	world := terrain.New(1)
+	cam, share := overWater(b, world)
+	_, opaque := oneLevel(b, world, Config{Color: world.Color}, []camera.Camera{cam})
+	_, translucent := oneLevel(b, world, Config{Material: world.Material}, []camera.Camera{cam})
+	bench.Compare(b, opaque, translucent)
+	b.ReportMetric(100*share, "%water")
+}
+
+// overWater turns the first benchmark camera until a third of its picture is water, and returns the exact share.
+func overWater(b *testing.B, world *terrain.World) (camera.Camera, float64) {
+	cam := benchCameras(b, world)[0]
+	grid := gridAround(cam.Pos, 8)
+	r := newRenderer(b, Config{Options: Options{NoFog: true}, Color: func(v voxel.Voxel) color.RGBA {
+		if world.Material(v).Liquid {
+			return color.RGBA{R: 255}
+		}
+		return color.RGBA{}
+	}})
+	defer r.Close()
+	load(b, world, grid.Box).putInto(r, grid.Box)
+	for step := range 1000 {
+		cam.Pos = aboveGround(b, world, 40.3, 70.7, 24.4).Add(streaming.Vec3{Z: -float64(step / 24 * 8)})
+		cam.Yaw, cam.Pitch = float64(step*15), -20
+		pixels, wet := picture(b, r, cam, grid, small).Pix, 0
+		for i := 0; i < len(pixels); i += 4 {
+			if pixels[i] > 0 && pixels[i+2] == 0 {
+				wet++
+			}
+		}
+		if share := float64(wet) / float64(small.X*small.Y); share >= 1.0/3 && share < 0.36 {
+			return cam, share
+		}
+	}
+	b.Fatal("no view of the terrain is one third water")
+	return cam, 0
+}
