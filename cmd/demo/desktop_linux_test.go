@@ -2,7 +2,7 @@ package main
 
 import (
 	"bufio"
-	"fmt"
+	"bytes"
 	"image"
 	"image/color"
 	"io"
@@ -32,6 +32,9 @@ type desktop struct {
 // newDesktop starts a server. Its programs run in dir.
 func newDesktop(t *testing.T, dir string) *desktop {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("this test starts an X server")
+	}
 	for _, program := range []string{"Xvfb", "xdotool"} {
 		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
 			t.Fatal(err)
@@ -119,8 +122,8 @@ func (w *window) until(what string, happened func() bool) {
 func (w *window) untilState(state string) {
 	w.t.Helper()
 	w.until("the title says "+state, func() bool {
-		title, _ := w.desktop.xdotool(fmt.Sprint("getwindowname ", w.id))
-		return strings.HasSuffix(title, "("+state+")")
+		title, err := xproto.GetProperty(w.desktop.x, false, w.id, xproto.AtomWmName, xproto.AtomAny, 0, 256).Reply()
+		return err == nil && bytes.HasSuffix(title.Value, []byte("("+state+")"))
 	})
 }
 

@@ -64,7 +64,7 @@ func launch(t *testing.T, dir string, env []string, args ...string) *process {
 	must(t, err)
 	p := &process{t: t, cmd: exec.CommandContext(t.Context(), self, args...), done: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, &p.stdout, &p.stderr
-	p.cmd.Env = append(append(os.Environ(), asDemo+"=1", "DISPLAY=", "GORACE=atexit_sleep_ms=0", "TMPDIR="+dir), env...)
+	p.cmd.Env = append(append(os.Environ(), asDemo+"=1", "DISPLAY=", "GORACE=atexit_sleep_ms=0", "TMPDIR="+dir, "LP_NUM_THREADS=1"), env...)
 	must(t, p.cmd.Start())
 	go func() {
 		defer close(p.done)
@@ -180,6 +180,7 @@ func readPNG(t *testing.T, path string) image.Image {
 }
 
 func TestHelpAndVersionNeedNoDisplay(t *testing.T) {
+	t.Parallel()
 	for flag, want := range map[string]string{"-h": "-screenshot FILE.png", "--help": "Left click", "-version": "demo "} {
 		if got := launch(t, t.TempDir(), nil, flag).succeeds().stdout.String(); !strings.Contains(got, want) {
 			t.Errorf("%s printed %q", flag, got)
@@ -188,6 +189,7 @@ func TestHelpAndVersionNeedNoDisplay(t *testing.T) {
 }
 
 func TestBadInputGetsOneLineAndChangesNoFile(t *testing.T) {
+	t.Parallel()
 	dir := withCake(t)
 	cake, err := os.ReadFile(filepath.Join(dir, "cake.vox"))
 	must(t, err)

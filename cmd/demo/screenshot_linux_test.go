@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/internal/samples"
 )
 
 func TestDefaultViewIsFramedUprightAndNotMirrored(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	// Seen from the front: a red post on the left, and a blue one on the right with a green cap.
 	writeVox(t, filepath.Join(dir, "posts.vox"), 90, func(x, y, z int) byte {
@@ -44,9 +46,10 @@ func TestDefaultViewIsFramedUprightAndNotMirrored(t *testing.T) {
 }
 
 func TestScreenshotDoesNotDependOnHowItStreamed(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, t.TempDir())
 	must(t, os.WriteFile(filepath.Join(d.dir, "w.json"), []byte(`{"distance": 0, "direction": 5}`), 0o600))
-	const view = "-radius 2 -camera 0.3,30,0.7,10,-30 "
+	const view = "-radius 2 -levels 1 -camera 0.3,30,0.7,10,-30 "
 	want := d.screenshot(view)
 	for _, args := range []string{"-workers 0 -budget 1", "-workers 4 -budget 1000 -slots modular -weights w.json"} {
 		if !reflect.DeepEqual(d.screenshot(view+args), want) {
@@ -59,6 +62,7 @@ func TestScreenshotDoesNotDependOnHowItStreamed(t *testing.T) {
 }
 
 func TestTourEndsWithTheFirstPicture(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, withCake(t))
 	if !reflect.DeepEqual(d.screenshot("-world cake.vox -fly"), d.screenshot("-world cake.vox")) {
 		t.Error("the pictures differ")
@@ -66,6 +70,7 @@ func TestTourEndsWithTheFirstPicture(t *testing.T) {
 }
 
 func TestScreenshotOfADamagedWorldNamesTheChunks(t *testing.T) {
+	t.Parallel()
 	region, err := os.ReadFile(samples.Path(t, "anvil/prismarine-1.17.1/region/r.0.0.mca"))
 	must(t, err)
 	// The table's third entry gives the sector of column (2, 0), whose data follows five bytes of header.
@@ -73,17 +78,18 @@ func TestScreenshotOfADamagedWorldNamesTheChunks(t *testing.T) {
 	copy(region[sector*4096+5:], bytes.Repeat([]byte{0xff}, 16))
 	d := newDesktop(t, t.TempDir())
 	must(t, os.WriteFile(filepath.Join(d.dir, "r.0.0.mca"), region, 0o600))
-	d.launch("-world r.0.0.mca -radius 2 -screenshot shot.png").fails(exitFailed, "keep failing to load: (1, 0, 0), (1, 1, 0)")
+	d.launch("-world r.0.0.mca -levels 1 -radius 2 -screenshot shot.png").fails(exitFailed, "keep failing to load: (1, 0, 0), (1, 1, 0)")
 	if _, err := os.Stat(filepath.Join(d.dir, "shot.png")); err == nil {
 		t.Error("a picture with holes was written")
 	}
 
-	w := d.open("-world r.0.0.mca -radius 2")
+	w := d.open("-world r.0.0.mca -levels 1 -radius 2")
 	w.untilState("stalled")
 	w.until("the failure is on screen", w.showsAlert)
 }
 
 func TestWhatOnlyADisplayRevealsGetsOneLineToo(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, withCake(t))
 	launch(t, d.dir, nil, "-save", "new").fails(exitFailed, "no display: DISPLAY is not set")
 	d.launch("-save new", "MESA_GL_VERSION_OVERRIDE=3.3").fails(exitFailed, "no OpenGL 4.1")
@@ -100,4 +106,27 @@ func TestWhatOnlyADisplayRevealsGetsOneLineToo(t *testing.T) {
 func (w *window) showsAlert() bool {
 	img := w.picture()
 	return count(img, img.Rect, func(c color.Color) bool { return c == color.RGBA{0x96, 0x14, 0x14, 0xff} }) > 2000
+}
+
+func TestFarViewDoesNotDependOnHowItStreamedAndSeesFurther(t *testing.T) {
+	t.Parallel()
+	d := newDesktop(t, t.TempDir())
+	const view = "-radius 2 -camera 0.3,200,0.7,10,-60 "
+	want := d.screenshot(view + "-levels 4 -workers 0 -budget 3")
+	if !reflect.DeepEqual(d.screenshot(view+"-levels 4 -workers 4 -budget 1000"), want) {
+		t.Error("the budget and the workers changed the picture")
+	}
+	if n := differences(want, d.screenshot(view+"-levels 1"), want.Bounds()); n < 160*120/2 {
+		t.Errorf("only %d pixels differ from the sky that one level shows", n)
+	}
+}
+
+func TestScreenshotFromFarAboveAMinecraftWorldSaysThatNothingIsWithinTheRadius(t *testing.T) {
+	t.Parallel()
+	d := newDesktop(t, t.TempDir())
+	must(t, os.Symlink(samples.Path(t, "anvil/go-mc-1.18"), filepath.Join(d.dir, "world")))
+	out := d.launch("-world world -camera 0,700,0,0,-90 -levels 1 -size 16x16 -screenshot shot.png").succeeds().stdout.String()
+	if !strings.Contains(out, "Nothing is within the radius of 320 voxels") {
+		t.Errorf("printed %q", out)
+	}
 }

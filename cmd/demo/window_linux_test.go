@@ -66,10 +66,11 @@ func (w *window) dig() {
 }
 
 func TestFlyingThroughAStudyWhileItStreamsIn(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, t.TempDir())
 	must(t, os.Symlink(samples.Path(t, "vox/study.vox"), filepath.Join(d.dir, "study.vox")))
 	// The room starts out of range, straight ahead, so it can only arrive during the flight.
-	w := d.open("-world study.vox -camera -30,70,-480,180,-15 -radius 6 -http 127.0.0.1:0")
+	w := d.open("-world study.vox -camera -30,70,-480,180,-15 -radius 6 -levels 1 -render-scale 0.2 -http 127.0.0.1:0")
 	floor := func() int {
 		img := w.picture()
 		return count(img, image.Rect(0, 0, 320, 180), func(c color.Color) bool { r, g, b, _ := c.RGBA(); return r > 2*b && g > 2*b })
@@ -101,9 +102,10 @@ func TestFlyingThroughAStudyWhileItStreamsIn(t *testing.T) {
 }
 
 func TestHoleIsInTheScreenshotAfterFlyingOutOfRangeAndQuitting(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, t.TempDir())
-	const view = "-radius 2 -camera 0.3,40,0.3,0,-90 "
-	w := d.open(view + "-save edits -slots modular -http 127.0.0.1:0")
+	const view = "-radius 2 -levels 1 -camera 0.3,40,0.3,0,-90 "
+	w := d.open(view + "-save edits -slots modular -render-scale 0.2 -http 127.0.0.1:0")
 	w.untilState("idle")
 	centre := image.Rect(150, 110, 170, 130)
 	before := w.picture()
@@ -142,6 +144,7 @@ func (w *window) limitFiles(size uint64) {
 }
 
 func TestEveryWayOutSavesTheEditsAndLeavesTheWorldAlone(t *testing.T) {
+	t.Parallel()
 	signal := func(s os.Signal) func(*window) { return func(w *window) { must(w.t, w.cmd.Process.Signal(s)) } }
 	for name, quit := range map[string]func(*window){
 		"close": (*window).close, "SIGINT": signal(syscall.SIGINT), "SIGTERM": signal(syscall.SIGTERM),
@@ -173,6 +176,7 @@ func TestEveryWayOutSavesTheEditsAndLeavesTheWorldAlone(t *testing.T) {
 }
 
 func TestCloseWaitsOnceWhileSavingFailsAndThenSaysWhatIsLost(t *testing.T) {
+	t.Parallel()
 	w := newDesktop(t, withCake(t)).open(overCake + "-save edits")
 	w.limitFiles(0)
 	w.dig()
@@ -184,6 +188,7 @@ func TestCloseWaitsOnceWhileSavingFailsAndThenSaysWhatIsLost(t *testing.T) {
 }
 
 func TestBuildingFillsAHoleAndEditsWithNoSaveFileAreReported(t *testing.T) {
+	t.Parallel()
 	w := newDesktop(t, withCake(t)).open(overCake)
 	w.dig()
 	hole := w.picture()
@@ -196,6 +201,7 @@ func TestBuildingFillsAHoleAndEditsWithNoSaveFileAreReported(t *testing.T) {
 }
 
 func TestPanelsComeAndGoAndThePictureFollowsAResize(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, withCake(t))
 	const view = "-world cake.vox -camera 30.3,25,40.3,-35,-30 -render-scale 1 "
 	w := d.open(view)
@@ -218,7 +224,8 @@ func TestPanelsComeAndGoAndThePictureFollowsAResize(t *testing.T) {
 }
 
 func TestTourFliesByItselfUntilAKeyTakesOver(t *testing.T) {
-	w := newDesktop(t, withCake(t)).open("-world cake.vox -fly -http 127.0.0.1:0")
+	t.Parallel()
+	w := newDesktop(t, withCake(t)).open("-world cake.vox -fly -render-scale 0.1 -http 127.0.0.1:0")
 	w.untilState("flying")
 	yaw := w.stat(streaming.StatCameraYaw)
 	w.until("the camera turns", func() bool { return math.Abs(w.stat(streaming.StatCameraYaw)-yaw) > 10 })
@@ -227,6 +234,7 @@ func TestTourFliesByItselfUntilAKeyTakesOver(t *testing.T) {
 }
 
 func TestWindowScalesWithItsPanelsOnADenseDisplay(t *testing.T) {
+	t.Parallel()
 	d := newDesktop(t, withCake(t))
 	const resources = "Xft.dpi:\t192\n"
 	root := xproto.Setup(d.x).DefaultScreen(d.x).Root
@@ -243,4 +251,29 @@ func TestWindowScalesWithItsPanelsOnADenseDisplay(t *testing.T) {
 		w.close()
 		w.succeeds()
 	}
+}
+
+func TestKeysTintTheLevelsAndTurnDayToNight(t *testing.T) {
+	t.Parallel()
+	w := newDesktop(t, withCake(t)).open(overCake + "-levels 3 -radius 2 -cache cache -time 17:00 -render-scale 0.25")
+	w.untilState("idle")
+	day, above := w.picture(), image.Rect(0, 0, 320, 100)
+	w.do("key l")
+	w.until("the levels are tinted", func() bool { return differences(day, w.picture(), above) > 10_000 })
+	w.do("key l key t key shift+t")
+	w.until("the picture is as before", func() bool { return differences(day, w.picture(), above) == 0 })
+	w.do("key --repeat 20 t")
+	w.until("it is night", func() bool { return w.picture().RGBAAt(160, 50).G < day.RGBAAt(160, 50).G/2 })
+	w.close()
+	if got := w.succeeds().stdout.String(); !strings.Contains(got, "-radius 2 -levels 3 -time 22:00") {
+		t.Errorf("printed %q", got)
+	}
+}
+
+func TestGravityKeyDropsTheCameraOntoTheIcingWhereSpaceJumps(t *testing.T) {
+	t.Parallel()
+	w := newDesktop(t, withCake(t)).open(overCake + "-render-scale 0.1 -http 127.0.0.1:0")
+	w.do("key g")
+	w.until("the player stands", func() bool { return math.Abs(w.stat(streaming.StatCameraY)-1.6) < 0.001 })
+	w.hold("space", streaming.StatCameraY, 0.5)
 }

@@ -3,12 +3,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 	"time"
 
 	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
@@ -17,6 +15,7 @@ import (
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/diag"
+	"github.com/chunkstream/chunkstream/world"
 )
 
 // app is one run of the demo.
@@ -54,20 +53,25 @@ func Run(ctx context.Context, o options.Options, out io.Writer) (err error) {
 	defer page.close()
 	defer func() { a.screen.close() }()
 
-	if a.Game.World, err = a.openWorld(ctx); err != nil {
+	w, err := a.openWorld(ctx)
+	if err != nil {
 		return err
 	}
-	defer a.Game.World.Close()
+	defer w.Close()
 	if err := a.openScreen(); err != nil {
 		return err
 	}
-	if err := a.start(); err != nil {
+	if err := a.start(world.Describe(w)); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.finish()) }()
 
 	if page != nil {
-		a.probe = diag.Watch(page.handler, a.name, a.game.Streamer)
+		if a.game.Pyramid != nil {
+			a.probe = diag.WatchPyramid(page.handler, a.name, a.game.Pyramid)
+		} else {
+			a.probe = diag.Watch(page.handler, a.name, a.game.Streamer)
+		}
 		defer a.probe.Close()
 		a.print("Diagnostics: %s", page.describe())
 	}
@@ -85,34 +89,6 @@ func (a *app) openScreen() (err error) {
 		a.screen, err = openScreen(a.Size, a.Screenshot != "")
 	}
 	return err
-}
-
-func (a *app) start() (err error) {
-	a.Game.Aspect = float64(a.Size.X) / float64(a.Size.Y)
-	bounds := a.Game.ChooseView()
-	a.renderer, err = render.New(render.Config{
-		Color: a.Game.World.Color, Bounds: bounds, Options: render.Options{Scale: cmp.Or(a.RenderScale, 1)},
-	})
-	if err != nil {
-		return err
-	}
-	a.Game.Sink = a.renderer
-	if err = a.checkRadius(*a.Game.Radius); err == nil {
-		a.game, err = game.New(a.Game)
-	}
-	if err != nil {
-		a.renderer.Close()
-	}
-	return err
-}
-
-// checkRadius names the largest radius that passes all of the renderer's limits.
-func (a *app) checkRadius(radius int) error {
-	most := sort.Search(radius, func(r int) bool { return a.renderer.CheckRadius(r+1, streaming.Coord{}) != nil })
-	if most < radius {
-		return fmt.Errorf("-radius %d: %w; the renderer's atlas holds a radius of at most %d in this world", radius, render.ErrTooLarge, most)
-	}
-	return nil
 }
 
 func (a *app) finish() error {
@@ -133,7 +109,7 @@ func (a *app) frame(elapsed time.Duration) streaming.Frame {
 // drawError says which flag to change when a view is too much for the renderer.
 func (a *app) drawError(err error) error {
 	if errors.Is(err, render.ErrTooLarge) {
-		return fmt.Errorf("-radius %d at -size %dx%d: %w", a.game.Radius(), a.Size.X, a.Size.Y, err)
+		return fmt.Errorf("-radius %d with -levels %d at -size %dx%d: %w", a.game.Radius(), a.game.Levels(), a.Size.X, a.Size.Y, err)
 	}
 	return err
 }

@@ -11,24 +11,36 @@ import (
 const (
 	degreesPerPoint  = 0.12
 	degreesPerSecond = 90
+	hoursPerPress    = 0.25
 )
 
 // Keys are places on a US keyboard, so WASD keeps its shape in any layout.
 var keyActions = map[glfw.Key]game.Action{
 	glfw.KeyF:            game.FlyFar,
 	glfw.KeyR:            game.FlyHome,
+	glfw.KeyG:            game.ToggleWalking,
 	glfw.KeyP:            game.TogglePause,
 	glfw.KeyLeftBracket:  game.ShrinkBrush,
 	glfw.KeyRightBracket: game.GrowBrush,
 }
 
 // lettered are the keys that go by their letter instead, such as M for map.
-var lettered = map[string]glfw.Key{"f": glfw.KeyF, "h": glfw.KeyH, "m": glfw.KeyM, "p": glfw.KeyP, "r": glfw.KeyR}
+var lettered = map[string]glfw.Key{
+	"f": glfw.KeyF, "g": glfw.KeyG, "h": glfw.KeyH, "l": glfw.KeyL, "m": glfw.KeyM, "n": glfw.KeyN, "p": glfw.KeyP, "r": glfw.KeyR, "t": glfw.KeyT,
+}
+
+// looks is what the player asked of the picture during one frame.
+type looks struct {
+	hours      float64
+	toggleTint bool
+	mapLevels  int
+}
 
 // controls gathers the window's events between frames.
 type controls struct {
 	screen *screen
 	input  game.Input
+	looks  looks
 	// tapped keeps a key that went down and up within one frame.
 	held, tapped map[glfw.Key]bool
 
@@ -59,23 +71,23 @@ func newControls(s *screen) *controls {
 }
 
 // take returns the input of a frame that lasted dt.
-func (c *controls) take(dt time.Duration) game.Input {
+func (c *controls) take(dt time.Duration) (game.Input, looks) {
 	down := func(k glfw.Key) float64 {
 		if c.held[k] || c.tapped[k] {
 			return 1
 		}
 		return 0
 	}
-	in := c.input
+	in, asked := c.input, c.looks
 	in.Forward = down(glfw.KeyW) - down(glfw.KeyS)
 	in.Right = down(glfw.KeyD) - down(glfw.KeyA)
 	in.Up = down(glfw.KeySpace) - down(glfw.KeyC)
 	in.Sprint = down(glfw.KeyLeftShift)+down(glfw.KeyRightShift) > 0
 	in.Yaw += (down(glfw.KeyRight) - down(glfw.KeyLeft)) * degreesPerSecond * dt.Seconds()
 	in.Pitch += (down(glfw.KeyUp) - down(glfw.KeyDown)) * degreesPerSecond * dt.Seconds()
-	c.input, c.entered = game.Input{}, false
+	c.input, c.looks, c.entered = game.Input{}, looks{}, false
 	clear(c.tapped)
-	return in
+	return in, asked
 }
 
 // capture hides the pointer and turns its motion into looking, or gives it back.
@@ -89,23 +101,34 @@ func (c *controls) capture(on bool) {
 	c.x, c.y = c.screen.GetCursorPos()
 }
 
-func (c *controls) onKey(_ *glfw.Window, key glfw.Key, scancode int, action glfw.Action, _ glfw.ModifierKey) {
+func (c *controls) onKey(_ *glfw.Window, key glfw.Key, scancode int, action glfw.Action, mods glfw.ModifierKey) {
 	c.held[key] = action != glfw.Release
-	if action != glfw.Press || key == glfw.KeyUnknown {
+	if action == glfw.Release || key == glfw.KeyUnknown {
 		return
 	}
-	c.tapped[key] = true
+	c.tapped[key] = c.tapped[key] || action == glfw.Press
 	if byLetter, ok := lettered[glfw.GetKeyName(key, scancode)]; ok && !moves(key) {
 		key = byLetter
 	}
 	h := c.screen.hud
 	switch a, ok := keyActions[key]; {
+	case key == glfw.KeyT && mods&glfw.ModShift != 0:
+		c.looks.hours -= hoursPerPress
+	case key == glfw.KeyT:
+		c.looks.hours += hoursPerPress
+	case action == glfw.Repeat: // only the clock runs on while its key is held
 	case ok:
 		c.input.Actions = append(c.input.Actions, a)
 	case key == glfw.KeyF3:
 		h.ShowStats = !h.ShowStats
 	case key == glfw.KeyM:
 		h.ShowMap = !h.ShowMap
+	case key == glfw.KeyN && !h.ShowMap:
+		h.ShowMap = true
+	case key == glfw.KeyN:
+		c.looks.mapLevels++
+	case key == glfw.KeyL:
+		c.looks.toggleTint = !c.looks.toggleTint
 	case key == glfw.KeyH:
 		h.ShowHelp = !h.ShowHelp
 	case key == glfw.KeyEscape && c.captured:

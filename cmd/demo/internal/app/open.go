@@ -23,6 +23,10 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 func (a *app) openWorld(ctx context.Context) (world.World, error) {
+	if a.World == "" && a.Highlands {
+		a.name = fmt.Sprintf("highlands %d", a.Seed)
+		return terrain.NewHighlands(a.Seed), nil
+	}
 	if a.World == "" {
 		a.name = fmt.Sprintf("terrain %d", a.Seed)
 		return terrain.New(a.Seed), nil
@@ -30,6 +34,9 @@ func (a *app) openWorld(ctx context.Context) (world.World, error) {
 	a.name = filepath.Base(a.World)
 	if a.Seed != options.DefaultSeed {
 		a.print("-seed has no effect with -world")
+	}
+	if a.Highlands {
+		a.print("-landscape has no effect with -world")
 	}
 	open := func(ctx context.Context, progress func(float64)) (world.World, error) {
 		return world.OpenContext(ctx, a.World, progress)

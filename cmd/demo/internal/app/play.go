@@ -10,6 +10,7 @@ import (
 	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/render/hud"
 	"github.com/chunkstream/chunkstream/streaming"
@@ -20,6 +21,8 @@ const (
 	maxStep = time.Second / 4
 	// restTime is the length of a frame in which nothing is drawn.
 	restTime = time.Second / 60
+
+	buildingHorizon = "Building the horizon"
 )
 
 // player is the state of the window's loop.
@@ -31,12 +34,18 @@ type player struct {
 	drawn    camera.Camera
 	drawTime time.Duration
 	title    string
+	// levels are those of the pyramid, if there is one, and mapLevel is the one on the large map.
+	levels   []hud.Streamer
+	mapLevel int
 	// warned says that a close was put off because saving fails.
 	warned bool
 }
 
 func (a *app) play(ctx context.Context) error {
 	p := &player{app: a, controls: newControls(a.screen)}
+	for n := 0; a.game.Pyramid != nil && n < a.game.Levels(); n++ {
+		p.levels = append(p.levels, a.game.Pyramid.Level(n))
+	}
 	glfw.PollEvents() // so that motion from before the capture is no turn
 	p.controls.capture(!a.Fly)
 	a.screen.hud.Say("WASD moves and the mouse looks. H lists the controls.")
@@ -49,8 +58,11 @@ func (a *app) play(ctx context.Context) error {
 			return err
 		}
 		dt := min(now.Sub(last), maxStep)
-		tick := a.game.Step(dt, p.controls.take(dt))
-		if err := p.show(now, tick); err != nil {
+		input, looks := p.controls.take(dt)
+		if err := p.restyle(looks); err != nil {
+			return err
+		}
+		if err := p.show(now, a.game.Step(dt, input)); err != nil {
 			return a.drawError(err)
 		}
 		last = now
@@ -89,28 +101,67 @@ func (p *player) resize() error {
 	if p.RenderScale != 0 {
 		return nil
 	}
-	return p.renderer.SetOptions(render.Options{Scale: autoScale(p.screen.driver, size)})
+	return p.changeOptions(func(o *render.Options) { o.Scale = autoScale(p.screen.driver, size) })
+}
+
+// restyle carries out the keys that change the picture and not the game.
+func (p *player) restyle(l looks) error {
+	p.mapLevel = (p.mapLevel + l.mapLevels) % p.game.Levels()
+	p.controls.exposed = p.controls.exposed || l != looks{}
+	if l.hours != 0 {
+		if err := p.passTime(l.hours); err != nil {
+			return err
+		}
+		p.screen.hud.Say("Time: " + clock(*p.Hour))
+	}
+	if !l.toggleTint {
+		return nil
+	}
+	if p.game.Levels() == 1 {
+		p.screen.hud.Say("This view has one level of detail; -levels N gives more")
+	}
+	return p.changeOptions(func(o *render.Options) { o.TintLevels = !o.TintLevels })
+}
+
+// overlay returns what the HUD shows.
+func (p *player) overlay(frame streaming.Frame, stats streaming.TickStats) hud.Frame {
+	f := hud.Frame{
+		Viewport: image.Rectangle{Max: p.size}, Stats: p.game.FrameStats(frame), Alerts: p.alerts(stats),
+		Map: p.game.Streamer, Levels: p.levels,
+	}
+	if p.levels != nil {
+		f.Map = p.levels[p.mapLevel]
+	}
+	if fraction, building := p.game.Building(); building {
+		f.Task, f.Progress = buildingHorizon, fraction
+	}
+	return f
 }
 
 // show draws a frame. If it would look like the last, and nobody is watching the frame time, it rests instead.
-func (p *player) show(start time.Time, tick streaming.TickResult) error {
+func (p *player) show(start time.Time, tick game.Tick) error {
 	s, frame := p.screen, p.frame(p.drawTime)
 	p.probe.Publish(frame)
 	for _, news := range p.game.TakeNews() {
 		s.hud.Say(news)
 	}
-	changed := s.hud.Update(hud.Frame{
-		Viewport: image.Rectangle{Max: p.size}, Stats: p.game.Streamer.FrameStats(frame), Map: p.game.Streamer, Alerts: p.alerts(tick.Stats),
-	})
-	changed = changed || p.controls.exposed || p.game.Camera != p.drawn || len(tick.Changes) > 0
+	for _, remark := range p.game.TakeRemarks() {
+		s.hud.Say(remark)
+		p.print("%s", remark)
+	}
+	changed := s.hud.Update(p.overlay(frame, tick.Stats)) || p.controls.exposed || p.game.Camera != p.drawn || tick.Changed
 	timed := s.hud.ShowStats || p.probe != nil
 	if p.size.X > 0 && p.size.Y > 0 && (changed || timed) {
-		if err := p.renderer.Draw(p.game.Camera, tick.Grid); err != nil {
+		if err := p.draw(); err != nil {
 			return err
 		}
 		s.hud.Draw()
 		s.SwapBuffers()
 		p.drawn, p.drawTime, p.controls.exposed = p.game.Camera, time.Since(start), false
+		if isSoftware(s.driver) {
+			// Such a driver does not wait for the display, and would take the processor from the workers.
+			time.Sleep(restTime - p.drawTime)
+		}
 	} else {
 		glfw.WaitEventsTimeout(restTime.Seconds())
 	}
@@ -127,7 +178,7 @@ func (p *player) alerts(s streaming.TickStats) (alerts []string) {
 		alerts = append(alerts, "Mend that and close, or close now to have the edits put in the temporary folder.")
 	}
 	if failures := p.game.Failures(); len(failures) > 0 {
-		alerts = append(alerts, fmt.Sprintf("%s cannot be loaded; %v: %v", chunks(len(failures)), failures[0].Pos, failures[0].Err))
+		alerts = append(alerts, fmt.Sprintf("%s cannot be loaded; %v: %v", chunks(len(failures)), failures[0].Place(), failures[0].Err))
 	}
 	return alerts
 }

@@ -3,6 +3,7 @@ package app
 import (
 	"image"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
@@ -74,12 +75,17 @@ func (s *screen) close() {
 	}
 }
 
+// isSoftware reports whether a driver has no GPU.
+func isSoftware(driver string) bool {
+	return slices.ContainsFunc([]string{"llvmpipe", "softpipe", "swiftshader", "software", "basic render"}, func(name string) bool {
+		return strings.Contains(strings.ToLower(driver), name)
+	})
+}
+
 // autoScale is the render scale for a window of this size: 1, unless the driver has no GPU.
 func autoScale(driver string, size image.Point) float64 {
-	for _, software := range []string{"llvmpipe", "softpipe", "swiftshader", "software", "basic render"} {
-		if strings.Contains(strings.ToLower(driver), software) {
-			return min(max(math.Sqrt(softwareRays/float64(max(size.X*size.Y, 1))), 0.1), 1)
-		}
+	if !isSoftware(driver) {
+		return 1
 	}
-	return 1
+	return min(max(math.Sqrt(softwareRays/float64(max(size.X*size.Y, 1))), 0.1), 1)
 }

@@ -12,17 +12,25 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
 )
 
 func (a *app) screenshot(ctx context.Context) error {
 	const reportInterval = 2 * time.Second
 	reported := time.Now()
-	err := a.game.Settle(ctx, func(tick streaming.TickResult) {
+	err := a.game.Settle(ctx, func(tick game.Tick) {
 		a.probe.Publish(a.frame(0))
-		if s := tick.Stats; time.Since(reported) > reportInterval {
-			reported = time.Now()
-			a.print("Streaming: %d of %s", s.TotalVisible-s.PendingCount, chunks(s.TotalVisible))
+		for _, remark := range a.game.TakeRemarks() {
+			a.print("%s", remark)
+		}
+		if time.Since(reported) < reportInterval {
+			return
+		}
+		reported = time.Now()
+		if fraction, building := a.game.Building(); building {
+			a.print("%s: %d%%", buildingHorizon, int(fraction*100))
+		} else {
+			a.print("Streaming: %d of %s", tick.Stats.TotalVisible-tick.Stats.PendingCount, chunks(tick.Stats.TotalVisible))
 		}
 	})
 	if errors.Is(err, context.Canceled) {
@@ -31,7 +39,7 @@ func (a *app) screenshot(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s was not written: %w", a.Screenshot, err)
 	}
-	picture, err := a.renderer.Image(a.game.Camera, a.game.Streamer.LastTick().Grid, a.Size.X, a.Size.Y)
+	picture, err := a.picture()
 	if err != nil {
 		return a.drawError(err)
 	}
@@ -48,7 +56,11 @@ func (a *app) screenshot(ctx context.Context) error {
 // viewFlags returns the flags that give the present view again.
 func (a *app) viewFlags() string {
 	c := a.game.Camera
-	return fmt.Sprintf("-camera %.1f,%.1f,%.1f,%.1f,%.1f -radius %d", c.Pos.X, c.Pos.Y, c.Pos.Z, c.Yaw, c.Pitch, a.game.Radius())
+	flags := fmt.Sprintf("-camera %.1f,%.1f,%.1f,%.1f,%.1f -radius %d -levels %d", c.Pos.X, c.Pos.Y, c.Pos.Z, c.Yaw, c.Pitch, a.game.Radius(), a.game.Levels())
+	if a.Hour != nil {
+		flags += " -time " + clock(*a.Hour)
+	}
+	return flags
 }
 
 // writePNG replaces path in one step. So a failure leaves an older picture as it

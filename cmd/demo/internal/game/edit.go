@@ -16,55 +16,46 @@ func (g *Game) setBrush(radius int) {
 // voxel's material on its face.
 func (g *Game) edit(a Action) {
 	switch h := g.aim(); {
-	case h.material == 0:
+	case h.Kind != voxel.Blocked && g.view.levels > 1:
+		g.say("Nothing in range at the crosshair; edits reach %d voxels", g.view.radius*voxel.ChunkSize)
+	case h.Kind != voxel.Blocked:
 		g.say("Nothing in range at the crosshair")
 	case a == Dig:
-		g.fill(h.at, 0)
+		g.fill(cell{h.X, h.Y, h.Z}, 0)
 	default:
-		g.fill(h.before, h.material)
+		g.fill(cell{h.X + int64(h.Normal.X), h.Y + int64(h.Normal.Y), h.Z + int64(h.Normal.Z)}, h.Voxel)
 	}
 }
 
-// aim follows the crosshair through the chunks on screen.
-func (g *Game) aim() hit {
-	shown, reach := g.Streamer.LastTick().Grid.Box, float64((g.view.radius+1)*voxel.ChunkSize)
-	return cast(g.Camera.Pos, g.Camera.Forward(), reach, func(c streaming.Coord) *voxel.Chunk {
-		if chunk, ok := g.Streamer.Get(c); ok && shown.Contains(c) {
-			return chunk
-		}
-		return nil
-	})
-}
-
 // fill sets a ball to a material in every chunk that it touches, or in none if one
-// is not resident. Building takes only empty cells, and leaves the camera's free.
+// is not resident. Building takes only cells of air or liquid, and leaves the player's free.
 func (g *Game) fill(center cell, material voxel.Voxel) {
 	changes := map[streaming.Coord][][3]int{}
-	eye, clipped := cellAt(g.Camera.Pos), false
+	fine, clipped := g.stream.level(0), false
 	for _, at := range ball(center, int64(g.brush)) {
 		c, x, y, z := voxel.Locate(at[0], at[1], at[2])
 		if bounds := g.view.grid.Bounds; bounds != nil && !bounds.Contains(c) {
 			clipped = true
 			continue
 		}
-		chunk, ok := g.Streamer.Get(c)
+		chunk, ok := fine.Get(c)
 		if !ok {
 			g.say("Chunk %v is not loaded yet", c)
 			return
 		}
-		empty := chunk.At(x, y, z) == 0
-		if material == 0 && !empty || material != 0 && empty && at != eye {
+		old := chunk.At(x, y, z)
+		if old != material && (material == 0 || (old == 0 || g.liquid(old)) && !g.occupies(at)) {
 			changes[c] = append(changes[c], [3]int{x, y, z})
 		}
 	}
 	if clipped && material != 0 {
 		g.say("The world ends here")
 	}
-	if g.save == nil && len(changes) > 0 && g.Streamer.LastTick().Stats.Unsaved == 0 {
+	if g.save == nil && len(changes) > 0 && fine.LastTick().Stats.Unsaved == 0 {
 		g.say("Edits last until you quit; start with -save FILE to keep them")
 	}
 	for c, cells := range changes {
-		err := g.Streamer.Edit(c, func(chunk **voxel.Chunk) {
+		err := g.stream.Edit(c, func(chunk **voxel.Chunk) {
 			for _, at := range cells {
 				(*chunk).Set(at[0], at[1], at[2], material)
 			}

@@ -1,7 +1,6 @@
 package game
 
 import (
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 )
 
 func TestDigReachesTheSinkInTheSameFrameAcrossChunkBorders(t *testing.T) {
+	t.Parallel()
 	c, sink := overCorner(), puts{}
 	c.Sink = sink
 	g := settle(t, start(t, c))
@@ -38,6 +38,7 @@ func TestDigReachesTheSinkInTheSameFrameAcrossChunkBorders(t *testing.T) {
 }
 
 func TestSmallestBrushBuildsOneVoxelOnTheFaceAndNeverOverTheCamera(t *testing.T) {
+	t.Parallel()
 	g := settle(t, start(t, overCorner()))
 	press(g, ShrinkBrush, ShrinkBrush, ShrinkBrush, ShrinkBrush, Build)
 	if voxelAt(t, g, 0, 0, 0) != stone || voxelAt(t, g, 0, 1, 0) != 0 || voxelAt(t, g, 1, 0, 0) != 0 {
@@ -52,6 +53,7 @@ func TestSmallestBrushBuildsOneVoxelOnTheFaceAndNeverOverTheCamera(t *testing.T)
 }
 
 func TestEditThatTouchesAMissingChunkChangesNothing(t *testing.T) {
+	t.Parallel()
 	c := overCorner()
 	c.World = &plain{fault: func(c streaming.Coord) error {
 		if c == (streaming.Coord{X: -1, Y: -1}) {
@@ -60,7 +62,7 @@ func TestEditThatTouchesAMissingChunkChangesNothing(t *testing.T) {
 		return nil
 	}}
 	g := start(t, c)
-	_ = g.Settle(t.Context(), func(streaming.TickResult) {})
+	_ = g.Settle(t.Context(), func(Tick) {})
 	if s := press(g, Dig).Stats; s.Unsaved != 0 {
 		t.Errorf("%d chunks changed", s.Unsaved)
 	}
@@ -68,6 +70,7 @@ func TestEditThatTouchesAMissingChunkChangesNothing(t *testing.T) {
 }
 
 func TestDiggingTheSkySaysSo(t *testing.T) {
+	t.Parallel()
 	c := overCorner()
 	c.Camera.Pitch = 10
 	g := settle(t, start(t, c))
@@ -75,29 +78,14 @@ func TestDiggingTheSkySaysSo(t *testing.T) {
 	wantNews(t, g, "Nothing in range")
 }
 
-func TestRayHitsWhereItMeetsTheGround(t *testing.T) {
-	random, w := rand.New(rand.NewPCG(1, 2)), &plain{}
-	for range 500 {
-		from := streaming.Vec3{X: random.NormFloat64() * 1e6, Y: random.Float64() * 50, Z: random.NormFloat64() * 50}
-		dir := streaming.Vec3{X: random.NormFloat64(), Y: -0.5 - random.Float64(), Z: random.NormFloat64()}.Unit()
-		want := cellAt(from.Add(dir.Scale(-from.Y / dir.Y)))
-		got := cast(from, dir, 1000, func(c streaming.Coord) *voxel.Chunk {
-			chunk, _ := w.Load(t.Context(), c)
-			return chunk
-		})
-		if got != (hit{cell{want[0], -1, want[2]}, cell{want[0], 0, want[2]}, stone}) {
-			t.Fatalf("from %v along %v: got %v, want the ground at %v", from, dir, got, want)
-		}
-	}
-}
-
 func TestHoleSurvivesAFlightOutOfRangeAndARestart(t *testing.T) {
+	t.Parallel()
 	for _, modular := range []bool{false, true} {
 		c := overCorner()
 		c.Save, c.Modular, c.Workers = filepath.Join(t.TempDir(), "edits"), modular, 2
 		g := settle(t, start(t, c))
 		press(g, Dig, FlyFar)
-		if settle(t, g); g.tracker.State(streaming.Coord{Y: -1}) != streaming.ChunkInactive {
+		if settle(t, g); g.Streamer.Tracker().State(streaming.Coord{Y: -1}) != streaming.ChunkInactive {
 			t.Fatal("the hole is still in range")
 		}
 		if err := g.Close(); err != nil || g.Forgotten() != 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 )
 
 const (
@@ -23,51 +24,55 @@ const (
 
 // Failure is a wanted chunk whose last load failed.
 type Failure struct {
-	Pos      streaming.Coord
-	Err      error
+	lod.Failure
 	attempts int
 }
 
-func (g *Game) noteFailures(tick streaming.TickResult) {
-	for _, c := range tick.Changes {
-		switch c.Kind {
-		case streaming.ChunkLoadFailed:
-			g.failing[c.Pos] = Failure{c.Pos, c.Err, g.failing[c.Pos].attempts + 1}
-		case streaming.ChunkActivated:
-			delete(g.failing, c.Pos)
-		}
+// Place names the chunk.
+func (f Failure) Place() string {
+	if f.Key.Level == 0 {
+		return f.Key.Pos.String()
 	}
-	if tick.Stats.Events > 0 {
-		maps.DeleteFunc(g.failing, func(c streaming.Coord, _ Failure) bool {
-			return g.tracker.State(c) == streaming.ChunkInactive
-		})
-	}
+	return fmt.Sprintf("%v of level %d", f.Key.Pos, f.Key.Level)
 }
 
-// Failures returns the chunks in view that are missing because they fail to load, in order of position.
+func (g *Game) noteFailures(tick Tick) {
+	for _, f := range tick.failed {
+		g.failing[f.Key] = Failure{f, g.failing[f.Key].attempts + 1}
+	}
+	maps.DeleteFunc(g.failing, func(k lod.Key, _ Failure) bool {
+		l := g.stream.level(int(k.Level))
+		_, resident := l.Get(k.Pos)
+		return resident || l.Tracker().State(k.Pos) == streaming.ChunkInactive
+	})
+}
+
+// Failures returns the chunks in view that are missing because they fail to load, in order of level and position.
 func (g *Game) Failures() (failures []Failure) {
-	shown := g.Streamer.LastTick().Grid.Box
-	for c, f := range g.failing {
-		if _, resident := g.Streamer.Get(c); !resident && shown.Contains(c) {
+	for k, f := range g.failing {
+		if g.stream.level(int(k.Level)).LastTick().Grid.Box.Contains(k.Pos) {
 			failures = append(failures, f)
 		}
 	}
-	slices.SortFunc(failures, func(a, b Failure) int {
-		return cmp.Or(cmp.Compare(a.Pos.X, b.Pos.X), cmp.Compare(a.Pos.Y, b.Pos.Y), cmp.Compare(a.Pos.Z, b.Pos.Z))
+	slices.SortFunc(failures, func(f, g Failure) int {
+		a, b := f.Key.Pos, g.Key.Pos
+		return cmp.Or(cmp.Compare(f.Key.Level, g.Key.Level), cmp.Compare(a.X, b.X), cmp.Compare(a.Y, b.Y), cmp.Compare(a.Z, b.Z))
 	})
 	return failures
 }
 
-// Settle streams with no input until any flight is over and the view is whole. It
-// calls each after every tick. If chunks keep failing it names them.
-func (g *Game) Settle(ctx context.Context, each func(streaming.TickResult)) error {
+// Settle streams with no input until any flight or fall is over and the view is
+// whole. It calls each after every tick. If chunks keep failing it names them.
+func (g *Game) Settle(ctx context.Context, each func(Tick)) error {
 	for ctx.Err() == nil {
 		tick := g.Step(settleStep, Input{})
 		each(tick)
 		switch stats := tick.Stats; {
 		case g.Flying():
 		case stats.State == streaming.Idle:
-			return nil
+			if g.resting() {
+				return nil
+			}
 		case stats.PendingCount <= stats.Failed:
 			failures := g.Failures()
 			if len(failures) == stats.PendingCount && !slices.ContainsFunc(failures, func(f Failure) bool { return f.attempts < hopeless }) {
@@ -83,11 +88,11 @@ func (g *Game) Settle(ctx context.Context, each func(streaming.TickResult)) erro
 
 func describe(failures []Failure) error {
 	if len(failures) == 1 {
-		return fmt.Errorf("chunk %v keeps failing to load: %w", failures[0].Pos, failures[0].Err)
+		return fmt.Errorf("chunk %v keeps failing to load: %w", failures[0].Place(), failures[0].Err)
 	}
 	var names []string
 	for _, f := range failures[:min(len(failures), maxNamed)] {
-		names = append(names, f.Pos.String())
+		names = append(names, f.Place())
 	}
 	if more := len(failures) - maxNamed; more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))

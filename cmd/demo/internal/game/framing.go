@@ -1,6 +1,7 @@
 package game
 
 import (
+	"cmp"
 	"context"
 	"image/color"
 	"math"
@@ -30,6 +31,16 @@ func (v view) framed(yaw, aspect float64) camera.Camera {
 	return c
 }
 
+// crossing returns the distances at which a ray enters and leaves an object's box. For a miss, leave is the smaller.
+func (v view) crossing(from, dir streaming.Vec3) (enter, leave float64) {
+	lo, hi := v.focus.Min.Sub(from), v.focus.Max.Sub(from)
+	leave = math.Inf(1)
+	for _, t := range [3][2]float64{{lo.X / dir.X, hi.X / dir.X}, {lo.Y / dir.Y, hi.Y / dir.Y}, {lo.Z / dir.Z, hi.Z / dir.Z}} {
+		enter, leave = max(enter, min(t[0], t[1])), min(leave, max(t[0], t[1]))
+	}
+	return enter, leave
+}
+
 // bestYaw returns the front, unless another corner shows far more detail: a room's open side, say.
 func (v view) bestYaw(w world.World) float64 {
 	const handicap = 1.6
@@ -38,26 +49,24 @@ func (v view) bestYaw(w world.World) float64 {
 		return frontYaw
 	}
 	loaded := map[streaming.Coord]*voxel.Chunk{}
-	chunkAt := func(c streaming.Coord) *voxel.Chunk {
-		if !box.Contains(c) {
-			return nil
-		}
-		if _, tried := loaded[c]; !tried {
+	chunkAt := func(c streaming.Coord) (*voxel.Chunk, bool) {
+		if _, tried := loaded[c]; !tried && box.Contains(c) {
 			loaded[c], _ = w.Load(context.Background(), c) // the streamer will report a failure
 		}
-		return loaded[c]
+		return cmp.Or(loaded[c], air), true
 	}
 	// detail counts the changes of colour along the rows of a tiny picture.
 	detail := func(yaw float64) (changes float64) {
 		const side = 48
 		c := v.framed(yaw, 1)
-		reach := c.Pos.Sub(v.focus.Target).Len() + v.extent()/2
 		var last color.RGBA
 		for i := range side * side {
 			x, y := (float64(i%side)+0.5)/side, (float64(i/side)+0.5)/side
 			var seen color.RGBA
-			if h := cast(c.Pos, c.Ray(2*x-1, 2*y-1, 1), reach, chunkAt); h.material != 0 {
-				seen = w.Color(h.material)
+			dir := c.Ray(2*x-1, 2*y-1, 1)
+			enter, leave := v.crossing(c.Pos, dir)
+			if h := voxel.Raycast(chunkAt, c.Pos.Add(dir.Scale(enter)), dir, leave-enter, nil); h.Kind == voxel.Blocked {
+				seen = w.Color(h.Voxel)
 			}
 			if seen != last {
 				changes++

@@ -1,25 +1,32 @@
 // Package game is the demo without its window: a camera that streams a world,
-// flies over it and edits it. A Game belongs to one goroutine.
+// flies or walks over it and edits it. A Game belongs to one goroutine.
 package game
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// maxRetryTicks keeps the wait for a mended disk to a few seconds, also at a low frame rate.
-const maxRetryTicks = 64
+// The default budgets. Each level of detail is about as many chunks as a view of one level.
+const (
+	SingleBudget  = 8
+	LayeredBudget = 32
+)
 
 // Config sets up a Game. Only World is needed.
 type Config struct {
 	World world.World
-	// Sink is given the resident chunks.
-	Sink streaming.Sink[*voxel.Chunk]
+	// Sink is given the resident chunks if there is one level, and LevelSink if there are more.
+	Sink      streaming.Sink[*voxel.Chunk]
+	LevelSink lod.Sink[*voxel.Chunk]
 	// Aspect is the picture's width over its height.
 	Aspect float64
 	// Camera, Radius and Weights replace the defaults unless they are nil.
@@ -27,87 +34,118 @@ type Config struct {
 	Radius  *int
 	Weights *streaming.PriorityWeights
 
-	Budget, Workers int
-	// Modular chooses that slot policy instead of LRU.
+	// Levels and Budget replace the defaults unless they are 0.
+	Levels, Budget int
+	Workers        int
+	// Modular chooses that slot policy instead of LRU. Only a single level has slots.
 	Modular bool
+	// Walk starts on foot.
+	Walk bool
 	// Save is the file that keeps edits, if any.
 	Save string
+	// Cache is the folder for the coarse levels of a world from a file, or empty for the user's cache folder.
+	Cache string
 }
 
 // Game streams a world around its camera.
 type Game struct {
 	// Camera is where the last Step left it.
 	Camera camera.Camera
-	// Streamer is for reading, and for diagnostics.
+	// Streamer is nil unless there is one level, and Pyramid is nil unless there
+	// are more. They are for reading, and for diagnostics.
 	Streamer *streaming.Streamer[*voxel.Chunk]
+	Pyramid  *lod.Pyramid[*voxel.Chunk]
 
-	world   world.World
+	world   world.Described
+	horizon *world.Horizon // nil with one level
+	stream  stream
 	view    view
-	tracker *streaming.Tracker
-	player  streaming.LoaderID
 	aspect  float64
 	save    *saveFile // nil without one
 	pilot   pilot
-	speed   float64 // voxels a second
+	walker  *walker // nil while flying
+	speed   float64 // voxels a second, near the ground
 	brush   int
 	paused  bool
-	failing map[streaming.Coord]Failure
+	failing map[lod.Key]Failure
 	news    []string
+	remarks remarks
 }
 
 // New starts a game. Close it before its world and its sink.
-func New(c Config) (*Game, error) {
+func New(c Config) (_ *Game, err error) {
+	described := world.Describe(c.World)
+	c.World = described
 	v := chooseView(c)
-	g := &Game{
-		Camera: v.start, world: c.World, view: v, aspect: c.Aspect, speed: v.speed(), brush: v.brush(),
-		failing: map[streaming.Coord]Failure{},
-	}
-	var err error
-	if g.tracker, err = streaming.NewTracker(v.grid); err != nil {
+	if err := v.check(); err != nil {
 		return nil, err
 	}
-	// Alone first, so that a fault is put down to the right flag.
-	if g.player, err = g.tracker.Add(streaming.Loader{Pos: v.start.Pos}); err != nil {
-		return nil, fmt.Errorf("the camera is too far out; move -camera nearer the origin: %w", err)
-	}
-	if err := g.tracker.Set(g.player, v.loader(c.Aspect)); err != nil {
-		return nil, fmt.Errorf("radius %d is too large; lower -radius: %w", v.radius, err)
-	}
-	config := streaming.Config[*voxel.Chunk]{
-		Source: c.World, Sink: c.Sink, Budget: c.Budget, Workers: c.Workers, Cost: voxel.Cost,
-		Slots: v.slots(c.Modular), MaxRetryTicks: maxRetryTicks,
-		// Edits are few and small, so each is saved at once: a lost display ends the process with no warning.
-		AutosaveTicks: 1,
+	g := &Game{
+		Camera: v.start, world: described, view: v, aspect: c.Aspect, speed: v.speed(), brush: v.brush(),
+		failing: map[lod.Key]Failure{},
 	}
 	if c.Save != "" {
 		if g.save, err = openSave(c.Save, c.World.ID()); err != nil {
 			return nil, err
 		}
-		config.Store, config.Codec = g.save, voxel.Codec{}
 	}
-	if g.Streamer, err = streaming.NewStreamer(g.tracker, config); err != nil {
-		_ = g.save.close() // nothing has been written
-		return nil, err
+	if err := g.openStream(c); err != nil {
+		return nil, errors.Join(err, g.closeFiles())
 	}
 	if c.Weights != nil {
 		// Not through the config, where weights that are all zero would mean the default.
-		if err := g.Streamer.SetWeights(*c.Weights); err != nil {
-			_ = g.Close()
-			return nil, err
+		if err := g.stream.SetWeights(*c.Weights); err != nil {
+			return nil, errors.Join(err, g.Close())
 		}
+	}
+	if c.Walk {
+		g.walker = &walker{}
 	}
 	return g, nil
 }
 
-// Radius returns the view distance in chunks.
+func (g *Game) openStream(c Config) (err error) {
+	if g.view.levels == 1 {
+		c.Budget = cmp.Or(c.Budget, SingleBudget)
+		s, err := newSingle(c, g.view, g.save)
+		g.stream, g.Streamer = s, s.Streamer
+		return err
+	}
+	// No load waits for the horizon, so that the ground nearby comes while that is being built.
+	if g.horizon, err = world.NewHorizon(g.world, world.HorizonConfig{CacheDir: c.Cache, NoWait: true}); err != nil {
+		return err
+	}
+	g.horizon.Prefer(g.Camera.Pos)
+	c.Budget = cmp.Or(c.Budget, LayeredBudget)
+	l, err := newLayered(c, g.view, g.horizon, g.save)
+	g.stream, g.Pyramid = l, l.Pyramid
+	return err
+}
+
+// Radius returns the view distance at each level, in that level's chunks.
 func (g *Game) Radius() int { return g.view.radius }
+
+// Levels returns the number of levels of detail.
+func (g *Game) Levels() int { return g.view.levels }
 
 // SetAspect follows a resized picture.
 func (g *Game) SetAspect(aspect float64) { g.aspect = aspect }
 
+// FrameStats joins a frame's figures with those of the last Step.
+func (g *Game) FrameStats(f streaming.Frame) streaming.FrameStats { return g.stream.FrameStats(f) }
+
+// Building reports whether the world's coarse levels are still being made, and how much of them is done.
+func (g *Game) Building() (fraction float64, building bool) {
+	if g.horizon == nil {
+		return 1, false
+	}
+	done, total := g.horizon.Progress()
+	return float64(done) / float64(max(total, 1)), done < total
+}
+
 // Step lets dt pass under the player's input, and streams for one frame.
-// An edit reaches the sink within the same call.
-func (g *Game) Step(dt time.Duration, in Input) streaming.TickResult {
+// An edit reaches the sink within the same call, and the coarser levels soon after.
+func (g *Game) Step(dt time.Duration, in Input) Tick {
 	before := g.Camera
 	// Clicks come first: they were aimed at the picture on screen.
 	for _, action := range in.Actions {
@@ -116,14 +154,17 @@ func (g *Game) Step(dt time.Duration, in Input) streaming.TickResult {
 	g.steer(dt, in)
 	g.fly(dt)
 
-	if g.tracker.Move(g.player, g.Camera.Pos) != nil || g.tracker.Look(g.player, g.Camera.View(g.aspect)) != nil {
+	if g.stream.follow(g.Camera.Pos, g.Camera.View(g.aspect)) != nil {
 		g.Camera = before
 		g.pilot.stop()
 		g.say("The grid ends here")
 	}
-	g.tracker.Update()
-	tick := g.Streamer.Tick()
+	if _, building := g.Building(); building {
+		g.horizon.Prefer(g.Camera.Pos)
+	}
+	tick := g.stream.tick()
 	g.noteFailures(tick)
+	g.remark(tick)
 	return tick
 }
 

@@ -12,6 +12,7 @@ import (
 )
 
 func TestKeysMoveTheCameraAlongItsOwnAxes(t *testing.T) {
+	t.Parallel()
 	for want, in := range map[streaming.Vec3]Input{
 		{X: 40}:  {Forward: 1},
 		{Z: -40}: {Right: -1},
@@ -20,13 +21,15 @@ func TestKeysMoveTheCameraAlongItsOwnAxes(t *testing.T) {
 		{Z: 40}:  {Forward: 1, Yaw: 90},
 	} {
 		g := start(t, Config{World: &plain{}, Radius: new(0), Camera: &camera.Camera{Yaw: 90}})
-		if tick := g.Step(time.Second, in); g.Camera.Pos.Sub(want).Len() > 1e-9 || tick.Grid.Center != g.view.grid.ChunkAt(g.Camera.Pos) {
+		g.Step(time.Second, in)
+		if tick := g.Streamer.LastTick(); g.Camera.Pos.Sub(want).Len() > 1e-9 || tick.Grid.Center != g.view.grid.ChunkAt(g.Camera.Pos) {
 			t.Errorf("%+v led to %v in chunk %v, want %v", in, g.Camera.Pos, tick.Grid.Center, want)
 		}
 	}
 }
 
 func TestCameraStopsAtTheEndOfTheGrid(t *testing.T) {
+	t.Parallel()
 	g := start(t, Config{World: &plain{}, Radius: new(0), Camera: &camera.Camera{Pos: streaming.Vec3{X: 32 * (1<<31 - 5000)}, Yaw: 90}})
 	before := g.Camera
 	if g.Step(24*time.Hour, Input{Forward: 1}); g.Camera != before {
@@ -36,6 +39,7 @@ func TestCameraStopsAtTheEndOfTheGrid(t *testing.T) {
 }
 
 func TestUniformChunksAreFreeInTheBudget(t *testing.T) {
+	t.Parallel()
 	c := overCorner()
 	c.Budget = 2
 	if s := press(start(t, c)).Stats; s.LoadedThisTick <= c.Budget || s.BudgetUsed != 0 {
@@ -44,6 +48,7 @@ func TestUniformChunksAreFreeInTheBudget(t *testing.T) {
 }
 
 func TestWeightsOfZeroAreNotTakenForTheDefault(t *testing.T) {
+	t.Parallel()
 	c := overCorner()
 	c.Weights = &streaming.PriorityWeights{}
 	if w := start(t, c).Streamer.Weights(); w != *c.Weights {
@@ -52,6 +57,7 @@ func TestWeightsOfZeroAreNotTakenForTheDefault(t *testing.T) {
 }
 
 func TestPauseStallsUntilPressedAgain(t *testing.T) {
+	t.Parallel()
 	g := start(t, overCorner())
 	if s := press(g, TogglePause).Stats; s.Reason != streaming.StallPaused {
 		t.Errorf("paused: %+v", s)
@@ -62,6 +68,7 @@ func TestPauseStallsUntilPressedAgain(t *testing.T) {
 }
 
 func TestSettleNamesTheChunksThatKeepFailing(t *testing.T) {
+	t.Parallel()
 	broken := errors.New("bad sector")
 	for _, workers := range []int{0, 2} {
 		c := overCorner()
@@ -72,7 +79,7 @@ func TestSettleNamesTheChunksThatKeepFailing(t *testing.T) {
 			}
 			return nil
 		}}
-		err := start(t, c).Settle(t.Context(), func(streaming.TickResult) {})
+		err := start(t, c).Settle(t.Context(), func(Tick) {})
 		if !errors.Is(err, broken) || !strings.Contains(err.Error(), "2 chunks keep failing to load: (1, 0, -1), (2, 0, -1);") {
 			t.Errorf("%d workers: got %v", workers, err)
 		}
@@ -80,6 +87,7 @@ func TestSettleNamesTheChunksThatKeepFailing(t *testing.T) {
 }
 
 func TestSettleOutlastsAPassingFault(t *testing.T) {
+	t.Parallel()
 	c, faults := overCorner(), hopeless-1
 	c.World = &plain{fault: func(c streaming.Coord) error {
 		if c == (streaming.Coord{}) && faults > 0 {
@@ -94,9 +102,12 @@ func TestSettleOutlastsAPassingFault(t *testing.T) {
 }
 
 func TestSettleEndsWithItsContext(t *testing.T) {
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if err := start(t, overCorner()).Settle(ctx, func(streaming.TickResult) { cancel() }); !errors.Is(err, context.Canceled) {
+	c := overCorner()
+	c.Budget = 1
+	if err := start(t, c).Settle(ctx, func(Tick) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -11,6 +11,8 @@ const (
 	sprint             = 4
 	minSpeed, maxSpeed = 0.5, 2000
 	speedPerNotch      = 1.25
+	// Above cruiseHeight, in a view with a horizon, speed grows with height, so that the ground seems to pass at one pace.
+	cruiseHeight = 64
 )
 
 // Control is a line of the help.
@@ -19,7 +21,7 @@ type Control struct{ Keys, Does string }
 // Controls lists the keys and buttons, for -h and for the window.
 var Controls = []Control{
 	{"W A S D", "move"},
-	{"Space, C", "up, down"},
+	{"Space, C", "up or jump, down"},
 	{"Shift, wheel", "sprint, set the speed"},
 	{"Mouse, arrows", "look"},
 	{"Left click", "dig"},
@@ -27,9 +29,13 @@ var Controls = []Control{
 	{"[ ]", "smaller, larger brush"},
 	{"F", "fly to a far point"},
 	{"R", "fly back to the start"},
+	{"G", "walk or fly"},
+	{"T, Shift+T", "later, earlier in the day"},
+	{"L", "tint the levels of detail"},
 	{"P", "pause streaming"},
 	{"F3", "stats"},
 	{"M", "map of the chunks"},
+	{"N", "next level on the map"},
 	{"H", "this help"},
 	{"Esc", "free the mouse; again to quit"},
 }
@@ -47,6 +53,7 @@ const (
 	FlyHome
 	FlyTour
 	TogglePause
+	ToggleWalking
 )
 
 // Input is what the player did during one frame.
@@ -71,9 +78,11 @@ func (g *Game) act(a Action) {
 		g.setBrush(g.brush + 1)
 	case FlyFar, FlyHome, FlyTour:
 		g.takeOff(a)
+	case ToggleWalking:
+		g.toggleWalking()
 	case TogglePause:
 		g.paused = !g.paused
-		g.Streamer.SetPaused(g.paused)
+		g.stream.SetPaused(g.paused)
 		if g.paused {
 			g.say("Streaming is paused; P resumes it")
 		} else {
@@ -95,10 +104,17 @@ func (g *Game) steer(dt time.Duration, in Input) {
 		return
 	}
 	g.Camera.Turn(in.Yaw, in.Pitch)
+	if g.walker != nil {
+		g.walk(dt, in)
+		return
+	}
+	way := g.Camera.Forward().Scale(in.Forward).Add(g.Camera.Right().Scale(in.Right)).Add(streaming.Vec3{Y: in.Up})
 	distance := g.speed * dt.Seconds()
+	if g.view.levels > 1 && !g.view.focus.Object && way != (streaming.Vec3{}) {
+		distance *= max(min(g.altitude(), float64(g.view.horizon()))/cruiseHeight, 1)
+	}
 	if in.Sprint {
 		distance *= sprint
 	}
-	way := g.Camera.Forward().Scale(in.Forward).Add(g.Camera.Right().Scale(in.Right)).Add(streaming.Vec3{Y: in.Up})
 	g.Camera.Pos = g.Camera.Pos.Add(way.Unit().Scale(distance))
 }

@@ -3,8 +3,6 @@ package game
 import (
 	"context"
 	"time"
-
-	"github.com/chunkstream/chunkstream/streaming"
 )
 
 // pilot flies a route, leg by leg.
@@ -14,8 +12,8 @@ type pilot struct {
 
 	legs   []leg // still to come
 	flight *flight
-	// ahead loads along the flight, and landing the 27 chunks at its end.
-	ahead, landing *streaming.Request
+	// endHints cancels the loading ahead of the flight.
+	endHints func()
 }
 
 // Flying reports whether a flight or a tour is under way.
@@ -23,6 +21,7 @@ func (g *Game) Flying() bool { return g.pilot.planning != nil || g.pilot.flight 
 
 func (g *Game) takeOff(a Action) {
 	g.pilot.stop()
+	g.walker = nil
 	ctx, cancel := context.WithCancel(context.Background())
 	planned := make(chan []leg, 1)
 	p, from := planner{ctx, g.world, g.view, g.aspect}, g.Camera
@@ -59,20 +58,17 @@ func (g *Game) nextLeg() {
 	p.flight = newFlight(g.Camera, l)
 
 	var err error
-	if p.ahead, err = g.Streamer.Predict(p.flight); err == nil {
-		// A fast flight never fills its view, so only an urgent hint gets a turn.
-		p.landing, err = g.Streamer.PreloadView(streaming.Hint{Pos: l.to.Pos, Radius: 1, Urgent: true})
-	}
-	if err != nil {
+	if p.endHints, err = g.stream.loadAhead(p.flight); err != nil {
 		p.stop()
 		g.say("Cannot fly there: %v", err)
 	}
 }
 
 func (p *pilot) endLeg() {
-	p.ahead.Cancel()
-	p.landing.Cancel()
-	p.flight, p.ahead, p.landing = nil, nil, nil
+	if p.endHints != nil {
+		p.endHints()
+	}
+	p.flight, p.endHints = nil, nil
 }
 
 // stop ends the route where it is. It waits for the planner, which must not outlive the world.

@@ -10,7 +10,7 @@ import (
 )
 
 func overPlain(w *plain, radius int) Config {
-	return Config{World: w, Radius: &radius, Camera: &camera.Camera{Pos: streaming.Vec3{X: 16, Y: 20, Z: 16}}}
+	return Config{World: w, Levels: 1, Radius: &radius, Camera: &camera.Camera{Pos: streaming.Vec3{X: 16, Y: 20, Z: 16}}}
 }
 
 // takeOff presses a key and waits for the route, with no time passing.
@@ -21,6 +21,7 @@ func takeOff(g *Game, a Action) {
 }
 
 func TestFastFlightLandsOnResidentChunksThoughItsViewNeverFills(t *testing.T) {
+	t.Parallel()
 	for _, modular := range []bool{false, true} {
 		c := overPlain(&plain{}, 6)
 		c.Budget, c.Modular = 1, modular
@@ -54,6 +55,7 @@ func TestFastFlightLandsOnResidentChunksThoughItsViewNeverFills(t *testing.T) {
 }
 
 func TestMovingEndsAFlightAndItsHints(t *testing.T) {
+	t.Parallel()
 	g := start(t, overPlain(&plain{}, 1))
 	takeOff(g, FlyFar)
 	end := g.view.grid.ChunkAt(g.pilot.flight.leg.to.Pos)
@@ -67,6 +69,7 @@ func TestMovingEndsAFlightAndItsHints(t *testing.T) {
 }
 
 func TestFlightClearsAWallNearItsStartAndStaysLow(t *testing.T) {
+	t.Parallel()
 	w := &plain{solid: func(c streaming.Coord) bool { return c.Z == -3 && c.Y < 4 }}
 	g := start(t, overPlain(w, 0))
 	for takeOff(g, FlyFar); g.Flying(); g.Step(settleStep, Input{}) {
@@ -77,6 +80,7 @@ func TestFlightClearsAWallNearItsStartAndStaysLow(t *testing.T) {
 }
 
 func TestFlightStaysOverABoundedWorldAndComesHome(t *testing.T) {
+	t.Parallel()
 	w := &plain{bounds: &streaming.Box{Min: streaming.Coord{Y: -1, Z: -9}}}
 	g := start(t, overPlain(w, 1))
 	takeOff(g, FlyFar)
@@ -90,6 +94,7 @@ func TestFlightStaysOverABoundedWorldAndComesHome(t *testing.T) {
 }
 
 func TestTourTravelsAndEndsWhereItBegan(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]Config{
 		"landscape": overPlain(&plain{}, 1),
 		"object":    {World: object(streaming.Vec3{Y: -64}, streaming.Vec3{X: 96, Z: 96})},

@@ -2,22 +2,22 @@ package game
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/chunkstream/chunkstream/camera"
-	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 const (
 	legTime, turnTime = 5 * time.Second, time.Second
-	// farDistance is a flight's length over a landscape. It leaves the default view well behind.
+	// farDistance is the shortest flight over a landscape. It leaves the default view of one level well behind.
 	farDistance = 32 * voxel.ChunkSize
 	// clearance is a flight's height above the ground, in voxels.
 	clearance = 28
-	// An endless world is searched for its ground between these layers of chunks.
-	endlessBottom, endlessTop = -2, 7
+	// climb is the height that a flight gains for each voxel of its length beyond farDistance, so that it sees where it goes.
+	climb = 1.0 / 10
 )
 
 // planner lays out routes. It reads the world to find the ground, so it runs off the frame's goroutine.
@@ -67,10 +67,18 @@ func (p planner) around(yaw float64) camera.Camera {
 	return p.view.inRange(p.view.framed(yaw, p.aspect))
 }
 
-// far returns a view farDistance ahead. Where the world ends sooner it stops at the last ground and looks back.
+// distance is the length of a flight over a landscape: halfway to the horizon, if that is far.
+func (p planner) distance() float64 {
+	if p.view.levels == 1 {
+		return farDistance
+	}
+	return max(farDistance, float64(p.view.horizon()/2))
+}
+
+// far returns a view one flight ahead. Where the world ends sooner it stops at the last ground and looks back.
 func (p planner) far(from camera.Camera) camera.Camera {
-	to, distance := p.ahead(from, farDistance)
-	if distance > 0 && distance < farDistance {
+	to, distance := p.ahead(from, p.distance())
+	if distance > 0 && distance < p.distance() {
 		to.Turn(180, 0)
 	}
 	return p.hover(to)
@@ -78,8 +86,8 @@ func (p planner) far(from camera.Camera) camera.Camera {
 
 // tourStop is like far, but keeps away from the world's edge, where there is little to see.
 func (p planner) tourStop(from camera.Camera) camera.Camera {
-	to, distance := p.ahead(from, farDistance)
-	if distance < farDistance {
+	to, distance := p.ahead(from, p.distance())
+	if distance < p.distance() {
 		to, _ = p.ahead(from, distance/2)
 	}
 	return p.hover(to)
@@ -89,7 +97,7 @@ func (p planner) tourStop(from camera.Camera) camera.Camera {
 // none it returns the world's starting point and a distance of 0.
 func (p planner) ahead(from camera.Camera, limit float64) (to camera.Camera, distance float64) {
 	way := camera.Camera{Yaw: from.Yaw}.Forward()
-	for distance = limit; distance >= voxel.ChunkSize; distance -= voxel.ChunkSize {
+	for distance = limit; distance >= voxel.ChunkSize; distance -= max(voxel.ChunkSize, limit/128) {
 		to = camera.Camera{Pos: from.Pos.Add(way.Scale(distance)), Yaw: from.Yaw}
 		if _, found := p.ground(to.Pos); found {
 			return to, distance
@@ -121,50 +129,19 @@ func (p planner) leg(from, to camera.Camera) leg {
 	if way.Len() < voxel.ChunkSize {
 		return leg{to: to, time: turnTime}
 	}
+	// The further apart the samples are, the higher a peak can rise between them.
+	margin := float64(clearance / 2)
+	if beyond := way.Len() - farDistance; beyond > 0 && p.view.levels > 1 {
+		margin = max(margin, way.Len()/samples)
+		l.time = time.Duration(float64(legTime) * math.Cbrt(way.Len()/farDistance))
+		l.hills = append(l.hills, hill{0.5, beyond * climb})
+	}
 	for i := 1; i < samples; i++ {
 		k := float64(i) / samples
 		pos := from.Pos.Add(way.Scale(k))
-		if ground, found := p.ground(pos); found && ground+clearance/2 > pos.Y {
-			l.hills = append(l.hills, hill{k, ground + clearance/2 - pos.Y})
+		if ground, found := p.ground(pos); found && ground+margin > pos.Y {
+			l.hills = append(l.hills, hill{k, ground + margin - pos.Y})
 		}
 	}
 	return l
-}
-
-// ground returns the height of the highest voxel in the column of chunks at pos.
-func (p planner) ground(pos streaming.Vec3) (height float64, found bool) {
-	c := p.view.grid.ChunkAt(pos)
-	bottom, top := int32(endlessBottom), int32(endlessTop)
-	if b := p.view.grid.Bounds; b != nil {
-		// A scene's parts can be millions of layers apart; those near the path are enough.
-		const layers = 64
-		c.Y = min(max(c.Y, b.Min.Y), b.Max.Y)
-		if !b.Contains(c) {
-			return 0, false
-		}
-		bottom, top = max(b.Min.Y, c.Y-layers), min(b.Max.Y, c.Y+layers)
-	}
-	for c.Y = top; c.Y >= bottom; c.Y-- {
-		chunk, err := p.world.Load(p.ctx, c)
-		if err != nil {
-			break // the streamer reports it if the flight comes near
-		}
-		if layers := filledLayers(chunk); layers > 0 {
-			return float64(c.Y)*voxel.ChunkSize + float64(layers), true
-		}
-	}
-	return 0, false
-}
-
-// filledLayers returns the height of a chunk's highest voxel, or 0 if it is empty.
-func filledLayers(c *voxel.Chunk) (layers int) {
-	if v, uniform := c.Uniform(); uniform && v != 0 {
-		return voxel.ChunkSize
-	}
-	for i, v := range c.Voxels() {
-		if v != 0 {
-			layers = max(layers, i/voxel.ChunkSize%voxel.ChunkSize+1)
-		}
-	}
-	return layers
 }

@@ -26,32 +26,36 @@ func openSave(path, worldID string) (*saveFile, error) {
 	return &saveFile{db, path, worldID}, nil
 }
 
-func (s *saveFile) close() error {
-	if s == nil {
-		return nil
+func (g *Game) closeFiles() (err error) {
+	if g.horizon != nil {
+		err = g.horizon.Close()
 	}
-	return s.Close()
+	if g.save != nil {
+		err = errors.Join(err, g.save.Close())
+	}
+	return err
 }
 
 // Flush saves every edit, and waits for the disk. After an error the game can go on.
-func (g *Game) Flush() error { return g.Streamer.Flush(context.Background()) }
+func (g *Game) Flush() error { return g.stream.Flush(context.Background()) }
 
 // Forgotten returns the number of edited chunks that Close will drop for lack of a save file.
 func (g *Game) Forgotten() int {
 	if g.save != nil {
 		return 0
 	}
-	return g.Streamer.LastTick().Stats.Unsaved
+	return g.stream.level(0).LastTick().Stats.Unsaved
 }
 
 // Close saves every edit. If the save file will not take them, it puts them in a
 // copy in the temporary folder, and the error says where or that they are lost.
 func (g *Game) Close() error {
 	g.pilot.stop()
-	err := g.Streamer.Close()
+	err := g.stream.Close()
 	if err == nil || g.save == nil {
-		return errors.Join(err, g.save.close())
+		return errors.Join(err, g.closeFiles())
 	}
+	defer func() { _ = g.closeFiles() }() // the save file's failure is being reported already
 	copied, complete, rescueErr := g.rescue()
 	switch {
 	case rescueErr != nil:
@@ -73,8 +77,10 @@ func (g *Game) rescue() (path string, complete bool, err error) {
 	path = filepath.Join(dir, filepath.Base(s.path))
 	_, err = store.Salvage(s.path, path, streaming.Grid{}, s.worldID)
 	complete = err == nil
-	if s.DB, err = store.Open(path, streaming.Grid{}, s.worldID); err == nil {
-		err = errors.Join(g.Streamer.Close(), s.Close())
+	copied, err := store.Open(path, streaming.Grid{}, s.worldID)
+	if err == nil {
+		s.DB = copied
+		err = errors.Join(g.stream.Close(), s.Close())
 	}
 	if err != nil {
 		_ = os.RemoveAll(dir)

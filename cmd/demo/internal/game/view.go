@@ -1,21 +1,27 @@
 package game
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// LandscapeRadius is the default view distance over a world that goes on.
-const LandscapeRadius = 10
+// The default radius over a world that goes on, with one level of detail and with several.
+const (
+	LandscapeRadius = 10
+	LayeredRadius   = 8
+)
 
 const (
 	// clearShare is the part of the view distance that the renderer's fog leaves clear.
 	clearShare = 0.6
 	// A default radius stays within these, whatever the scene.
 	maxDefaultRadius, maxDefaultChunks = 160, 100_000
+	maxDefaultLevels                   = 10
 	// buildMargin is how many chunks one can build beyond a world's bounds.
 	buildMargin = 1
 	// flightSlots holds the four boxes of 27 chunks that a flight asks for.
@@ -28,12 +34,13 @@ type view struct {
 	grid   streaming.Grid
 	start  camera.Camera
 	radius int
+	levels int
 }
 
-// ChooseView fills in a nil Camera and Radius as [New] would, and returns the bounds of the game's grid, if it has any.
+// ChooseView fills in a nil Camera and Radius, and zero Levels, as [New] would, and returns the bounds of the game's grid, if it has any.
 func (c *Config) ChooseView() *streaming.Box {
 	v := chooseView(*c)
-	c.Camera, c.Radius = &v.start, &v.radius
+	c.Camera, c.Radius, c.Levels = &v.start, &v.radius, v.levels
 	return v.grid.Bounds
 }
 
@@ -54,21 +61,67 @@ func chooseView(c Config) view {
 	default:
 		v.start = v.overlook()
 	}
-	switch {
-	case c.Radius != nil:
-		v.radius = *c.Radius
-	case v.focus.Object:
-		v.radius = v.coveringRadius()
-	}
+	v.radius, v.levels = v.reach(c)
 	if c.Camera == nil && v.focus.Object {
 		v.start = v.inRange(v.start)
 	}
 	return v
 }
 
+// reach returns the radius and the number of levels.
+func (v view) reach(c Config) (radius, levels int) {
+	single, layered := LandscapeRadius, LayeredRadius
+	if c.Radius != nil {
+		single, layered = *c.Radius, *c.Radius
+	} else if v.focus.Object {
+		single = v.coveringRadius()
+	}
+	switch {
+	case c.Levels != 0:
+		levels = c.Levels
+	case c.Modular || single == 0:
+		levels = 1
+	case v.focus.Object && c.Radius != nil && world.Levels(c.World, single) == 1:
+		levels = 1
+	case v.focus.Object && float64(single*voxel.ChunkSize) >= v.farthest():
+		levels = 1
+	case v.focus.Object:
+		for levels = 2; levels < maxDefaultLevels && float64(layered*voxel.ChunkSize<<(levels-1))*clearShare < v.farthest(); {
+			levels++
+		}
+	default:
+		levels = world.Levels(c.World, layered)
+	}
+	if levels == 1 {
+		return single, 1
+	}
+	return layered, levels
+}
+
+// horizon is how far the coarsest level reaches, in voxels.
+func (v view) horizon() int { return v.radius * voxel.ChunkSize << (v.levels - 1) }
+
+// farthest is the distance from the start to the far side of an object.
+func (v view) farthest() float64 { return v.start.Pos.Sub(v.focus.Target).Len() + v.extent()/2 }
+
+// check puts a view that no tracker takes down to the right flag.
+func (v view) check() error {
+	tracker, err := streaming.NewTracker(v.grid)
+	if err != nil {
+		return err
+	}
+	if _, err := tracker.Add(streaming.Loader{Pos: v.start.Pos}); err != nil {
+		return fmt.Errorf("the camera is too far out; move -camera nearer the origin: %w", err)
+	}
+	if _, err := tracker.Add(v.loader(1)); err != nil {
+		return fmt.Errorf("radius %d is too large; lower -radius: %w", v.radius, err)
+	}
+	return nil
+}
+
 // inRange brings a camera nearer if the radius is too short to show the object at all.
 func (v view) inRange(c camera.Camera) camera.Camera {
-	away, reach := c.Pos.Sub(v.focus.Target), float64(max(v.radius, 1)*voxel.ChunkSize)
+	away, reach := c.Pos.Sub(v.focus.Target), float64(max(v.horizon(), voxel.ChunkSize))
 	if away.Len() > reach*0.8 {
 		c.Pos = v.focus.Target.Add(away.Unit().Scale(reach * 0.8))
 	}
@@ -79,6 +132,12 @@ func (v view) inRange(c camera.Camera) camera.Camera {
 // that has the most world, which may be a narrow strip.
 func (v view) overlook() camera.Camera {
 	c := camera.Camera{Pos: v.focus.Target, Pitch: -10}
+	if v.focus.Inside {
+		// There is a roof, as in the Nether, so stand on the floor under it.
+		c.Pos.Y += eyeHeight
+		c.LookAt(c.Pos.Add(v.focus.Facing))
+		return c
+	}
 	c.Pos.Y = max(v.focus.Max.Y+12, v.focus.Target.Y+40)
 	b := v.grid.Bounds
 	if b == nil {
@@ -99,8 +158,7 @@ func (v view) overlook() camera.Camera {
 // coveringRadius puts all of an object before the fog. The grid is clipped to the
 // world, so a long radius costs nothing unless the world goes on beyond the object.
 func (v view) coveringRadius() int {
-	farthest := v.start.Pos.Sub(v.focus.Target).Len() + v.extent()/2
-	radius := int(min(math.Ceil(farthest/clearShare/voxel.ChunkSize), maxDefaultRadius))
+	radius := int(min(math.Ceil(v.farthest()/clearShare/voxel.ChunkSize), maxDefaultRadius))
 	for radius > LandscapeRadius {
 		if x, y, z := v.span(radius); x*y*z <= maxDefaultChunks {
 			break
@@ -121,10 +179,12 @@ func (v view) span(radius int) (x, y, z int) {
 }
 
 func (v view) loader(aspect float64) streaming.Loader {
-	return streaming.Loader{
-		Pos: v.start.Pos, View: v.start.View(aspect),
-		Radius: v.radius, PreloadRadius: v.radius + 1, UnloadRadius: v.radius + 2,
+	l := streaming.Loader{Pos: v.start.Pos, View: v.start.View(aspect), Radius: v.radius, UnloadRadius: v.radius + 2}
+	if v.levels == 1 {
+		// With levels there is no need: a coarser chunk stands in until the finer ones come.
+		l.PreloadRadius = v.radius + 1
 	}
+	return l
 }
 
 // slots has room for every active chunk, so that the view never stalls for one.

@@ -40,6 +40,7 @@ func checkWhole(t *testing.T, c Config, lo, hi streaming.Vec3) {
 }
 
 func TestDefaultViewShowsAnObjectWhole(t *testing.T) {
+	t.Parallel()
 	for _, size := range []streaming.Vec3{{X: 1, Y: 1, Z: 1}, {X: 900, Y: 4, Z: 30}, {X: 8, Y: 700, Z: 8}, {X: 1024, Y: 1024, Z: 1024}} {
 		for _, aspect := range []float64{16.0 / 9, 0.6} {
 			lo := streaming.Vec3{X: -1e6, Y: -2048, Z: 77}
@@ -49,6 +50,7 @@ func TestDefaultViewShowsAnObjectWhole(t *testing.T) {
 }
 
 func TestDefaultViewSuitsEverySampleWorld(t *testing.T) {
+	t.Parallel()
 	for name, want := range samples.Expected(t) {
 		if want.Error != "" {
 			continue
@@ -76,40 +78,44 @@ func checkGroundInSight(t *testing.T, c Config) {
 	t.Helper()
 	c.ChooseView()
 	cam := *c.Camera
-	look := func(dir streaming.Vec3) hit {
-		return cast(cam.Pos, dir, float64(*c.Radius*voxel.ChunkSize)*clearShare, func(at streaming.Coord) *voxel.Chunk {
+	look := func(dir streaming.Vec3) voxel.Hit {
+		return voxel.Raycast(func(at streaming.Coord) (*voxel.Chunk, bool) {
 			chunk, err := c.World.Load(t.Context(), at)
 			if err != nil {
 				t.Fatal(err)
 			}
-			return chunk
-		})
+			return chunk, true
+		}, cam.Pos, dir, float64(*c.Radius*voxel.ChunkSize<<(c.Levels-1))*clearShare, nil)
 	}
-	if above := look(streaming.Vec3{Y: 1}); above.material != 0 {
-		t.Errorf("the camera at %v is under the voxel %v", cam.Pos, above.at)
+	if above := look(streaming.Vec3{Y: 1}); above.Kind != voxel.Clear {
+		t.Errorf("the camera at %v is under %+v", cam.Pos, above)
 	}
-	if look(cam.Ray(0, -0.2, 1)).material == 0 {
+	if look(cam.Ray(0, -0.2, 1)).Kind != voxel.Blocked {
 		t.Errorf("the camera %+v faces nothing", cam)
 	}
 }
 
 func TestTerrainStartsInTheOpen(t *testing.T) {
+	t.Parallel()
 	for seed := range int64(3) {
-		checkGroundInSight(t, Config{World: terrain.New(seed)})
+		checkGroundInSight(t, Config{World: terrain.New(seed), Levels: 1})
+		checkGroundInSight(t, Config{World: terrain.NewHighlands(seed)})
 	}
 }
 
 func TestShortRadiusBringsTheCameraNearEnoughToSeeTheObject(t *testing.T) {
-	g := settle(t, start(t, Config{World: object(streaming.Vec3{Y: -64}, streaming.Vec3{X: 640, Z: 640}), Radius: new(3)}))
-	if g.aim().material != stone {
+	t.Parallel()
+	g := settle(t, start(t, Config{World: object(streaming.Vec3{Y: -64}, streaming.Vec3{X: 640, Z: 640}), Levels: 1, Radius: new(3)}))
+	if g.aim().Voxel != stone {
 		t.Errorf("nothing is in sight from %+v", g.Camera)
 	}
 }
 
 func TestDefaultRadiusStaysAffordableInAHugeScene(t *testing.T) {
+	t.Parallel()
 	w := object(streaming.Vec3{Y: -1024}, streaming.Vec3{X: 1024, Z: 1024})
 	w.bounds = &streaming.Box{Min: streaming.Coord{X: -1e6, Y: -1e6, Z: -1e6}, Max: streaming.Coord{X: 1e6, Y: 1e6, Z: 1e6}}
-	c := Config{World: w}
+	c := Config{World: w, Levels: 1}
 	c.ChooseView()
 	if side := 2**c.Radius + 1; side*side*side > maxDefaultChunks || c.Camera.Pos.Sub(w.focus.Target).Len() > float64(*c.Radius*voxel.ChunkSize) {
 		t.Errorf("radius %d, from %v", *c.Radius, c.Camera.Pos)
@@ -117,6 +123,7 @@ func TestDefaultRadiusStaysAffordableInAHugeScene(t *testing.T) {
 }
 
 func TestRoomIsShownFromItsOpenSide(t *testing.T) {
+	t.Parallel()
 	w, err := world.Open(samples.Path(t, "vox/study.vox"))
 	if err != nil {
 		t.Fatal(err)
@@ -125,5 +132,39 @@ func TestRoomIsShownFromItsOpenSide(t *testing.T) {
 	c := Config{World: w}
 	if c.ChooseView(); math.Abs(c.Camera.Yaw) < 90 {
 		t.Errorf("yaw %v faces the back of its walls", c.Camera.Yaw)
+	}
+}
+
+func TestNetherOpensInOpenSpaceUnderItsRoof(t *testing.T) {
+	t.Parallel()
+	floor := streaming.Vec3{X: 0.5, Z: 0.5}
+	g := settle(t, start(t, Config{Radius: new(2), Levels: 1, World: &plain{
+		solid: func(c streaming.Coord) bool { return c.Y == 1 },
+		focus: voxel.Focus{Max: streaming.Vec3{Y: 64}, Target: floor, Facing: streaming.Vec3{X: 1}, Inside: true},
+	}}))
+	if c := g.Camera; c.Pos != floor.Add(streaming.Vec3{Y: eyeHeight}) || c.Yaw != 90 || c.Pitch != 0 {
+		t.Errorf("the camera is %+v", c)
+	}
+}
+
+func TestDefaultLevelsSuitTheWorldAndTheOtherFlags(t *testing.T) {
+	t.Parallel()
+	hills, small := terrain.New(1), object(streaming.Vec3{Y: -64}, streaming.Vec3{X: 64, Z: 64})
+	huge := object(streaming.Vec3{Y: -4096}, streaming.Vec3{X: 4096, Z: 4096})
+	for name, c := range map[string]struct {
+		Config
+		levels, radius int
+	}{
+		"terrain":                 {Config{World: hills}, 7, 8},
+		"terrain, one level":      {Config{World: hills, Levels: 1}, 1, 10},
+		"terrain, modular":        {Config{World: hills, Modular: true}, 1, 10},
+		"terrain, a radius":       {Config{World: hills, Radius: new(3)}, 7, 3},
+		"a small scene":           {Config{World: small}, 1, 10},
+		"a small scene, 3 levels": {Config{World: small, Levels: 3}, 3, 8},
+		"a huge scene":            {Config{World: huge}, 8, 8},
+	} {
+		if c.ChooseView(); c.Levels != c.levels || *c.Radius != c.radius {
+			t.Errorf("%s: %d levels of radius %d, want %d of %d", name, c.Levels, *c.Radius, c.levels, c.radius)
+		}
 	}
 }

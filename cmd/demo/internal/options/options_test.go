@@ -29,8 +29,12 @@ func TestEveryFlagReachesItsOption(t *testing.T) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if got, err := Parse([]string{"-seed", "-7"}); err != nil || got.Seed != -7 {
-		t.Errorf("seed is %d, %v", got.Seed, err)
+	got, err = Parse(strings.Fields("-seed -7 -landscape Highlands -levels 5 -walk -time 17:45 -plain -tint -cache c"))
+	want = defaults()
+	want.Seed, want.Highlands, want.Hour, want.Plain, want.Tint = -7, true, new(17.75), true, true
+	want.Game.Levels, want.Game.Walk, want.Game.Cache = 5, true, "c"
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
 	}
 }
 
@@ -44,30 +48,36 @@ func TestPageStaysOnLoopbackUnlessAHostIsNamed(t *testing.T) {
 
 func TestBadFlagIsNamedWithWhatToDo(t *testing.T) {
 	for args, want := range map[string]string{
-		"-wrold a":             "unknown flag -wrold; did you mean -world?",
-		"-scale 1":             "did you mean -render-scale?",
-		"-banana":              "unknown flag -banana; -h lists the flags",
-		"-size":                "-size needs a value: -size WxH",
-		"castle.vox":           "put -world before it",
-		"-world my castle.vox": "put quotes around",
-		"-world=":              "the path is empty",
-		"-seed x":              `-seed "x": want a whole number`,
-		"-radius -1":           `-radius "-1": want a whole number from 0`,
-		"-radius 99999999999":  "want a whole number from 0",
-		"-budget 0":            "want a whole number from 1",
-		"-workers -1":          "want a whole number from 0",
-		"-slots fifo":          "want modular or lru",
-		"-size 640":            "want WxH",
-		"-size 0x10":           "want WxH",
-		"-size 99999x10":       "want WxH",
-		"-camera 1,2,3":        "want five numbers",
-		"-camera 1,NaN,3,0,0":  `y is "NaN"`,
-		"-camera 1,2,3,0,120":  "pitch is 120",
-		"-render-scale NaN":    "from 0.1 to 2",
-		"-render-scale 0":      "from 0.1 to 2",
-		"-http localhost":      "want an address and a port",
-		"-http :70000":         "want an address and a port",
-		"-fly=maybe":           "takes no value",
+		"-wrold a":                 "unknown flag -wrold; did you mean -world?",
+		"-scale 1":                 "did you mean -render-scale?",
+		"-banana":                  "unknown flag -banana; -h lists the flags",
+		"-size":                    "-size needs a value: -size WxH",
+		"castle.vox":               "put -world before it",
+		"-world my castle.vox":     "put quotes around",
+		"-world=":                  "the path is empty",
+		"-seed x":                  `-seed "x": want a whole number`,
+		"-radius -1":               `-radius "-1": want a whole number from 0`,
+		"-radius 99999999999":      "want a whole number from 0",
+		"-budget 0":                "want a whole number from 1",
+		"-workers -1":              "want a whole number from 0",
+		"-slots fifo":              "want modular or lru",
+		"-size 640":                "want WxH",
+		"-size 0x10":               "want WxH",
+		"-size 99999x10":           "want WxH",
+		"-camera 1,2,3":            "want five numbers",
+		"-camera 1,NaN,3,0,0":      `y is "NaN"`,
+		"-camera 1,2,3,0,120":      "pitch is 120",
+		"-render-scale NaN":        "from 0.1 to 2",
+		"-render-scale 0":          "from 0.1 to 2",
+		"-http localhost":          "want an address and a port",
+		"-http :70000":             "want an address and a port",
+		"-levels 0":                "want a whole number from 1 to 16",
+		"-levels 2 -slots modular": "-slots modular needs -levels 1",
+		"-landscape alps":          "want highlands or hills",
+		"-time 24:01":              "want a time from 0:00 to 24:00",
+		"-time 7:60":               "want a time",
+		"-time NaN":                "want a time",
+		"-fly=maybe":               "takes no value",
 	} {
 		if _, err := Parse(strings.Fields(args)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)

@@ -9,7 +9,7 @@ import (
 
 // Usage returns the text for -h.
 func Usage() string {
-	const column = 26
+	const column = 30
 	var b strings.Builder
 	row := func(left, right string) {
 		fmt.Fprintf(&b, "  %-*s%s\n", column-2, left, strings.ReplaceAll(right, "\n", "\n"+strings.Repeat(" ", column)))
@@ -26,8 +26,9 @@ func Usage() string {
 	b.WriteString(`
 Examples:
   demo -seed 7 -fly
+  demo -landscape highlands -time 17:30
   demo -world castle.vox -save castle.edits
-  demo -world ~/.minecraft/saves/Home -radius 16 -http 127.0.0.1:8080
+  demo -world ~/.minecraft/saves/Home -walk -http 127.0.0.1:8080
   xvfb-run demo -size 1920x1080 -screenshot terrain.png
 `)
 	return b.String()

@@ -61,13 +61,32 @@ func seed(dst *int64) func(string) error {
 	}
 }
 
-func slots(modular *bool) func(string) error {
+// either takes one of two words, in any letter case.
+func either(isSecond *bool, first, second string) func(string) error {
 	return func(text string) error {
 		text = strings.TrimSpace(text)
-		if *modular = strings.EqualFold(text, "modular"); !*modular && !strings.EqualFold(text, "lru") {
-			return errors.New("want modular or lru")
+		if *isSecond = strings.EqualFold(text, second); !*isSecond && !strings.EqualFold(text, first) {
+			return fmt.Errorf("want %s or %s", second, first)
 		}
 		return nil
+	}
+}
+
+// hour takes 17:45, or the same as 17.75.
+func hour(dst **float64) func(string) error {
+	return func(text string) error {
+		var hours, minutes int
+		h, m, clock := strings.Cut(text, ":")
+		v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if clock {
+			err = errors.Join(whole(&hours, 0, 24)(h), whole(&minutes, 0, 59)(m))
+			v = float64(hours) + float64(minutes)/60
+		}
+		if err == nil && v >= 0 && v <= 24 {
+			*dst = &v
+			return nil
+		}
+		return errors.New("want a time from 0:00 to 24:00, such as 17:45")
 	}
 }
 

@@ -1,0 +1,67 @@
+package game
+
+import (
+	"math"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
+
+// cell is a voxel's position in the world.
+type cell [3]int64
+
+func cellAt(p streaming.Vec3) cell {
+	return cell{int64(math.Floor(p.X)), int64(math.Floor(p.Y)), int64(math.Floor(p.Z))}
+}
+
+// air is only ever read.
+var air = voxel.Uniform(0)
+
+// chunks gives the chunks of a level for a query. Beyond the world's bounds there is air.
+func (g *Game) chunks(n int) func(streaming.Coord) (*voxel.Chunk, bool) {
+	l := g.stream.level(n)
+	bounds := l.Tracker().Grid().Bounds
+	return func(c streaming.Coord) (*voxel.Chunk, bool) {
+		if bounds != nil && !bounds.Contains(c) {
+			return air, true
+		}
+		return l.Get(c)
+	}
+}
+
+func (g *Game) solid(v voxel.Voxel) bool  { return g.world.Material(v).Solid() }
+func (g *Game) liquid(v voxel.Voxel) bool { return v != 0 && g.world.Material(v).Liquid }
+
+// is reports whether the voxel at a point is there and passes a test.
+func (g *Game) is(p streaming.Vec3, test func(voxel.Voxel) bool) bool {
+	return voxel.Raycast(g.chunks(0), p, streaming.Vec3{}, 0, test).Kind == voxel.Blocked
+}
+
+// aim follows the crosshair through the finest chunks on screen. From inside a liquid it passes through that.
+func (g *Game) aim() voxel.Hit {
+	get, shown := g.chunks(0), g.stream.level(0).LastTick().Grid.Box
+	onScreen := func(c streaming.Coord) (*voxel.Chunk, bool) {
+		if chunk, ok := get(c); ok && shown.Contains(c) {
+			return chunk, true
+		}
+		return air, true
+	}
+	diving := g.is(g.Camera.Pos, g.liquid)
+	return voxel.Raycast(onScreen, g.Camera.Pos, g.Camera.Forward(), float64((g.view.radius+1)*voxel.ChunkSize), func(v voxel.Voxel) bool {
+		m := g.world.Material(v)
+		return !m.Invisible && (!diving || !m.Liquid)
+	})
+}
+
+// altitude returns the camera's height above what is below it, from the finest
+// level that reaches that far. Over nothing it is the height above the world's starting point.
+func (g *Game) altitude() float64 {
+	for n := range g.view.levels {
+		size := float64(int(1) << n)
+		hit := voxel.Raycast(g.chunks(n), g.Camera.Pos.Scale(1/size), streaming.Vec3{Y: -1}, float64(max(g.view.radius, 1)*voxel.ChunkSize), nil)
+		if hit.Kind == voxel.Blocked {
+			return hit.Distance * size
+		}
+	}
+	return math.Abs(g.Camera.Pos.Y - g.view.focus.Target.Y)
+}
