@@ -3,6 +3,14 @@ package lod
 // evictionsPerLoad keeps evictions ahead of any rate of loading, and yet spreads a teleport's over ticks.
 const evictionsPerLoad = 8
 
+// departure is a family that has chunks to evict.
+type departure struct {
+	family *family
+	// tick is when it was let go. It stays for that tick, so that a parent can still
+	// take its children's place, and so that Get has what the result calls hidden.
+	tick int64
+}
+
 // letGo deals with a family that no loader keeps, when it loses the last or when one of its chunks is hidden.
 func (p *Pyramid[T]) letGo(f *family) {
 	resident := false
@@ -17,15 +25,15 @@ func (p *Pyramid[T]) letGo(f *family) {
 		p.tree.prune(f)
 	} else if !f.leaving {
 		f.leaving = true
-		p.leaving.Push(f)
+		p.leaving.Push(departure{f, p.now})
 	}
 }
 
 // evictSome does a tick's share of evicting. A shown chunk stays until it is
 // hidden, which waits for a coarser chunk to take its place.
 func (p *Pyramid[T]) evictSome() {
-	for left := evictionsPerLoad * p.config.mostPerTick(); left > 0 && p.leaving.Len() > 0; {
-		f := p.leaving.Pop()
+	for left := evictionsPerLoad * p.config.mostPerTick(); left > 0 && p.leaving.Len() > 0 && p.leaving.Front().tick < p.now; {
+		f := p.leaving.Pop().family
 		left -= len(f.members)
 		if f.leaving = false; f.has(needKept) {
 			continue

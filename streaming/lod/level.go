@@ -34,8 +34,7 @@ func (l *Level[T]) Get(c streaming.Coord) (T, bool) { return l.p.Get(Key{l.level
 func (l *Level[T]) IsShown(c streaming.Coord) bool { return l.p.IsShown(Key{l.level, c}) }
 
 // Tracker returns the tracker that holds the pyramid's loaders at this level, under
-// the same IDs. It is for reading: change loaders through the pyramid, whose Tick
-// updates it. A streamer may follow it, to stream other content around the same loaders.
+// the same IDs. It is for reading: change loaders through the pyramid, whose Tick updates it.
 func (l *Level[T]) Tracker() *streaming.Tracker { return l.p.made().demand.trackers[l.level] }
 
 // LastTick returns what the viewer sees at this level, and the stats of the whole pyramid. It lists no changes.

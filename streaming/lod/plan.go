@@ -13,8 +13,8 @@ import (
 const (
 	// turnCosine is that of 10 degrees, the turn after which a plan is ranked again.
 	turnCosine = 0.9848
-	// viewLead is by how many levels a chunk in view goes ahead of a coarser one out of view.
-	viewLead = 2
+	// jumpChunks is how many base chunks a loader must move in one tick to count as arriving anew.
+	jumpChunks = 3
 )
 
 // plan is the order in which one loader's chunks load. It has a lane for each
@@ -26,6 +26,9 @@ type plan struct {
 	center, reach streaming.Coord
 	farthest      uint32 // the PreloadRadius
 	lanes         [needKept][]lane
+
+	arriving    bool // the loader is new or has jumped, and some of its ground has yet to start loading
+	horizonNext bool
 }
 
 type lane struct {
@@ -41,7 +44,8 @@ type ranked struct {
 	distance float32 // squared
 }
 
-func newPlan(levels int) (p plan) {
+func newPlan(levels int) plan {
+	p := plan{arriving: true}
 	for n := range p.lanes {
 		p.lanes[n] = make([]lane, levels)
 		for level := range p.lanes[n] {
@@ -69,6 +73,7 @@ func (pl *planner) follow(l *loader, now streaming.Loader) {
 	d, p := pl.demand, &l.plan
 	from, turned := p.center, p.turnedTo(now.View)
 	p.pos, p.center, p.reach, p.farthest = now.Pos, d.grids[0].ChunkAt(now.Pos), d.reachOf(now), uint32(now.PreloadRadius)
+	p.arriving = p.arriving || space.Coord(from).Vec().Sub(space.Coord(p.center).Vec()).Len() > jumpChunks
 	if turned {
 		p.view = rankView(now.View)
 	}
@@ -104,34 +109,54 @@ func (l *loader) boxToLoad(n need, level uint8) streaming.Box {
 
 // next returns the chunk that a loader would load next for a need, or nil.
 func (pl *planner) next(l *loader, n need) *node {
-	top := int(pl.demand.tree.top())
-	if n == needNear { // from the ground up, so that the ground is shown at once and stays
-		for level := range uint8(top + 1) {
-			if r := pl.first(l, n, level); r != nil {
-				return r.family.closestQueued(l.plan.center)
-			}
-		}
-		return nil
-	}
 	var best *ranked
-	most := -1
-	for level := top; level >= 0 && level+viewLead > most; level-- {
-		r := pl.first(l, n, uint8(level))
-		if r == nil {
-			continue
-		}
-		urgency := level
-		if r.inView || level == top { // nothing can stand in for a chunk of the top level
-			urgency += viewLead
-		}
-		if urgency > most {
-			best, most = r, urgency
-		}
+	if n == needNear {
+		best = pl.ground(l)
+	} else if best = pl.horizon(l, n); best == nil {
+		best = pl.coarsest(l, n)
 	}
 	if best == nil {
 		return nil
 	}
 	return best.family.closestQueued(l.plan.center)
+}
+
+// ground picks from level 0 up, so that the ground is shown at once and stays. A
+// loader that has just arrived waits for nothing else. One that travels gives every
+// other turn to its horizon, since ground that is coarse is better than a hole.
+func (pl *planner) ground(l *loader) (r *ranked) {
+	for level := 0; level < len(l.spans) && r == nil; level++ {
+		r = pl.first(l, needNear, uint8(level))
+	}
+	p := &l.plan
+	p.arriving, p.horizonNext = p.arriving && r != nil, !p.horizonNext
+	if r != nil && !p.arriving && p.horizonNext && len(l.spans) > 1 {
+		return cmp.Or(pl.horizon(l, needVisible), r)
+	}
+	return r
+}
+
+// horizon picks from the top level, for which nothing can stand in. Its preloads go
+// before the finer levels too, or a flight that the budget never catches up with
+// would open holes ahead.
+func (pl *planner) horizon(l *loader, n need) *ranked {
+	top := pl.demand.tree.top()
+	if r := pl.first(l, n, top); r != nil || top == 0 {
+		return r
+	}
+	return pl.first(l, needPreload, top)
+}
+
+// coarsest picks from the levels below the top: what is in view from coarse to fine, then the rest likewise.
+func (pl *planner) coarsest(l *loader, n need) (outOfView *ranked) {
+	for level := len(l.spans) - 2; level >= 0; level-- {
+		r := pl.first(l, n, uint8(level))
+		if r != nil && r.inView {
+			return r
+		}
+		outOfView = cmp.Or(outOfView, r)
+	}
+	return outOfView
 }
 
 // first returns the best family of a lane that has a queued chunk, or nil.

@@ -23,7 +23,7 @@ type Pyramid[T any] struct {
 	queue    *queue
 	loads    *loads[T]
 	contents contents[T]
-	leaving  container.FIFO[*family] // no loader keeps them, and they have chunks to evict
+	leaving  container.FIFO[departure]
 	cut      cut
 	folds    folds
 	ledger   *ledger[T]
@@ -177,7 +177,7 @@ func (p *Pyramid[T]) empty() {
 	}
 	p.demand.update(p)
 	p.settle()
-	p.meter.Budget = 0
+	p.now, p.meter.Budget = p.now+1, 0
 	for p.leaving.Len() > 0 {
 		p.evictSome()
 	}

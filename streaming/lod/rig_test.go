@@ -204,3 +204,6 @@ func ok(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// baseSource is level 0 of the plots, for a streamer.
+var baseSource = streaming.SourceFunc[*plot](func(ctx context.Context, c coord) (*plot, error) { return newPlot(ctx, lod.Key{Pos: c}) })
