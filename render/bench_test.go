@@ -132,20 +132,28 @@ func BenchmarkArrival(b *testing.B) {
 	cam.Pitch = -50
 	r := newRenderer(b, Config{Color: world.Color})
 	v := newViewer(b, cam.Pos, 8, streaming.Config[*voxel.Chunk]{Source: world, Sink: r, Budget: 4, Cost: voxel.Cost})
-	useCanvas(b, benchSize)
-	milliseconds := func(grid streaming.GridInfo) float64 {
-		start := time.Now()
-		mustDraw(b, r, cam, grid)
-		return time.Since(start).Seconds() * 1000
-	}
-	milliseconds(v.tick(cam.Pos).Grid) // the first frame compiles the shader
-	var frames, extras []float64
-	for frame := range 300 {
+	reportArrivals(b, r, func(frame int) func() {
 		if frame >= 108 {
 			cam.Pos.X += 4
 		}
 		grid := v.tick(cam.Pos).Grid
-		first, again := milliseconds(grid), milliseconds(grid)
+		return func() { mustDraw(b, r, cam, grid) }
+	})
+}
+
+// reportArrivals times 300 frames. For each, tick moves the viewer and returns what draws it.
+func reportArrivals(b *testing.B, r *Renderer, tick func(frame int) (draw func())) {
+	useCanvas(b, benchSize)
+	milliseconds := func(draw func()) float64 {
+		start := time.Now()
+		draw()
+		return time.Since(start).Seconds() * 1000
+	}
+	tick(0)() // the first frame compiles the shader
+	var frames, extras []float64
+	for frame := range 300 {
+		draw := tick(frame)
+		first, again := milliseconds(draw), milliseconds(draw)
 		frames, extras = append(frames, again), append(extras, first-again)
 	}
 	_, total := r.Cells()

@@ -10,6 +10,7 @@ import (
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/internal/bench"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world/terrain"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -62,6 +63,24 @@ func BenchmarkLevels(b *testing.B) {
 			b.ReportMetric(graphicsMemory(near)/(1<<20), "baseline-MiB")
 		})
 	}
+}
+
+// BenchmarkLevelsArrival is BenchmarkArrival with seven levels, clear water and dark caves, at budget 16.
+func BenchmarkLevelsArrival(b *testing.B) {
+	useGL(b)
+	world := terrain.New(1)
+	cam := benchCameras(b, world)[0]
+	cam.Pos.Y, cam.Pitch = 150, -50
+	r := newRenderer(b, Config{Material: world.Material, Options: Options{DarkCaves: true}})
+	v := newFarViewer(b, cam.Pos, 8, lod.Config[*voxel.Chunk]{Levels: 7, Source: world, Sink: r.Levels(), Budget: 16, Cost: voxel.Cost})
+	reportArrivals(b, r, func(int) func() {
+		cam.Pos.X += 4
+		tick := v.tick(cam.Pos)
+		return func() {
+			must(b, r.DrawLevels(cam, tick))
+			gl.Finish()
+		}
+	})
 }
 
 // BenchmarkDepth compares frames that write depth with the same frames without.

@@ -168,19 +168,24 @@ func (v *viewer) tick(pos streaming.Vec3) streaming.TickResult {
 	return v.Tick()
 }
 
-// settle ticks until Idle.
 func (v *viewer) settle(pos streaming.Vec3) streaming.GridInfo {
 	v.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
-		switch tick := v.tick(pos); {
-		case tick.Stats.State == streaming.Idle:
-			return tick.Grid
-		case tick.Stats.LoadedThisTick == 0:
+	tickUntilIdle(v.t, func() streaming.TickStats { return v.tick(pos).Stats })
+	return v.LastTick().Grid
+}
+
+func tickUntilIdle(t testing.TB, tick func() streaming.TickStats) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; {
+		switch stats := tick(); {
+		case stats.State == streaming.Idle:
+			return
+		case time.Now().After(deadline):
+			t.Fatalf("the stream never became idle: %+v", stats)
+		case stats.LoadedThisTick == 0:
 			time.Sleep(time.Millisecond)
 		}
 	}
-	v.t.Fatalf("the streamer never became idle: %+v", v.LastTick().Stats)
-	return streaming.GridInfo{}
 }
 
 func (v *viewer) resident(box streaming.Box) chunks {

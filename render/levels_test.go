@@ -1,9 +1,11 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"image"
+	"image/color"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -206,5 +208,57 @@ func TestLevelsRefuseWhatCannotBeDrawn(t *testing.T) {
 		if !errors.Is(c.got, c.want) || (c.want != nil && !strings.Contains(c.got.Error(), c.advice)) {
 			t.Errorf("got %v; want %v with %q", c.got, c.want, c.advice)
 		}
+	}
+}
+
+func TestShadowsCrossLevelsBothWays(t *testing.T) {
+	useGL(t)
+	// Fine ground to the west of x = 0 and coarse ground to the east, each with a tower.
+	shown := cut{{Level: 2, Pos: streaming.Coord{Y: -1}}: voxel.Uniform(1), {Pos: streaming.Coord{X: -1, Y: -1}}: voxel.Uniform(1)}
+	shown[lod.Key{Level: 2}] = chunks{}.fill(cell{10, 0, 0}, cell{12, 20, 2}, 1)[streaming.Coord{}]
+	shown[lod.Key{Pos: streaming.Coord{X: -1}}] = chunks{}.fill(cell{8, 0, 20}, cell{12, 32, 28}, 1)[streaming.Coord{}]
+	r := newRenderer(t, Config{Color: grey, Options: Options{NoFog: true}})
+	shown.showIn(r)
+	ground := func(x, z, sunX float64) uint8 {
+		light := DefaultLight()
+		light.Sun = streaming.Vec3{X: sunX, Y: 0.5}
+		must(t, r.SetLight(light))
+		cam := camera.Camera{Pos: streaming.Vec3{X: x, Y: 3, Z: z}, Pitch: -90}
+		return levelsPicture(t, r, cam, tickAround(cam.Pos, 1, 3), image.Pt(1, 1)).Pix[0]
+	}
+	if lit, shaded := ground(-9.5, 4.5, -1), ground(-9.5, 4.5, 1); shaded > lit-20 {
+		t.Errorf("the coarse tower's shadow takes fine ground from %d to %d", lit, shaded)
+	}
+	if lit, shaded := ground(9.5, 24.5, 1), ground(9.5, 24.5, -1); shaded > lit-20 {
+		t.Errorf("the fine tower's shadow takes coarse ground from %d to %d", lit, shaded)
+	}
+}
+
+func TestFogClosesAtTheHorizonAndHazeGrowsTowardsIt(t *testing.T) {
+	useGL(t)
+	const levels, horizon = 7, 2 * voxel.ChunkSize << 6
+	wide, ground := tickAround(streaming.Vec3{}, 4, levels), cut{}
+	for c := range wide.Grids[levels-1].Box.All() {
+		if c.Y == -1 {
+			ground[lod.Key{Level: levels - 1, Pos: c}] = voxel.Uniform(1)
+		}
+	}
+	r := newRenderer(t, Config{Color: func(voxel.Voxel) color.RGBA { return color.RGBA{} }})
+	ground.showIn(r)
+	narrow := tickAround(streaming.Vec3{}, 2, levels)
+	wide.Grids[levels-1].Reach = narrow.Grids[levels-1].Reach
+	cam := camera.Camera{Pos: streaming.Vec3{X: 0.1, Y: 100, Z: 0.1}, Yaw: -40, FOV: 20}
+	if !bytes.Equal(levelsPicture(t, r, cam, narrow, small).Pix, levelsPicture(t, r, cam, wide, small).Pix) {
+		t.Error("the edge of the view shows")
+	}
+	// The ground is black, so its blue is all from the air. At an eighth of the way fog alone would add less than 1.
+	last := 10
+	for _, distance := range []float64{horizon / 8, horizon / 4, horizon / 2, horizon} {
+		cam.LookAt(streaming.Vec3{Z: -distance})
+		blue := int(levelsPicture(t, r, cam, narrow, image.Pt(1, 1)).Pix[2])
+		if blue <= last {
+			t.Errorf("at %v the air adds %d, and nearer %d", distance, blue, last)
+		}
+		last = blue
 	}
 }

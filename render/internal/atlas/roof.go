@@ -100,14 +100,22 @@ func (r *Roof) raise(a *Atlas, chunk *record) {
 	if y0+voxel.ChunkSize<<level < -RoofReach*voxel.ChunkSize || (chunk.mixed == nil && a.kinds.of(chunk.fill) != Opaque) {
 		return
 	}
-	for z := max(z0, 0); z < min(z0+chunkTiles<<level, RoofSide); z++ {
-		for x := max(x0, 0); x < min(x0+chunkTiles<<level, RoofSide); x++ {
-			height := int64(voxel.ChunkSize)
-			if chunk.mixed != nil {
-				height = int64(a.cells[chunk.cell].ground[(z-z0)>>level][(x-x0)>>level])
-			}
-			if tile := &r.tiles[x+RoofSide*z]; height > 0 {
-				*tile = int16(min(max(y0+height<<level, int64(*tile)), math.MaxInt16))
+	from, to := max(x0, 0), min(x0+chunkTiles<<level, RoofSide)
+	lift := func(tiles []int16, height int64) {
+		top := int16(min(max(y0+height<<level, noRoof), math.MaxInt16))
+		for i, was := range tiles {
+			tiles[i] = max(was, top)
+		}
+	}
+	for z := max(z0, 0); z < min(z0+chunkTiles<<level, RoofSide) && from < to; z++ {
+		row := r.tiles[RoofSide*z:]
+		if chunk.mixed == nil {
+			lift(row[from:to], voxel.ChunkSize)
+			continue
+		}
+		for i, height := range a.cells[chunk.cell].ground[(z-z0)>>level] {
+			if lo, hi := max(x0+int64(i)<<level, from), min(x0+int64(i+1)<<level, to); height > 0 && lo < hi {
+				lift(row[lo:hi], int64(height))
 			}
 		}
 	}
