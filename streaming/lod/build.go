@@ -29,9 +29,10 @@ type builder[T any] struct {
 	codec  streaming.Codec[T]
 	fold   func(*T, T, Key)
 	ledger *ledger[T]
+	cache  *cache[T] // may be nil
 	bounds streaming.Box
 
-	// life is the context of the listing, which outlasts the load that begins it.
+	// life is for listing the store and writing the cache, which serve more than the load that does them.
 	life context.Context
 	// listed holds whether the store's chunks are in the ledger. Whoever lists them takes the value out meanwhile.
 	listed chan bool
@@ -41,6 +42,9 @@ func newBuilder[T any](life context.Context, c *Config[T], l *ledger[T], bounds 
 	b := &builder[T]{
 		source: c.Source, store: c.Store, codec: c.Codec, fold: c.Fold, ledger: l, bounds: bounds,
 		life: life, listed: make(chan bool, 1),
+	}
+	if c.Cache != nil {
+		b.cache = &cache[T]{records: c.Cache, store: c.Store, codec: c.Codec, ledger: l}
 	}
 	b.listed <- c.Store == nil
 	return b
@@ -79,7 +83,9 @@ func (b *builder[T]) generate(ctx context.Context, k Key) (r built[T], err error
 	if err := b.list(ctx); err != nil {
 		return r, fmt.Errorf("list the edited chunks: %w", err)
 	}
-	return b.coarse(ctx, k)
+	var toCache []streaming.Record
+	defer b.cache.write(b.life, &toCache)
+	return b.coarse(ctx, k, &toCache)
 }
 
 // list puts the store's chunks in the ledger, unless that has been done.
@@ -107,26 +113,33 @@ func (b *builder[T]) list(ctx context.Context) error {
 }
 
 // coarse builds a chunk above level 0. It holds one chunk of each level at a time.
-func (b *builder[T]) coarse(ctx context.Context, k Key) (r built[T], err error) {
+func (b *builder[T]) coarse(ctx context.Context, k Key, toCache *[]streaming.Record) (r built[T], err error) {
+	cached, hit, entry := b.cache.find(ctx, k)
+	if hit {
+		return built[T]{data: cached}, nil
+	}
 	if r.data, err = b.source.LoadLevel(ctx, k); err != nil {
 		return r, err
 	}
-	for child := range childrenIn(k, b.ledger.octants(k)) {
+	for child := range childrenIn(k, b.ledger.below(k).octants) {
 		if err := ctx.Err(); err != nil {
 			return r, err
 		}
 		// A real failure is the one to report, rather than a wait.
-		if err := b.foldIn(ctx, &r.data, child); r.lacking == nil || errors.Is(r.lacking, ErrNotReady) {
+		if err := b.foldIn(ctx, &r.data, child, toCache); r.lacking == nil || errors.Is(r.lacking, ErrNotReady) {
 			r.lacking = cmp.Or(err, r.lacking)
 		}
+	}
+	if r.lacking == nil {
+		b.cache.add(b.life, toCache, entry, r.data)
 	}
 	return r, nil
 }
 
 // foldIn folds into parent as much as can be had of a child, and says what is lacking.
-func (b *builder[T]) foldIn(ctx context.Context, parent *T, k Key) error {
+func (b *builder[T]) foldIn(ctx context.Context, parent *T, k Key, toCache *[]streaming.Record) error {
 	if k.Level > 0 {
-		child, err := b.coarse(ctx, k)
+		child, err := b.coarse(ctx, k, toCache)
 		if err != nil {
 			return fmt.Errorf("the edits in %v are left out: %w", k, err)
 		}

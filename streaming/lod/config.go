@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -61,6 +62,11 @@ type Config[T any] struct {
 	Store streaming.Store
 	// Codec is needed with a Store.
 	Codec streaming.Codec[T]
+	// Cache, if set, keeps coarse chunks that hold many edited ones, which otherwise are
+	// folded afresh at each load. It needs a Store, and must be apart from it, such as
+	// db.Layer("lod"). It only saves time: it can be lost, stale or failing. Workers then
+	// call Codec.Encode too, one at a time. Take a new one when Source or Fold changes.
+	Cache streaming.Store
 	// AutosaveTicks is how often edited chunks are saved. The default is 300.
 	AutosaveTicks int
 	// MaxUnsaved is the number of unsaved chunks at which new loads wait for a Store
@@ -92,7 +98,11 @@ func (c Config[T]) checked() (Config[T], error) {
 	setDefault("AutosaveTicks", &c.AutosaveTicks, 300, maxTicks)
 	setDefault("MaxUnsaved", &c.MaxUnsaved, 4096, math.MaxInt32)
 	c.Weights = cmp.Or(c.Weights, streaming.DefaultWeights())
-	return c, cmp.Or(problem, c.checkParts(), c.Weights.Validate())
+	problem = cmp.Or(problem, c.checkParts(), c.Weights.Validate())
+	if c.Cache != nil {
+		c.Codec = &sharedCodec[T]{Codec: c.Codec}
+	}
+	return c, problem
 }
 
 func (c *Config[T]) checkParts() error {
@@ -103,8 +113,12 @@ func (c *Config[T]) checkParts() error {
 		problem = "Source is nil"
 	case c.TimeBudget < 0:
 		problem = "TimeBudget is negative"
+	case c.Cache != nil && c.Store == nil:
+		problem = "Cache needs a Store"
 	case c.Store == nil:
 		return nil
+	case reflect.ValueOf(c.Store).Comparable() && c.Store == c.Cache:
+		problem = `Cache must be apart from the Store; use a layer, such as db.Layer("lod")`
 	case c.Codec == nil:
 		problem = "Store needs a Codec"
 	case c.Levels > 1 && c.Fold == nil:

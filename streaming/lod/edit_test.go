@@ -63,8 +63,11 @@ func (d *disk) List(ctx context.Context) iter.Seq2[coord, error] {
 // saveMark writes a base chunk straight to a store.
 func saveMark(t testing.TB, s streaming.Store, c coord, mark int) {
 	t.Helper()
-	data := must(plotCodec{}.Encode(&plot{lod.Key{Pos: c}, map[coord]int{c: mark}}))
-	ok(t, s.Save(t.Context(), []streaming.Record{{Pos: c, Data: data}}))
+	ok(t, s.Save(t.Context(), markRecord(c, mark)))
+}
+
+func markRecord(c coord, mark int) []streaming.Record {
+	return []streaming.Record{{Pos: c, Data: must(plotCodec{}.Encode(&plot{lod.Key{Pos: c}, map[coord]int{c: mark}}))}}
 }
 
 // afar is where the origin is shown at level 4 with a radius of 2 on columns.

@@ -14,14 +14,22 @@ type ledger[T any] struct {
 	top uint8
 
 	mu      sync.RWMutex
-	coarse  map[Key]uint8 // for each ancestor of an edited chunk, a bit for each octant that holds one
+	coarse  map[Key]editsBelow // for each ancestor of an edited chunk
 	unsaved map[streaming.Coord]T
 
 	locks int // how often the pyramid's goroutine holds mu, since an edit may make another
 }
 
+// editsBelow describes the edited chunks that a coarse chunk holds.
+type editsBelow struct {
+	octants uint8   // a bit for each child that is edited or holds an edited chunk
+	edited  int     // how many there are
+	version uint64  // rises with each edit
+	digest  *digest // if the cache has worked it out since
+}
+
 func newLedger[T any](top uint8) *ledger[T] {
-	return &ledger[T]{top: top, coarse: map[Key]uint8{}, unsaved: map[streaming.Coord]T{}}
+	return &ledger[T]{top: top, coarse: map[Key]editsBelow{}, unsaved: map[streaming.Coord]T{}}
 }
 
 // octantBit returns the bit that stands for k among its siblings.
@@ -83,8 +91,13 @@ func (l *ledger[T]) held(c streaming.Coord) (T, bool) {
 
 // mark needs the lock.
 func (l *ledger[T]) mark(c streaming.Coord) {
-	for k := (Key{Pos: c}); k.Level < l.top; k = k.Parent() {
-		l.coarse[k.Parent()] |= octantBit(k)
+	k, added := Key{Pos: c}, 0
+	if l.coarse[k.Parent()].octants&octantBit(k) == 0 {
+		added = 1
+	}
+	for ; k.Level < l.top; k = k.Parent() {
+		was := l.coarse[k.Parent()]
+		l.coarse[k.Parent()] = editsBelow{octants: was.octants | octantBit(k), edited: was.edited + added, version: was.version + 1}
 	}
 }
 
@@ -97,11 +110,22 @@ func (l *ledger[T]) found(c streaming.Coord) {
 	l.mark(c)
 }
 
-// octants returns a bit for each child of k that is edited or holds an edited chunk.
-func (l *ledger[T]) octants(k Key) uint8 {
+func (l *ledger[T]) below(k Key) editsBelow {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.coarse[k]
+}
+
+// remember keeps the digest of a version, and reports whether that is still the latest.
+func (l *ledger[T]) remember(k Key, version uint64, sum *digest) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	below := l.coarse[k]
+	if below.version == version {
+		below.digest = sum
+		l.coarse[k] = below
+	}
+	return below.version == version
 }
 
 // withUnsaved calls read with a chunk's content if it is unsaved, and reports

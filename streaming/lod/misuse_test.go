@@ -41,6 +41,8 @@ func TestABadConfigIsRefusedWithItsCause(t *testing.T) {
 		"chunk size":      {Grid: streaming.Grid{ChunkSize: vec{X: math.MaxFloat64}}, Levels: 2},
 		"hold no chunk":   {Grid: streaming.Grid{Bounds: &streaming.Box{Min: coord{X: 1}}}},
 		"distance weight": {Weights: streaming.PriorityWeights{Distance: -1}},
+		"needs a Store":   {Cache: saved},
+		"must be apart":   {Store: saved, Cache: saved, Codec: plotCodec{}},
 		"needs a Codec":   {Store: saved},
 		"needs a Fold":    {Store: saved, Codec: plotCodec{}, Levels: 2},
 		"the List method": {Store: struct{ streaming.Store }{saved}, Codec: plotCodec{}, Levels: 2, Fold: foldPlot},

@@ -111,9 +111,25 @@ func newGame(seed uint64, grid streaming.Grid, editing bool) *game {
 	}
 	if editing && g.IntN(4) > 0 {
 		g.config.Store, g.config.Codec = new(store.Memory), plotCodec{}
+		if g.IntN(2) == 0 {
+			g.config.Cache = new(store.Memory)
+			g.settleEarlier()
+		}
 	}
 	g.start()
 	return g
+}
+
+// settleEarlier fills the store with enough edits for the cache to be used.
+func (g *game) settleEarlier() {
+	m := newModel(g.config.Grid, 1)
+	for range 300 {
+		if k := (lod.Key{Pos: g.config.Grid.ChunkAt(g.place(vec{}, 6))}); m.exists(k) {
+			g.edits++
+			g.marks[k.Pos] = g.edits
+			_ = g.config.Store.Save(context.Background(), markRecord(k.Pos, g.edits)) // Memory takes all
+		}
+	}
 }
 
 func (g *game) start() {

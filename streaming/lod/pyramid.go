@@ -14,7 +14,7 @@ import (
 // Pyramid keeps chunks of every level in memory around its loaders, and says which
 // of them to show. Make one with [New].
 //
-// It belongs to one goroutine. Only the Source, the Store, Codec.Decode and Fold run elsewhere.
+// It belongs to one goroutine. Only the Source, the stores, the Codec and Fold run elsewhere.
 type Pyramid[T any] struct {
 	config Config[T]
 
