@@ -1,0 +1,53 @@
+package lod_test
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chunkstream/chunkstream/internal/bench"
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
+)
+
+// BenchmarkTick times the pyramid's own work, with a source that costs nothing: seven
+// levels of radius 8 in 3D, and a budget of 256.
+func BenchmarkTick(b *testing.B) {
+	heap := func() float64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return float64(m.HeapAlloc)
+	}
+	before := heap()
+	p := must(lod.New(lod.Config[int32]{
+		Levels: 7, Budget: 256, Source: lod.SourceFunc[int32](func(context.Context, lod.Key) (int32, error) { return 0, nil }),
+	}))
+	defer p.Close()
+	view := streaming.View{Forward: vec{X: 1}, FOV: 60}
+	id := must(p.Add(loader{Radius: 8, UnloadRadius: 9, View: view}))
+	chunks := rest(b, p).Stats.TotalLoaded
+	b.ReportMetric((heap()-before)/float64(chunks), "bytes/chunk")
+
+	fly := func(ticks int, step float64) (micros []float64) {
+		for tick := range ticks {
+			start := time.Now()
+			ok(b, p.Move(id, vec{X: step * float64(tick)}))
+			p.Tick()
+			micros = append(micros, float64(time.Since(start))/1000)
+		}
+		slices.Sort(micros)
+		return micros
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(bench.Median(fly(1000, 0)), "idle-µs")
+	flight, sum := fly(3000, 3.4), 0.0 // the tour's mean speed
+	for _, micros := range flight {
+		sum += micros
+	}
+	b.ReportMetric(sum/float64(len(flight)), "flying-mean-µs")
+	b.ReportMetric(flight[len(flight)*99/100], "flying-p99-µs")
+	b.ReportMetric(bench.Median(fly(21, 1e5)), "teleport-µs")
+}
