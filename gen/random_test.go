@@ -3,6 +3,9 @@ package gen
 import (
 	"encoding/json"
 	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
 	"math/rand"
 	"path/filepath"
 	"regexp"
@@ -229,13 +232,20 @@ func TestRandomValidSchemasCompile(t *testing.T) {
 	}, drafts))
 	properties.TestingRun(t)
 
-	t.Run("under go vet", func(t *testing.T) { command(t, dir, "go", "vet", "./...") })
-	t.Run("under tsc", func(t *testing.T) { tsc(t, dir, "es2020") })
+	t.Run("under go vet", func(t *testing.T) {
+		t.Parallel()
+		command(t, dir, "go", "vet", "./...")
+	})
+	t.Run("under tsc", func(t *testing.T) {
+		t.Parallel()
+		tsc(t, dir, "es2020")
+	})
 }
 
 func TestEnumsCompileFromAPackageOfAnyName(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, "names")
+	checker := typeChecker{"example.com/names/", dir, token.NewFileSet(), importer.Default(), map[string]*types.Package{}}
 	for _, folder := range strings.Fields("t row id last 2row init main any max clear string slices iter json errors v2 my-enums 3d e key x entry bits rand i0") {
 		pkg := strings.NewReplacer("-", "_", "3", "x", "2r", "r", "main", "kinds").Replace(folder)
 		mustGenerate(t, filepath.Join(dir, "with-"+folder, "s.yaml"), fmt.Sprintf(`version: 1
@@ -244,8 +254,10 @@ enums: [{name: team, values: [red]}]
 events: [{name: hit, fields: [&f {name: x, type: "[2]team"}, {name: err, type: error}]}]
 tables: [{name: a, payload: true, columns: [*f]}, {name: b, layout: stable, columns: [*f, {name: s, type: "[]team"}, {name: k, type: team, key: true}]}]
 stats: [{name: lead, type: team}]`, folder, pkg))
+		if _, err := checker.Import("example.com/names/with-" + folder + "/game"); err != nil {
+			t.Errorf("enums in %s: %v", folder, err)
+		}
 	}
-	command(t, dir, "go", "vet", "./...")
 }
 
 func TestTablesWithTheirOwnEnumsNeedNotImportTheirImporter(t *testing.T) {

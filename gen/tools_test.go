@@ -1,6 +1,11 @@
 package gen
 
 import (
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,6 +73,36 @@ func command(t *testing.T, dir, name string, args ...string) string {
 		t.Fatalf("%s: %v\n%s", filepath.Base(name), err, out)
 	}
 	return string(out)
+}
+
+// typeChecker checks the packages of a module as they are imported. For many
+// small packages, that costs a fraction of what starting the compiler does.
+type typeChecker struct {
+	prefix, dir string
+	files       *token.FileSet
+	standard    types.Importer
+	done        map[string]*types.Package
+}
+
+func (c typeChecker) Import(path string) (_ *types.Package, err error) {
+	below, ours := strings.CutPrefix(path, c.prefix)
+	if !ours {
+		return c.standard.Import(path)
+	} else if c.done[path] != nil {
+		return c.done[path], nil
+	}
+	names, _ := filepath.Glob(filepath.Join(c.dir, below, "*.go"))
+	if len(names) == 0 {
+		return nil, errors.New("no files in " + below)
+	}
+	files := make([]*ast.File, len(names))
+	for i, name := range names {
+		if files[i], err = parser.ParseFile(c.files, name, nil, parser.SkipObjectResolution); err != nil {
+			return nil, err
+		}
+	}
+	c.done[path], err = (&types.Config{Importer: c, GoVersion: "go1.23"}).Check(path, c.files, files, nil)
+	return c.done[path], err
 }
 
 // nodeTool finds a tool that npm ci installs in web.

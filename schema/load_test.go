@@ -108,7 +108,7 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{"stats: [{name: a, type: bool, aggregate: sum}]", `has no sum`},
 		{"stats: [{name: a, type: bool, kind: counter}]", `cannot be a counter`},
 		{"stats: [{name: a, type: int, kind: counter, aggregate: sum}]", `a counter is already a total`},
-		{"stats: [{name: a, type: int, kind: guage}]", `unknown kind "guage"; did you mean "gauge"?`},
+		{"stats: [{name: a, type: int, kind: countr}]", `unknown kind "countr"; did you mean "counter"?`},
 		{"events: [{name: loop, fields: [{name: x, type: loop}]}]", `unknown type "loop"`},
 		{"events: [{name: hit}]\ntables: [{name: a, columns: [{name: x, type: hit}]}]", `unknown type "hit"`},
 		{"types: [{name: a, go: A}]", `a type needs "ts" or "ts_import"`},

@@ -119,7 +119,7 @@ type Stat struct {
 	Aggregate string // latest, mean, max or sum
 	Kind      string // gauge or counter
 	Overlay   bool
-	From string // a field of a hand-written struct that it is copied from: Tick.Pos.X
+	From      string // a field of a hand-written struct that it is copied from: Tick.Pos.X
 }
 
 // Type is the type of a field or a stat. Exactly one of Builtin, Enum, Extern,
