@@ -311,11 +311,14 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 			mirror := addScaled(o.sky(away, 0), wide(o.light.Disc), 3*sun*smoothstep(0.985, 1, dot(away, o.sun())))
 			cover(o.fogged(mirror, dir, at.t), func(int) float64 { return 0.03 + 0.45*math.Pow(1-math.Abs(dir[at.axis]), 4) })
 		}
-		albedo := o.albedo(at)
-		for i := range clarity {
-			clarity[i] = math.Pow(float64(m.Transparency), 2-(albedo[i]+0.004)/(max(albedo[0], albedo[1], albedo[2])+0.004))
+		albedo, passes := o.albedo(at), float64(m.Transparency)
+		if at.axis < 0 {
+			passes = math.Cbrt(passes)
 		}
-		body, murk = next, at.t-7/math.Log2(float64(m.Transparency))
+		for i := range clarity {
+			clarity[i] = math.Pow(passes, 2-(albedo[i]+0.004)/(max(albedo[0], albedo[1], albedo[2])+0.004))
+		}
+		body, murk = next, at.t-7/math.Log2(passes)
 	}
 	if crossTo(min(end, murk)); murk < end {
 		cover(fill, whole)

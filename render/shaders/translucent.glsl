@@ -6,6 +6,9 @@ const int AIR = 0, LIQUID = 1, OPAQUE = -1;
 // A ray ends in a body once that has halved its light so many times.
 const float MURK = 7.0;
 
+// The body that holds the eye fades this much as fast. Water that looks deep from above would blind a diver.
+const float DIVER = 1.0 / 3.0;
+
 // The second word of a texel. The top half is the shape: 0 for what is invisible.
 const uint FADE = 0x7fffu, IS_LIQUID = 0x8000u, CUBE = 0x8080u;
 
@@ -91,7 +94,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		seen.t = stopped ? t : NOWHERE;
 
 		// The material's strongest colour gets through as it says, and the others fade up to twice as fast.
-		float fade = uintBitsToFloat((texel.g & FADE) << 16);
+		float fade = uintBitsToFloat((texel.g & FADE) << 16) * (within ? DIVER : 1.0);
 		density = fade * (2.0 - (albedo + 0.004) / (max(max(albedo.r, albedo.g), albedo.b) + 0.004));
 		stop = min(end, t + MURK / max(fade, 1e-12));
 		fill = color;
