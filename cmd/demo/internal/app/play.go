@@ -22,7 +22,7 @@ const (
 	// restTime is the length of a frame in which nothing is drawn.
 	restTime = time.Second / 60
 
-	buildingHorizon = "Building the horizon"
+	buildingHorizon = "Preparing the horizon"
 )
 
 // player is the state of the window's loop.

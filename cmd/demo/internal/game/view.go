@@ -64,6 +64,8 @@ func chooseView(c Config) view {
 	v.radius, v.levels = v.reach(c)
 	if c.Camera == nil && v.focus.Object {
 		v.start = v.inRange(v.start)
+	} else if c.Camera == nil && v.horizon() >= farDistance && v.levels > 1 {
+		v.start.Pitch = max(v.start.Pitch, -15) // to have the horizon in the picture
 	}
 	return v
 }
