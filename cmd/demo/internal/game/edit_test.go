@@ -98,9 +98,9 @@ func TestHoleSurvivesAFlightOutOfRangeAndARestart(t *testing.T) {
 }
 
 // brokenSave returns a game with one hole in its save file, and a second that the file will not take.
-func brokenSave(t *testing.T) (*Game, Config) {
+func brokenSave(t *testing.T, levels int) (*Game, Config) {
 	t.Helper()
-	c := overCorner()
+	c := overFlatland(levels, 20.5)
 	c.Save = filepath.Join(t.TempDir(), "edits")
 	g := settle(t, start(t, c))
 	press(g, Dig)
@@ -123,7 +123,14 @@ func setTempDir(t *testing.T, dir string) {
 }
 
 func TestCloseRescuesEditsThatTheSaveFileWillNotTake(t *testing.T) {
-	g, c := brokenSave(t)
+	for _, levels := range []int{1, 3} {
+		checkRescue(t, levels)
+	}
+}
+
+func checkRescue(t *testing.T, levels int) {
+	t.Helper()
+	g, c := brokenSave(t, levels)
 	setTempDir(t, t.TempDir())
 	err := g.Close()
 	if err == nil {
@@ -136,12 +143,12 @@ func TestCloseRescuesEditsThatTheSaveFileWillNotTake(t *testing.T) {
 	c.Save = where[1]
 	g = settle(t, start(t, c))
 	if voxelAt(t, g, 0, -1, 0) != 0 || voxelAt(t, g, 48, -1, 0) != 0 {
-		t.Error("a hole is missing from the copy")
+		t.Errorf("%d levels: a hole is missing from the copy", levels)
 	}
 }
 
 func TestCloseSaysSoWhenEditsAreLost(t *testing.T) {
-	g, _ := brokenSave(t)
+	g, _ := brokenSave(t, 1)
 	setTempDir(t, filepath.Join(t.TempDir(), "missing"))
 	if err := g.Close(); err == nil || !strings.Contains(err.Error(), "the latest edits are lost") {
 		t.Errorf("got %v", err)

@@ -1,6 +1,8 @@
 package game
 
 import (
+	"context"
+	"errors"
 	"math"
 	"path/filepath"
 	"strings"
@@ -114,5 +116,48 @@ func TestColumnsThatAreLeftOutAreCountedWithTheirReason(t *testing.T) {
 	}
 	if hold(g, Input{}, 1); remarksOf(g) != "" {
 		t.Error("the remark came again")
+	}
+}
+
+func TestSettleNamesFailingChunksAtEveryLevel(t *testing.T) {
+	t.Parallel()
+	broken := errors.New("bad sector")
+	fault := func(c streaming.Coord) error {
+		if c == (streaming.Coord{X: 1, Y: -1}) {
+			return broken
+		}
+		return nil
+	}
+	bounds := &streaming.Box{Min: streaming.Coord{X: -4, Y: -1, Z: -4}, Max: streaming.Coord{X: 4, Z: 4}}
+	for want, w := range map[string]world.World{
+		"3 chunks keep failing to load: (1, -1, 0), (1, -1, 0) of level 1, (1, -1, 0) of level 2;": &flatland{plain{fault: fault}},
+		"(1, -1, 0)": &plain{fault: fault, bounds: bounds}, // its coarse chunks are reduced from the fine ones
+	} {
+		c := overFlatland(3, 20)
+		c.World = w
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		if err := start(t, c).Settle(ctx, func(Tick) {}); !errors.Is(err, broken) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		cancel()
+	}
+}
+
+func TestPauseWeightsAndFlightsWorkWithLevels(t *testing.T) {
+	t.Parallel()
+	c := overFlatland(3, 20)
+	c.Weights = &streaming.PriorityWeights{Direction: 2}
+	g := start(t, c)
+	if s := press(g, TogglePause).Stats; s.Reason != streaming.StallPaused || g.Pyramid.Weights() != *c.Weights {
+		t.Errorf("paused: %+v, with the weights %+v", s, g.Pyramid.Weights())
+	}
+	press(g, TogglePause)
+	takeOff(g, FlyFar)
+	if settle(t, g); g.Camera.Pos.Z > 1-farDistance {
+		t.Errorf("F led to %v", g.Camera.Pos)
+	}
+	takeOff(g, FlyHome)
+	if settle(t, g); g.Camera != *c.Camera {
+		t.Errorf("R led to %v", g.Camera.Pos)
 	}
 }
