@@ -19,7 +19,6 @@ const defaultHour = 9.5
 // start makes the renderer, and a game that feeds it.
 func (a *app) start(w world.Described) (err error) {
 	a.Game.World, a.Game.Aspect = w, float64(a.Size.X)/float64(a.Size.Y)
-	levelsGiven := a.Game.Levels != 0
 	config := render.Config{
 		Bounds:  a.Game.ChooseView(),
 		Options: render.Options{Scale: cmp.Or(a.RenderScale, 1), TintLevels: a.Tint, DarkCaves: !a.Plain},
@@ -31,10 +30,6 @@ func (a *app) start(w world.Described) (err error) {
 	}
 	if a.renderer, err = render.New(config); err != nil {
 		return err
-	}
-	// A long -radius gets fewer levels than the default, rather than a refusal.
-	for !levelsGiven && a.Game.Levels > 1 && !a.fits(*a.Game.Radius) {
-		a.Game.Levels--
 	}
 	if a.Game.Levels == 1 {
 		a.Game.Sink = a.renderer

@@ -21,7 +21,8 @@ const (
 	clearShare = 0.6
 	// A default radius stays within these, whatever the scene.
 	maxDefaultRadius, maxDefaultChunks = 160, 100_000
-	maxDefaultLevels                   = 10
+	// The default levels have at most this many columns of chunks in all, which is twice those of terrain's.
+	maxDefaultColumns = 4096
 	// buildMargin is how many chunks one can build beyond a world's bounds.
 	buildMargin = 1
 	// flightSlots holds the four boxes of 27 chunks that a flight asks for.
@@ -78,26 +79,26 @@ func (v view) reach(c Config) (radius, levels int) {
 	} else if v.focus.Object {
 		single = v.coveringRadius()
 	}
-	switch {
-	case c.Levels != 0:
-		levels = c.Levels
-	case c.Modular || single == 0:
-		levels = 1
-	case v.focus.Object && c.Radius != nil && world.Levels(c.World, single) == 1:
-		levels = 1
-	case v.focus.Object && float64(single*voxel.ChunkSize) >= v.farthest():
-		levels = 1
-	case v.focus.Object:
-		for levels = 2; levels < maxDefaultLevels && float64(layered*voxel.ChunkSize<<(levels-1))*clearShare < v.farthest(); {
-			levels++
-		}
-	default:
-		levels = world.Levels(c.World, layered)
+	if levels = c.Levels; levels == 0 && !c.Modular && layered > 0 {
+		// A long radius makes every level costly, so it gets fewer of them.
+		side := 2*layered + 1
+		levels = min(v.levelsNeeded(c.World, single, layered), maxDefaultColumns/(side*side))
 	}
-	if levels == 1 {
+	if levels <= 1 {
 		return single, 1
 	}
 	return layered, levels
+}
+
+// levelsNeeded returns the levels that show all of a world, given the radius for one level and that for several.
+func (v view) levelsNeeded(w world.World, single, layered int) int {
+	if !v.focus.Object {
+		return world.Levels(w, layered)
+	}
+	if world.Levels(w, single) == 1 && single <= layered || float64(single*voxel.ChunkSize) >= v.farthest() {
+		return 1
+	}
+	return max(int(math.Ceil(math.Log2(v.farthest()/clearShare/float64(layered*voxel.ChunkSize))))+1, 2)
 }
 
 // horizon is how far the coarsest level reaches, in voxels.
