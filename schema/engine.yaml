@@ -80,11 +80,12 @@ enums:
       - { name: load_failed, description: means that a load failed. It will be retried while the chunk is wanted. }
 
   - name: feed_kind
-    description: says which way a chunk crossed the edge of one loader's view.
+    description: says what happened to a chunk in one loader's view.
     prefix: ""
     values:
       - { name: entered, description: means that the chunk came within the loader's Radius. }
       - { name: left, description: "means that the chunk passed the loader's UnloadRadius, or the loader was removed." }
+      - { name: updated, description: means that a chunk that had entered has changed. Only an Outbox gives it. }
 
 events:
   - name: load_chunk
@@ -133,35 +134,15 @@ tables:
     columns:
       - { name: pos, type: "[3]float64", description: is the position last given. }
       - { name: chunk, type: "[3]int32", description: is the chunk of that position. }
-      - { name: order, type: uint64, description: "counts from 1 in the order of adding." }
       - { name: changed, type: bool, description: is set while the row waits for the next update. }
       - { name: placed, type: bool, description: is set from the loader's first update on. }
 
-  - name: wants
-    description: "holds what asks a streamer for chunks: loaders, hints and predicted points."
+  - name: strips
+    description: "holds the chunks that a streamer has in memory. A row is 64 neighbours, and its payload is their content."
     layout: stable
     payload: true
     columns:
-      - { name: low, type: "[3]int32", description: is the lowest corner of all that it asks for. }
-      - { name: high, type: "[3]int32", description: is the highest corner. }
-      - { name: heap_place, type: int32, description: "is its place in the queue's heap plus one, or 0 when it has nothing to load." }
-
-  - name: chunks
-    description: holds the chunks that a streamer is loading or keeps.
-    layout: stable
-    payload: true
-    columns:
-      - { name: x, type: int32, description: is part of the coordinate. }
-      - { name: y, type: int32, description: is part of the coordinate. }
-      - { name: z, type: int32, description: is part of the coordinate. }
-      - { name: state, type: uint8, description: is a streaming.Residency. }
-      - { name: class, type: uint8, description: is a streaming.Class. }
-      - { name: score, type: float32, description: ranks wanted chunks for eviction. }
-      - { name: slot, type: int32, description: is the slot of a resident chunk. }
-      - { name: last_wanted, type: uint32, description: is the tick at which the chunk became trailing or cached. }
-      - { name: retry_at, type: uint32, description: is the tick from which a failed chunk may load again. }
-      - { name: dirty, type: bool, description: is set while an edit is not yet encoded. }
-      - { name: unsaved, type: bool, description: is set while an edit is not yet in the store. }
+      - { name: slot, type: "[64]int32", description: is the slot of each that is resident. }
 
 # Indexes are pinned in engine.lock: append, never insert. A stat with no "from"
 # is set by a line in streaming/stats.go.

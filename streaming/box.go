@@ -1,8 +1,9 @@
 package streaming
 
 import (
-	"fmt"
 	"iter"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Coord is the position of a chunk, counted in chunks.
@@ -13,20 +14,7 @@ type Coord struct {
 }
 
 // String formats the coordinate as "(2, 0, -1)".
-func (c Coord) String() string { return fmt.Sprintf("(%d, %d, %d)", c.X, c.Y, c.Z) }
-
-func (c Coord) vec() Vec3 { return Vec3{float64(c.X), float64(c.Y), float64(c.Z)} }
-
-// less orders coordinates by X, then Y, then Z.
-func (c Coord) less(d Coord) bool {
-	if c.X != d.X {
-		return c.X < d.X
-	}
-	if c.Y != d.Y {
-		return c.Y < d.Y
-	}
-	return c.Z < d.Z
-}
+func (c Coord) String() string { return space.Coord(c).String() }
 
 // Box is the chunks from Min to Max, both included. It is empty when Min
 // exceeds Max on any axis; the zero Box holds the one chunk at the origin.
@@ -35,87 +23,30 @@ type Box struct {
 	Max Coord `json:"max"`
 }
 
-var noBox = Box{Max: Coord{-1, -1, -1}}
-
 // Empty reports whether the box holds no chunk.
-func (b Box) Empty() bool { return b.Min.X > b.Max.X || b.Min.Y > b.Max.Y || b.Min.Z > b.Max.Z }
+func (b Box) Empty() bool { return b.inner().Empty() }
 
 // Contains reports whether c is in the box.
-func (b Box) Contains(c Coord) bool {
-	return b.Min.X <= c.X && c.X <= b.Max.X &&
-		b.Min.Y <= c.Y && c.Y <= b.Max.Y &&
-		b.Min.Z <= c.Z && c.Z <= b.Max.Z
-}
+func (b Box) Contains(c Coord) bool { return b.inner().Contains(space.Coord(c)) }
 
 // Size returns the number of chunks along each axis, all zero for an empty box.
-func (b Box) Size() (x, y, z int) {
-	if b.Empty() {
-		return 0, 0, 0
-	}
-	return int(b.Max.X) - int(b.Min.X) + 1, int(b.Max.Y) - int(b.Min.Y) + 1, int(b.Max.Z) - int(b.Min.Z) + 1
-}
+func (b Box) Size() (x, y, z int) { return b.inner().Size() }
 
 // Intersect returns the chunks that are in both boxes.
-func (b Box) Intersect(o Box) Box {
-	return Box{
-		Min: Coord{max(b.Min.X, o.Min.X), max(b.Min.Y, o.Min.Y), max(b.Min.Z, o.Min.Z)},
-		Max: Coord{min(b.Max.X, o.Max.X), min(b.Max.Y, o.Max.Y), min(b.Max.Z, o.Max.Z)},
-	}
-}
+func (b Box) Intersect(o Box) Box { return boxOf(b.inner().Intersect(o.inner())) }
 
 // All yields every chunk of the box, X changing fastest and Z slowest.
 func (b Box) All() iter.Seq[Coord] {
 	return func(yield func(Coord) bool) {
-		if b.Empty() {
-			return
-		}
-		// 64-bit counters, so that a box that ends at MaxInt32 ends.
-		for z := int64(b.Min.Z); z <= int64(b.Max.Z); z++ {
-			for y := int64(b.Min.Y); y <= int64(b.Max.Y); y++ {
-				for x := int64(b.Min.X); x <= int64(b.Max.X); x++ {
-					if !yield(Coord{int32(x), int32(y), int32(z)}) {
-						return
-					}
-				}
+		for c := range b.inner().All() {
+			if !yield(Coord(c)) {
+				return
 			}
 		}
 	}
 }
 
-func (b Box) count() int {
-	x, y, z := b.Size()
-	return x * y * z
-}
+// inner and boxOf convert to and from the box of the internal parts.
+func (b Box) inner() space.Box { return space.Box{Min: space.Coord(b.Min), Max: space.Coord(b.Max)} }
 
-// minus returns the chunks of b outside o as up to six disjoint boxes, stored in buf.
-func (b Box) minus(o Box, buf *[6]Box) []Box {
-	out := buf[:0]
-	if b.Empty() {
-		return out
-	}
-	in := b.Intersect(o)
-	if in.Empty() {
-		return append(out, b)
-	}
-	if b.Min.X < in.Min.X {
-		out = append(out, Box{b.Min, Coord{in.Min.X - 1, b.Max.Y, b.Max.Z}})
-	}
-	if b.Max.X > in.Max.X {
-		out = append(out, Box{Coord{in.Max.X + 1, b.Min.Y, b.Min.Z}, b.Max})
-	}
-	b.Min.X, b.Max.X = in.Min.X, in.Max.X
-	if b.Min.Y < in.Min.Y {
-		out = append(out, Box{b.Min, Coord{b.Max.X, in.Min.Y - 1, b.Max.Z}})
-	}
-	if b.Max.Y > in.Max.Y {
-		out = append(out, Box{Coord{b.Min.X, in.Max.Y + 1, b.Min.Z}, b.Max})
-	}
-	b.Min.Y, b.Max.Y = in.Min.Y, in.Max.Y
-	if b.Min.Z < in.Min.Z {
-		out = append(out, Box{b.Min, Coord{b.Max.X, b.Max.Y, in.Min.Z - 1}})
-	}
-	if b.Max.Z > in.Max.Z {
-		out = append(out, Box{Coord{b.Min.X, b.Min.Y, in.Max.Z + 1}, b.Max})
-	}
-	return out
-}
+func boxOf(b space.Box) Box { return Box{Coord(b.Min), Coord(b.Max)} }

@@ -3,6 +3,11 @@ package streaming
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 const (
@@ -23,15 +28,22 @@ type Config[T any] struct {
 	// Cost, if set, says how much of the budget a chunk spends, in place of 1.
 	// Even at no cost, a tick handles at most 16 × Budget chunks.
 	Cost func(T) float64
-	// Workers is the number of goroutines that load. With 0, Tick itself
-	// loads and waits for the source and the store, and every run is the same.
+	// TimeBudget, if not 0, is how long a tick may take. It starts no further work once
+	// it has used that long, and what it overspends is taken from the next ticks.
+	TimeBudget time.Duration
+	// Workers is the number of goroutines that call the Source. With a Store, as many
+	// again read that. With 0, Tick itself loads and waits for the source and the
+	// store, and without a TimeBudget every run is the same.
 	Workers int
 	// MaxInFlight bounds the loads that have started and not been taken in. It
 	// is never below Workers or Budget. The default is twice the larger of the
-	// two, or with a Cost 16 × Budget if that is more.
+	// two, or with a Cost 16 × Budget if that is more. Fetch, Invalidate and Pregenerate
+	// together may have as many again.
 	MaxInFlight int
 	// Slots says how many chunks may be resident, and where. The default is Unbounded(1024).
 	Slots Slots
+	// Size gives a chunk's size for [Bytes] slots, after it loads and after each edit.
+	Size func(T) int64
 
 	// Weights scale the score. The default is [DefaultWeights].
 	Weights PriorityWeights
@@ -56,6 +68,18 @@ type Config[T any] struct {
 	// MaxUnsaved is the number of unsaved chunks at which new loads wait for a Store
 	// that is failing or behind. The default is 4,096.
 	MaxUnsaved int
+	// SaveGenerated also stores the chunks that the Source makes, so that each is
+	// generated once. That is not reported as an edit, and never replaces one.
+	SaveGenerated bool
+
+	// Deactivate, if set, runs just before a chunk stops being activated, also in Close.
+	// It is the place to write mobs back into their chunk: it may alter the content,
+	// and returns whether it did.
+	Deactivate func(c Coord, data *T) (edited bool)
+	// CanEdit, if set, is asked before each edit, and can refuse it with an error.
+	CanEdit func(Coord) error
+	// Logger, if set, hears of failed loads, failing saves and stalls, a few lines a second at most.
+	Logger *slog.Logger
 }
 
 // checked returns the configuration with its defaults filled in.
@@ -66,7 +90,7 @@ func (c Config[T]) checked() (Config[T], error) {
 	}{
 		{"Budget", c.Budget, maxBudget},
 		{"Workers", c.Workers, maxWorkers},
-		{"MaxInFlight", c.MaxInFlight, 16 * maxBudget},
+		{"MaxInFlight", c.MaxInFlight, chunksPerBudget * maxBudget},
 		{"RetryTicks", c.RetryTicks, maxTicks},
 		{"MaxRetryTicks", c.MaxRetryTicks, maxTicks},
 		{"AutosaveTicks", c.AutosaveTicks, maxTicks},
@@ -81,6 +105,10 @@ func (c Config[T]) checked() (Config[T], error) {
 		return c, fmt.Errorf("%w: Config.Source is nil", ErrInvalid)
 	case c.Store != nil && c.Codec == nil:
 		return c, fmt.Errorf("%w: Config.Store needs a Config.Codec", ErrInvalid)
+	case c.SaveGenerated && c.Store == nil:
+		return c, fmt.Errorf("%w: Config.SaveGenerated needs a Config.Store", ErrInvalid)
+	case c.TimeBudget < 0:
+		return c, fmt.Errorf("%w: Config.TimeBudget is %v; it must not be negative", ErrInvalid, c.TimeBudget)
 	case !(c.TurnAngle >= 0 && c.TurnAngle <= 180):
 		return c, fmt.Errorf("%w: Config.TurnAngle is %v; it must be from 0 to 180 degrees", ErrInvalid, c.TurnAngle)
 	}
@@ -98,18 +126,19 @@ func (c Config[T]) checked() (Config[T], error) {
 // chunksPerBudget bounds a tick's work when chunks are free or fail.
 const chunksPerBudget = 16
 
-func (c *Config[T]) inFlightLimit() int {
-	least := max(c.Workers, c.Budget)
-	switch {
-	case c.MaxInFlight > 0:
-		return max(c.MaxInFlight, least)
-	case c.Cost != nil:
-		return max(2*least, chunksPerBudget*c.Budget)
-	}
-	return 2 * least
+func (c *Config[T]) backOff() fetch.BackOff {
+	return fetch.BackOff{First: c.RetryTicks, Most: c.MaxRetryTicks}
 }
 
-// backOff returns the ticks to wait after the given number of failures in a row.
-func (c *Config[T]) backOff(failures int) uint32 {
-	return uint32(min(int64(c.RetryTicks)<<min(failures-1, 30), int64(c.MaxRetryTicks)))
+func (c *Config[T]) allowsEdit(pos space.Coord) error {
+	if c.CanEdit == nil {
+		return nil
+	}
+	return c.CanEdit(Coord(pos))
+}
+
+func (c *Config[T]) warn(message string, args ...any) {
+	if c.Logger != nil {
+		c.Logger.Warn(message, args...)
+	}
 }

@@ -1,242 +1,182 @@
 package streaming
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"iter"
+	"slices"
 
-	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/persist"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
-const (
-	// encodesPerTick keeps a burst of saves from making one frame long. A
-	// backlog above its square raises it, so that encoding keeps up with any rate of edits.
-	encodesPerTick = 32
-	// flushPatience is how long Flush offers other records to a store that refuses each.
-	flushPatience = 2 * time.Second
-)
-
-// edits follows each edit until a store has it:
-//
-//	Edit → dirty → toEncode → saver → store
-//
-// A chunk is unsaved all the way, and an unsaved chunk never loses its row. So
-// a chunk is read from the store only when the store has its latest version.
-type edits struct {
-	fresh     []Coord // edited since the last tick
-	isFresh   map[Coord]bool
-	unsaved   int
-	toEncode  fifo[soa.ChunksHandle] // may name a chunk twice
-	saver     *saver                 // nil without a store
-	saved     []Coord
-	withSaver int // chunks that it had yet to save when last asked
-
-	encodeErrs map[Coord]error // such chunks stay dirty
-	encodeErr  error           // the latest of them
-	saveErr    error
-	failures   int // rounds of saving that failed in a row
-	retryAt    uint32
-	sweeping   int // how much of toEncode stood there after the last sweep
-	sweptAt    uint32
-}
-
-func (e *edits) err() error {
-	if e.saveErr == nil && len(e.encodeErrs) > 0 {
-		return e.encodeErr
-	}
-	return e.saveErr
-}
-
-func (e *edits) errFor(c Coord) error {
-	if err := e.encodeErrs[c]; err != nil {
-		return err
-	}
-	return e.saveErr
-}
+// MaxEditAll is the most chunks in one call of [Streamer.EditAll].
+const MaxEditAll = persist.MaxGroup
 
 // Edit lets change alter a resident chunk, and marks the chunk unsaved. The next
 // tick hands it to the sink again, at no cost to the budget. change must not
 // keep the pointer. A program that reads chunks on other goroutines should
 // store a new value through it instead of altering the old one.
+//
+// It fails with [ErrNotResident], [ErrStale], [ErrClosed] or the error of [Config.CanEdit].
 func (s *Streamer[T]) Edit(c Coord, change func(*T)) error {
-	row, ok := s.residentRow(c)
-	switch {
-	case s.closed:
-		return fmt.Errorf("edit chunk %v: %w", c, ErrClosed)
-	case !ok:
-		return fmt.Errorf("edit chunk %v: %w", c, ErrNotResident)
-	case change == nil:
+	chunk, err := s.editable(c)
+	if err != nil {
+		return err
+	}
+	if change == nil {
 		return fmt.Errorf("edit chunk %v: %w: the function is nil", c, ErrInvalid)
 	}
-	e := &s.edits
-	if !e.isFresh[c] {
-		if e.isFresh == nil {
-			e.isFresh = map[Coord]bool{}
-		}
-		e.isFresh[c], e.fresh = true, append(e.fresh, c)
-	}
 	// Marked afterwards, even after a panic, so that a Flush inside change cannot clear the mark.
-	defer s.markDirty(row)
-	change(&s.chunks.Payload()[row])
+	defer s.keeper.markEdited(chunk, space.Coord(c))
+	defer s.leave(s.enter("Edit"))
+	change(s.chunks.Content(chunk))
 	return nil
 }
 
-func (s *Streamer[T]) markDirty(row int) {
-	s.chunks.Dirty()[row] = true
-	if unsaved := &s.chunks.Unsaved()[row]; !*unsaved {
-		*unsaved = true
-		s.edits.unsaved++
+// EditAll is a transaction. It lets change alter several resident chunks, given in
+// the same order, and after a crash the store has all of that edit or none. If any
+// chunk could not be edited alone, nothing changes. If change panics, the values
+// are put back, though not what they point to.
+//
+// Transactions that share an unsaved chunk are saved together. When such a chain
+// would pass [MaxEditAll] chunks, the earlier ones are encoded at once and saved
+// first. That fails with [ErrLimit], and changes nothing, while MaxUnsaved
+// records are already waiting for the store.
+func (s *Streamer[T]) EditAll(chunks []Coord, change func([]*T)) error {
+	switch {
+	case s.transacting:
+		return reentryError("EditAll", "EditAll")
+	case change == nil:
+		return fmt.Errorf("edit chunks: %w: the function is nil", ErrInvalid)
+	case len(chunks) == 0:
+		return fmt.Errorf("edit chunks: %w: the list is empty", ErrInvalid)
+	case len(chunks) > MaxEditAll:
+		return fmt.Errorf("edit chunks: %w: %d are more than the limit of %d", ErrLimit, len(chunks), MaxEditAll)
 	}
+	keys, contents, before := make([]space.Coord, len(chunks)), make([]*T, len(chunks)), make([]T, len(chunks))
+	for i, c := range chunks {
+		if slices.Contains(chunks[:i], c) {
+			return fmt.Errorf("edit chunks: %w: chunk %v is listed twice", ErrInvalid, c)
+		}
+		chunk, err := s.editable(c)
+		if err != nil {
+			return err
+		}
+		keys[i], contents[i] = space.Coord(c), s.chunks.Content(chunk)
+		before[i] = *contents[i]
+	}
+	if err := s.edits.Prepare(keys, s.config.MaxUnsaved); errors.Is(err, persist.ErrChain) {
+		return fmt.Errorf("edit chunks: %w: %w", ErrLimit, err)
+	} else if err != nil {
+		return fmt.Errorf("edit chunks: an earlier transaction cannot be saved: %w", err)
+	}
+
+	returned := false
+	defer func() {
+		s.transacting = false
+		s.edits.MarkAll(keys)
+		for i, pos := range keys {
+			chunk := s.chunks.At(pos)
+			if !returned {
+				*s.chunks.Content(chunk) = before[i]
+			}
+			s.keeper.edited(chunk, pos)
+		}
+	}()
+	defer s.leave(s.enter("EditAll"))
+	s.transacting = true
+	change(contents)
+	returned = true
+	return nil
+}
+
+func (s *Streamer[T]) editable(c Coord) (chunk resident.Chunk, err error) {
+	if err = s.usable(); err == nil {
+		chunk, err = s.chunks.At(space.Coord(c)), ErrNotResident
+		if chunk.State() == resident.Resident || chunk == s.errands.calling && chunk.InMemory() {
+			err = s.keeper.mayEdit(chunk, space.Coord(c))
+		}
+	}
+	if err != nil {
+		return chunk, fmt.Errorf("edit chunk %v: %w", c, err)
+	}
+	return chunk, nil
 }
 
 // Flush saves every edit made so far, and waits until the store has them or ctx
 // ends. If it returns nil they survive a crash. After an error they are still
 // held, and later ticks try again. Without a store it does nothing.
 func (s *Streamer[T]) Flush(ctx context.Context) error {
-	e := &s.edits
-	if e.saver == nil {
-		return nil
-	}
-	// A round that is under way may fail for a cause mended since, so only a new one counts.
-	if err := e.saver.wait(ctx); err != nil {
-		return fmt.Errorf("flush: %w", err)
-	}
-	s.collectSaves()
-	s.sweep()
-	s.encode(e.toEncode.len())
-	e.saver.start(flushPatience)
-	if err := e.saver.wait(ctx); err != nil {
-		return fmt.Errorf("flush: %w", err)
-	}
-	s.collectSaves()
-	if e.unsaved == 0 {
-		return nil
-	}
-	var encodeErr error
-	if len(e.encodeErrs) > 0 {
-		encodeErr = e.encodeErr
-	}
-	return fmt.Errorf("edited chunks left unsaved (%d): %w", e.unsaved, errors.Join(e.saveErr, encodeErr))
-}
-
-func (s *Streamer[T]) publishEdits() {
-	e := &s.edits
-	n := len(e.fresh) // the sink may edit too, for the next tick
-	for _, c := range e.fresh[:n] {
-		delete(e.isFresh, c)
-		if row, ok := s.residentRow(c); ok {
-			if s.config.Sink != nil {
-				s.config.Sink.Put(int(s.chunks.Slot()[row]), c, s.chunks.Payload()[row])
-			}
-			s.changes.Append(Change{Kind: ChunkEdited, Pos: c})
-		}
-	}
-	e.fresh = append(e.fresh[:0], e.fresh[n:]...)
-}
-
-// saveQueueFull reports whether loads must wait. Edited chunks that are resident
-// take no extra memory, so they count only while saving fails.
-func (s *Streamer[T]) saveQueueFull() bool {
-	e, limit := &s.edits, s.config.MaxUnsaved
-	return e.saver != nil && e.unsaved >= limit && (e.err() != nil || max(e.withSaver, s.census.all(Held)) >= limit)
-}
-
-func (s *Streamer[T]) saveSoon(row int) {
-	if s.edits.unsaved > 0 && s.edits.saver != nil && s.chunks.Dirty()[row] {
-		s.edits.toEncode.push(s.chunks.Handle(row))
-	}
-}
-
-// save does a tick's share of saving.
-func (s *Streamer[T]) save() {
-	e := &s.edits
-	if e.saver == nil || e.unsaved == 0 {
-		e.sweptAt = s.now
-		return
-	}
-	s.collectSaves()
-	since, troubled := int(min(s.now-e.sweptAt, maxTicks)), s.saveQueueFull() || len(e.encodeErrs) > 0
-	if e.sweeping == 0 && (since >= s.config.AutosaveTicks || troubled && since >= s.config.RetryTicks) {
-		s.sweep()
-	}
-	s.encode(max(encodesPerTick, e.toEncode.len()/encodesPerTick))
-	if e.failures == 0 || reached(s.now, e.retryAt) {
-		e.saver.start(0)
-	}
-}
-
-// sweep lines up every dirty chunk for encoding.
-func (s *Streamer[T]) sweep() {
-	s.edits.sweptAt = s.now
-	if s.edits.unsaved == 0 {
-		return
-	}
-	for row, dirty := range s.chunks.Dirty() {
-		if dirty {
-			s.edits.toEncode.push(s.chunks.Handle(row))
-		}
-	}
-	s.edits.sweeping = s.edits.toEncode.len()
-}
-
-func (s *Streamer[T]) encode(limit int) {
-	e := &s.edits
-	for limit > 0 && e.toEncode.len() > 0 {
-		e.sweeping = max(e.sweeping-1, 0)
-		row, ok := s.chunks.Row(e.toEncode.pop())
-		if !ok || !s.chunks.Dirty()[row] {
-			continue
-		}
-		limit--
-		c := s.pos(row)
-		data, err := s.encodeRow(row)
-		if err != nil {
-			e.encodeErr = fmt.Errorf("encode chunk %v: %w", c, err)
-			e.encodeErrs[c] = e.encodeErr
-			continue
-		}
-		delete(e.encodeErrs, c)
-		s.chunks.Dirty()[row] = false
-		e.saver.put(Record{c, bytes.Clone(data)}) // the codec may have returned the chunk's own memory
-	}
-}
-
-func (s *Streamer[T]) encodeRow(row int) (data []byte, err error) {
-	defer catchPanic(&err)
-	return s.config.Codec.Encode(s.chunks.Payload()[row])
-}
-
-// collectSaves takes in what the saver has done.
-func (s *Streamer[T]) collectSaves() {
-	e := &s.edits
-	var ended bool
-	var err error
-	e.saved, ended, err = e.saver.collect(e.saved[:0])
-	e.withSaver = e.saver.len()
-	for _, c := range e.saved {
-		p, bit := s.demand.locate(c)
-		if p == nil || !p.known.Has(bit) {
-			continue // listed twice, and already let go
-		}
-		row := int(p.rows[bit])
-		if s.chunks.Dirty()[row] || !s.chunks.Unsaved()[row] {
-			continue
-		}
-		s.chunks.Unsaved()[row] = false
-		e.unsaved--
-		if s.state(row) == Held {
-			s.unblockAll() // it may be among them, and must not be reopened twice
-			s.removeRow(row, p, bit)
-		}
-	}
 	switch {
-	case ended && err != nil && e.unsaved > 0:
-		e.saveErr = fmt.Errorf("save: %w", err)
-		e.failures++
-		e.retryAt = s.now + s.config.backOff(e.failures)
-	case ended || e.unsaved == 0:
-		e.saveErr, e.failures = nil, 0
+	case s.wants == nil:
+		return errZeroStreamer
+	case s.transacting: // it would save half of the transaction
+		return reentryError("Flush", "EditAll")
 	}
+	return s.edits.Flush(ctx)
+}
+
+// StartFlush is [Streamer.Flush] that does not wait: ticks carry it on, or Close does.
+// When the request is done with no error, the edits made before this call survive a crash.
+func (s *Streamer[T]) StartFlush() *Request {
+	if s.must(); s.closed && s.config.Store != nil && s.edits.Len() > 0 {
+		return &Request{&flushTask{err: fmt.Errorf("flush: %w, so no tick can carry this on; call Flush", ErrClosed)}}
+	}
+	return &Request{&flushTask{flush: s.edits.StartFlush()}}
+}
+
+type flushTask struct {
+	flush *persist.Flush
+	err   error // why it was given up
+}
+
+func (f *flushTask) status() (bool, error) {
+	if f.err != nil {
+		return true, f.err
+	}
+	if done, err := f.flush.Done(); done {
+		return true, err
+	}
+	return false, nil
+}
+
+func (f *flushTask) progress() (done, total int) { return allOrNothing(f) }
+
+func (f *flushTask) cancel() {
+	if done, _ := f.status(); !done {
+		f.err = context.Canceled
+	}
+}
+
+// Unsaved yields the chunks that no store holds yet, with their content, in order of
+// coordinate. After a Close that failed for good, it is the way to rescue them.
+func (s *Streamer[T]) Unsaved() iter.Seq2[Coord, T] {
+	s.must()
+	return func(yield func(Coord, T) bool) {
+		for _, pos := range slices.SortedFunc(s.edits.All(), space.Coord.Compare) {
+			if s.edits.Has(pos) && !yield(Coord(pos), *s.chunks.Content(s.chunks.At(pos))) {
+				return
+			}
+		}
+	}
+}
+
+// Discard gives up a chunk's unsaved edits, and those of every chunk that an unsaved
+// [Streamer.EditAll] ties to it. They are then loaded again, as by [Streamer.Invalidate].
+// It is for edits that the store will never take.
+//
+// It reports whether it did so. It does nothing if the chunk is not unsaved, while
+// one of those chunks is being written, or from inside a callback.
+func (s *Streamer[T]) Discard(c Coord) bool {
+	if s.must(); s.inside != "" {
+		return false
+	}
+	discarded := s.edits.Discard(space.Coord(c))
+	for _, pos := range discarded {
+		s.errands.invalidate(s.chunks.At(pos))
+	}
+	return len(discarded) > 0
 }

@@ -324,7 +324,7 @@ func (v *ChangeKind) UnmarshalText(text []byte) error {
 	return fmt.Errorf("unknown ChangeKind %q; use one of: activated, deactivated, edited, load_failed", text)
 }
 
-// FeedKind says which way a chunk crossed the edge of one loader's view.
+// FeedKind says what happened to a chunk in one loader's view.
 type FeedKind uint8
 
 // The values of FeedKind. Their numbers never change.
@@ -334,11 +334,15 @@ const (
 	// Left means that the chunk passed the loader's UnloadRadius, or the loader
 	// was removed.
 	Left FeedKind = 1
+	// Updated means that a chunk that had entered has changed. Only an Outbox
+	// gives it.
+	Updated FeedKind = 2
 )
 
 var feedKindNames = [...]string{
 	"entered",
 	"left",
+	"updated",
 }
 
 // String returns the value's name, such as "entered".
@@ -365,5 +369,5 @@ func (v *FeedKind) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("unknown FeedKind %q; use one of: entered, left", text)
+	return fmt.Errorf("unknown FeedKind %q; use one of: entered, left, updated", text)
 }

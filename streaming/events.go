@@ -3,25 +3,20 @@ package streaming
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Events is the batch of events of one update. Handle its Loads, then its
 // Preloads, then its Unloads; no chunk appears twice in a batch. The order
 // within each kind is the same on every run. A batch can be read many times.
 type Events struct {
-	shape           *pageShape
+	// Events are stored as a set for each page, and spelled out only as they are read.
+	shape           *space.Shape
 	loads, preloads runList
-	unloads         []run
+	unloads         []space.Run
 	count           int
 	readers         int // the tracker, and subscriptions that have yet to pass it
-	oversized       int // uses in a row that filled little of the storage
-}
-
-// run is one kind of event for some chunks of a page. Events are stored this
-// way and spelled out only as they are read.
-type run struct {
-	mask mask
-	page pageKey
 }
 
 // Len returns the number of events of all three kinds.
@@ -39,21 +34,21 @@ func (e *Events) Preloads() iter.Seq[PreloadChunk] {
 
 // all keeps its loop inside the returned function, where the compiler can merge
 // it with the caller's loop body. That halves the cost of reading an event.
-func (l *runList) all(s *pageShape) iter.Seq[LoadChunk] {
+func (l *runList) all(s *space.Shape) iter.Seq[LoadChunk] {
 	return func(yield func(LoadChunk) bool) {
 		shared := 0
 		for i := range l.runs {
 			r := &l.runs[i]
-			origin, loadedFor := s.origin(r.page), r.owner[:]
-			corner := origin.vec()
-			for j, w := range &r.mask {
+			origin, loadedFor := s.Origin(r.Page), r.owner[:]
+			corner := origin.Vec()
+			for j, w := range &r.Mask {
 				for ; w != 0; w &= w - 1 {
 					if r.owner[0] == 0 {
 						loadedFor = l.loadedFor(shared)
 						shared++
 					}
 					bit := j<<6 | bits.TrailingZeros64(w)
-					if !yield(LoadChunk{Pos: s.at(origin, bit), WorldPos: s.center(corner, bit), LoadedFor: loadedFor}) {
+					if !yield(LoadChunk{Pos: Coord(s.At(origin, bit)), WorldPos: Vec3(s.Center(corner, bit)), LoadedFor: loadedFor}) {
 						return
 					}
 				}
@@ -68,12 +63,12 @@ func (e *Events) Unloads() iter.Seq[UnloadChunk] {
 		s := e.shape
 		for i := range e.unloads {
 			r := &e.unloads[i]
-			origin := s.origin(r.page)
-			corner := origin.vec()
-			for j, w := range &r.mask {
+			origin := s.Origin(r.Page)
+			corner := origin.Vec()
+			for j, w := range &r.Mask {
 				for ; w != 0; w &= w - 1 {
 					bit := j<<6 | bits.TrailingZeros64(w)
-					if !yield(UnloadChunk{Pos: s.at(origin, bit), WorldPos: s.center(corner, bit)}) {
+					if !yield(UnloadChunk{Pos: Coord(s.At(origin, bit)), WorldPos: Vec3(s.Center(corner, bit))}) {
 						return
 					}
 				}
@@ -93,23 +88,17 @@ func (t *Tracker) newEvents() *Events {
 	return e
 }
 
-// release recycles a batch when its last reader is done. Storage that one burst
-// made large, such as every player joining at once, is let go after a while.
+// release recycles a batch when its last reader is done.
 func (t *Tracker) release(e *Events) {
-	const maxSpare, largeBytes, patience = 16, 1 << 16, 64
+	const maxSpare = 16
 	if e.readers--; e.readers > 0 {
 		return
 	}
-	used, held := e.loads.bytes()
-	preUsed, preHeld := e.preloads.bytes()
-	used, held = used+preUsed+runBytes*len(e.unloads), held+preHeld+runBytes*cap(e.unloads)
-	if e.oversized++; held < largeBytes || 8*used > held {
-		e.oversized = 0
-	}
+	t.bulky = t.bulky || e.loads.bulky() || e.preloads.bulky() || cap(e.unloads) > bulkyLen
 	e.loads.reset()
 	e.preloads.reset()
 	e.unloads, e.count = e.unloads[:0], 0
-	if e.oversized < patience && len(t.spareEvents) < maxSpare {
+	if len(t.spareEvents) < maxSpare {
 		t.spareEvents = append(t.spareEvents, e)
 	}
 }

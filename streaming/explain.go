@@ -4,6 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/demand"
+	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // explainEffort is how many chunks Explain scores to find a place in the queue.
@@ -21,7 +29,8 @@ type Explanation struct {
 	Terms PriorityWeights
 	Score float32
 	// QueuePosition is 1 for the next chunk to load, and 0 if it is not in the
-	// queue. Far down a long queue it is a lower bound, and Why says so.
+	// queue. Far down a long queue it is a lower bound, and Why says so. So it is with
+	// several loaders, who take turns: then it counts only the best loader's own chunks.
 	QueuePosition int
 	// Slot is the chunk's slot, or -1 if it is not resident.
 	Slot int
@@ -57,7 +66,7 @@ func (e Explanation) String() string {
 		b.WriteString("; " + e.Why)
 	}
 	if e.Err != nil {
-		b.WriteString("; last error: " + strings.Join(strings.Fields(e.Err.Error()), " "))
+		b.WriteString("; last error: " + guard.OneLine(e.Err))
 	}
 	return b.String()
 }
@@ -65,56 +74,57 @@ func (e Explanation) String() string {
 // Explain tells all that is known of one chunk. It allocates and looks at every
 // loader, so it is for debugging and not for each frame.
 func (s *Streamer[T]) Explain(c Coord) Explanation {
-	d := s.demand
-	e := Explanation{ChunkInfo: s.info(c), Loaders: slices.Collect(d.tracker.LoadersAt(c)), Slot: -1}
-	row, known := s.rowOf(c)
-	if known {
-		e.Attempts, e.Err = s.failures.byRow[row].attempts, s.failures.byRow[row].err
+	s.must()
+	w, pos := s.wants, space.Coord(c)
+	chunk := s.chunks.At(pos)
+	e := Explanation{ChunkInfo: s.info(c), Loaders: slices.Collect(w.tracker.LoadersAt(c)), Slot: -1}
+	if f := s.loads.retries.Find(pos); f != nil {
+		e.Attempts, e.Err = f.Attempts, f.Err
 	}
 	if e.Residency == Resident {
-		e.Slot = int(s.chunks.Slot()[row])
+		e.Slot = int(s.chunks.Slot(chunk))
 	}
 	if e.Unsaved {
-		e.Err = s.edits.errFor(c)
+		e.Err = s.edits.ErrFor(pos)
 	}
 	exact := true
-	if w, rank := d.bestWant(c); w != nil {
-		if w.class != ClassPredicted {
-			e.Input, _ = d.scorer.input(w, c)
-			e.Terms, e.Score = d.scorer.weights.terms(e.Input), rank.score()
+	if want, entry := w.best(pos); want != nil {
+		if want.Class != soa.ClassPredicted {
+			in, _ := w.scorer.Input(&want.Area, pos)
+			e.Input, e.Terms, e.Score = PriorityInput(in), PriorityWeights(w.scorer.Weights().Terms(in)), entry.Score()
 		}
-		if p, bit := d.locate(c); !p.taken.Has(bit) {
-			e.QueuePosition, exact = d.position(rank)
+		if chunk.State() <= resident.Due {
+			e.QueuePosition, exact = w.position(want, entry)
 		}
 	}
-	e.Why = s.why(&e, row, exact)
+	e.Why = s.why(&e, chunk, exact)
 	return e
 }
 
-func (s *Streamer[T]) why(e *Explanation, row int, exact bool) string {
-	grid := s.demand.tracker.grid
+func (s *Streamer[T]) why(e *Explanation, c resident.Chunk, exact bool) string {
 	switch {
 	case e.Residency == Resident:
 		return ""
 	case s.closed:
 		return "the streamer is closed"
-	case !grid.bounds().Contains(e.Pos) || grid.flatten(e.Pos) != e.Pos:
+	case !s.wants.tracker.grid.chunks().Contains(e.Pos):
 		return "it is outside the grid"
-	case e.Residency == InFlight && !s.paused:
+	case e.Residency == InFlight && !s.tick.paused:
 		return "its load has started"
 	case e.Class == ClassTrailing:
 		return "it is outside every PreloadRadius"
+	case e.Class == ClassUnwanted && e.RefCount > 0:
+		return "kept, but not asked for: it is within an UnloadRadius, and has not been within a PreloadRadius"
 	case e.Class == ClassUnwanted:
 		return "no loader or hint covers it"
-	case e.Residency == Failed && !reached(s.now, s.chunks.RetryAt()[row]):
-		return fmt.Sprintf("attempt %d failed; the next is in %d ticks", e.Attempts, s.chunks.RetryAt()[row]-s.now)
-	case s.paused:
+	case c.State() == resident.Resting:
+		wait := s.loads.retries.Find(space.Coord(e.Pos)).Due - s.tick.now
+		return fmt.Sprintf("attempt %d failed; the next is in %d ticks", e.Attempts, max(wait, 1))
+	case s.tick.paused:
 		return "streaming is paused"
-	case s.saveQueueFull():
-		return fmt.Sprintf("loads wait for %d unsaved chunks to be saved", s.edits.unsaved)
-	case s.hasRoom(e.Pos, e.Class) && e.QueuePosition == 0 && e.Residency == Failed:
-		return "it waits behind other retries"
-	case !s.hasRoom(e.Pos, e.Class) || e.QueuePosition == 0:
+	case s.keeper.saveQueueFull():
+		return fmt.Sprintf("loads wait for %d unsaved chunks to be saved", s.edits.Len())
+	case c.State() == resident.Blocked || c.Class() >= s.keeper.slots.Limit():
 		return "no slot: each that it could take holds a chunk at least as urgent"
 	case !exact:
 		return fmt.Sprintf("it is number %d or later in the queue", e.QueuePosition)
@@ -122,26 +132,41 @@ func (s *Streamer[T]) why(e *Explanation, row int, exact bool) string {
 	return fmt.Sprintf("it is number %d in the queue", e.QueuePosition)
 }
 
-// position counts the loadable chunks that go before an entry, plus one.
-func (d *demand) position(of entry) (n int, exact bool) {
-	defer func(effort int) { d.queue.effort = effort }(d.queue.effort)
-	d.queue.effort = explainEffort
-	before, floor := map[Coord]struct{}{}, of.key
-	for row := range d.wants.Rows() {
-		w := &d.wants.Payload()[row]
-		for tier := range w.tiers {
-			d.scan(w, tier, &floor, func(e entry) {
-				if e.before(of) {
-					before[e.pos] = struct{}{}
+// best returns the want that ranks a chunk highest, or nil, and the entry that it gives.
+func (w *wants) best(c space.Coord) (best *demand.Want, e rank.Entry) {
+	e.Pos = c
+	for want := range w.demand.Near(space.Box{Min: c, Max: c}) {
+		zone := slices.IndexFunc(want.Zones[:], func(b space.Box) bool { return b.Contains(c) })
+		if key := w.scorer.Key(&want.Area, want.ClassOf(zone), c); key > e.Key {
+			best, e.Key = want, key
+		}
+	}
+	return best, e
+}
+
+// position counts the waiting chunks that go before a want's entry, plus one.
+func (w *wants) position(of *demand.Want, entry rank.Entry) (n int, exact bool) {
+	rivals := slices.Values([]*demand.Want{of})
+	if exact = w.queue.Loaders() <= 1; exact {
+		rivals = w.demand.All()
+	}
+	before, floor, end := map[space.Coord]bool{}, entry.Key, w.scorer.Scored()+explainEffort
+	count := func(e rank.Entry) {
+		if e.Before(entry) {
+			before[e.Pos] = true
+		}
+		if w.scorer.Scored() > end {
+			floor, exact = 1<<64-1, false
+		}
+	}
+	for want := range rivals {
+		for lane := schedule.Retry; lane <= schedule.Fresh; lane++ {
+			for zone := range want.Zones {
+				if w.lanes.Waiting(lane, want.ClassOf(zone)) > 0 {
+					w.scorer.Scan(&want.Area, zone, w.queue.Filter(lane), &floor, count)
 				}
-				if d.queue.effort < 0 {
-					floor = 1<<64 - 1
-				}
-			})
-			if d.queue.effort < 0 {
-				return len(before) + 1, false
 			}
 		}
 	}
-	return len(before) + 1, true
+	return len(before) + 1, exact
 }

@@ -2,7 +2,11 @@ package streaming
 
 import (
 	"iter"
-	"math/bits"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+	"github.com/chunkstream/chunkstream/streaming/internal/watch"
 )
 
 // Feed tells which chunks entered and left one loader's view, whoever else
@@ -13,63 +17,83 @@ import (
 // Unread events are kept, so read a feed or close it. It belongs to the
 // tracker's goroutine.
 type Feed struct {
-	shape  *pageShape
-	gate   *demand // if not nil, Entered waits until the chunk is resident there
-	next   *Feed   // of the same loader
-	unlink func()
-	closed bool
+	shape    *space.Shape
+	arrivals *arrivals // if not nil, Entered waits until the chunk is resident there
+	loader   *loaderState
+	link     container.Link[follower]
 
-	region Region
-	pages  pageSet[feedPage]
-	queue  fifo[feedRun]
+	region space.Region
+	pages  space.Pages[feedPage]
+	queue  container.FIFO[feedRun]
 	count  int
 }
 
 type feedPage struct {
-	inView mask
-	told   mask // the part of inView for which Entered was queued
+	inView space.Mask
+	told   space.Mask // the part of inView for which Entered was queued
 
-	// While the gate holds some of it back, the page is host.waiters[place].
-	feed  *Feed
-	host  *demandPage
-	place int
+	feed    *Feed
+	key     space.Key
+	waiting container.Link[*feedPage] // while some of inView is not resident
 }
 
 type feedRun struct {
-	run
+	space.Run
 	kind FeedKind
+}
+
+// arrivals lets feeds wait for the chunks of one streamer to become resident.
+type arrivals struct {
+	chunks *resident.Chunks
+	board  watch.Board[*feedPage]
+}
+
+// deliver ends a tick, so that what it announces is still resident when the feed is read.
+func (a *arrivals) deliver() {
+	a.board.Deliver(func(p *feedPage) {
+		if page := a.chunks.Find(p.key); page != nil {
+			p.announce(page.Resident())
+		}
+	})
 }
 
 // Feed opens a feed for a loader. It starts with Entered for every chunk that
 // is within the loader's Radius already. It fails only with [ErrUnknownLoader].
 func (t *Tracker) Feed(id LoaderID) (*Feed, error) { return t.openFeed(id, nil) }
 
-func (t *Tracker) openFeed(id LoaderID, gate *demand) (*Feed, error) {
-	row, err := t.row(id)
+// Feed is [Tracker.Feed], with each Entered held back until the chunk is
+// resident. Read it after every Tick, while [Streamer.Get] has the content: later
+// the chunk may be evicted, which gives no Left. To send at a client's own pace,
+// use an [Outbox]. It fails with [ErrUnknownLoader] or [ErrClosed].
+func (s *Streamer[T]) Feed(id LoaderID) (*Feed, error) {
+	if err := s.usable(); err != nil {
+		return nil, err
+	}
+	return s.wants.tracker.openFeed(id, &s.news.arrivals)
+}
+
+func (t *Tracker) openFeed(id LoaderID, a *arrivals) (*Feed, error) {
+	l, err := t.loader(id)
 	if err != nil {
 		return nil, err
 	}
-	l := &t.loaders.Payload()[row]
-	f := &Feed{shape: t.shape, gate: gate, next: l.feeds, region: noRegion}
-	f.unlink = func() {
-		row, err := t.row(id)
-		if err != nil {
-			return // the chain went with the loader
-		}
-		link := &t.loaders.Payload()[row].feeds
-		for *link != f {
-			link = &(*link).next
-		}
-		*link = f.next
-	}
-	l.feeds = f
+	f := &Feed{shape: t.shape, arrivals: a, loader: l, region: space.NoRegion}
+	f.link.Value = f
+	l.followers.Push(&f.link)
 	f.follow(l.region)
 	return f, nil
+}
+
+func (f *Feed) must() {
+	if f.shape == nil {
+		panic(errZeroFeed)
+	}
 }
 
 // Read yields the unread events in order, and consumes each as it does. After a
 // break, the rest wait for the next Read.
 func (f *Feed) Read() iter.Seq[FeedEvent] {
+	f.must()
 	return func(yield func(FeedEvent) bool) {
 		for f.count > 0 {
 			if !yield(f.take()) {
@@ -80,14 +104,11 @@ func (f *Feed) Read() iter.Seq[FeedEvent] {
 }
 
 func (f *Feed) take() FeedEvent {
-	r := f.queue.front()
-	i := 0
-	for r.mask[i] == 0 {
-		i++
-	}
-	e := FeedEvent{Kind: r.kind, Pos: f.shape.coord(r.page, i<<6|bits.TrailingZeros64(r.mask[i]))}
-	if r.mask[i] &= r.mask[i] - 1; r.mask[i] == 0 && r.mask.Empty() {
-		f.queue.pop()
+	r := f.queue.Front()
+	bit := r.Mask.First()
+	e := FeedEvent{Kind: r.kind, Pos: Coord(f.shape.Coord(r.Page, bit))}
+	if r.Mask.Clear(bit); r.Mask.Empty() {
+		f.queue.Pop()
 	}
 	f.count--
 	return e
@@ -96,11 +117,9 @@ func (f *Feed) take() FeedEvent {
 // Has reports whether a chunk has entered and not left, counting unread events:
 // whether to send this player an edit of it.
 func (f *Feed) Has(c Coord) bool {
-	if f.pages.index.Len() == 0 {
-		return false
-	}
-	p := f.pages.find(f.shape.key(c))
-	return p != nil && p.told.Has(f.shape.bit(c))
+	f.must()
+	p := f.pages.Find(f.shape.Key(space.Coord(c)))
+	return p != nil && p.told.Has(f.shape.Bit(space.Coord(c)))
 }
 
 // Len returns the number of unread events.
@@ -109,105 +128,69 @@ func (f *Feed) Len() int { return f.count }
 // Close ends the feed and drops its unread events. It may be called again. A
 // feed whose loader was removed needs no Close.
 func (f *Feed) Close() {
-	if f.closed {
-		return
+	if f.must(); f.link.Listed() {
+		f.follow(space.NoRegion)
+		f.loader.followers.Remove(&f.link)
+		*f = Feed{shape: f.shape}
 	}
-	f.follow(noRegion)
-	f.unlink()
-	*f = Feed{next: f.next, closed: true}
 }
 
-func (f *Feed) follow(to Region) {
-	if f.closed {
-		return
+func (f *Feed) follow(to space.Region) {
+	var w space.Walk
+	for w.Start(f.shape, to.Load, f.region.Load); w.Next(); {
+		p := f.pages.Obtain(w.Key)
+		p.feed, p.key, p.waiting.Value = f, w.Key, p
+		p.inView.Or(&w.Mask)
+		p.enter()
 	}
-	var w pageWalk
-	for w.start(f.shape, to.Load, f.region.Load); w.next(); {
-		p := f.pages.obtain(w.key)
-		p.inView.Or(&w.mask)
-		f.enter(w.key, p)
-	}
-	var left mask
-	for w.start(f.shape, f.region.Unload, to.Unload); w.next(); {
-		p := f.pages.find(w.key)
+	var left space.Mask
+	for w.Start(f.shape, f.region.Unload, to.Unload); w.Next(); {
+		p := f.pages.Find(w.Key)
 		if p == nil {
 			continue
 		}
-		left.And(&p.told, &w.mask)
-		f.push(Left, w.key, &left)
-		p.told.AndNot(&p.told, &w.mask)
-		p.inView.AndNot(&p.inView, &w.mask)
-		if p.told == p.inView {
-			p.stopWaiting()
-		}
-		if p.inView.Empty() {
-			f.pages.release(w.key)
+		left.And(&p.told, &w.Mask)
+		f.push(Left, w.Key, &left)
+		p.told.AndNot(&p.told, &w.Mask)
+		p.inView.AndNot(&p.inView, &w.Mask)
+		if p.stopWaitingIfTold(); p.inView.Empty() {
+			f.pages.Release(w.Key)
 		}
 	}
 	f.region = to
 }
 
-// enter queues Entered for the new chunks of a page, or leaves that to the gate's next tick.
-func (f *Feed) enter(key pageKey, p *feedPage) {
-	if f.gate == nil {
-		f.announce(key, p, &p.inView)
+// enter queues Entered for the page's new chunks, or leaves that to the streamer's next tick.
+func (p *feedPage) enter() {
+	a := p.feed.arrivals
+	if a == nil {
+		p.announce(&p.inView)
 		return
 	}
-	if p.host == nil {
-		host := f.gate.pages.find(key)
-		if host == nil {
-			return // the streamer was closed
-		}
-		p.feed, p.host, p.place = f, host, len(host.waiters)
-		host.waiters = append(host.waiters, p)
+	if !p.waiting.Listed() {
+		a.board.Add(p.key, &p.waiting)
 	}
-	f.gate.alertWaiters(p.host)
+	a.board.Alert(p.key)
 }
 
-// announce queues Entered for those of the ready chunks that are owed one.
-func (f *Feed) announce(key pageKey, p *feedPage, ready *mask) {
-	var due mask
-	due.AndNot(&p.inView, &p.told)
-	due.And(&due, ready)
-	f.push(Entered, key, &due)
-	if p.told.Or(&due); p.told == p.inView {
-		p.stopWaiting()
-	}
+// announce queues Entered for those of the ready chunks that have not had one.
+func (p *feedPage) announce(ready *space.Mask) {
+	var due space.Mask
+	due.Cut(&p.inView, ready, &p.told)
+	p.feed.push(Entered, p.key, &due)
+	p.told.Or(&due)
+	p.stopWaitingIfTold()
 }
 
-func (d *demand) alertWaiters(p *demandPage) {
-	if len(p.waiters) > 0 && !p.alerted {
-		p.alerted = true
-		d.alerted = append(d.alerted, p)
+func (p *feedPage) stopWaitingIfTold() {
+	if p.waiting.Listed() && p.told == p.inView {
+		p.feed.arrivals.board.Remove(p.key, &p.waiting)
 	}
 }
 
-// tellFeeds ends a tick, so that what it announces is still resident when the feed is read.
-func (d *demand) tellFeeds() {
-	for i, p := range d.alerted {
-		// Backwards, since a waiter that is done swaps the last one into its place.
-		for j := len(p.waiters) - 1; j >= 0; j-- {
-			p.waiters[j].feed.announce(p.key, p.waiters[j], &p.resident)
-		}
-		p.alerted, d.alerted[i] = false, nil
-	}
-	d.alerted = d.alerted[:0]
-}
-
-func (p *feedPage) stopWaiting() {
-	if p.host == nil {
-		return
-	}
-	waiters := p.host.waiters
-	last := len(waiters) - 1
-	waiters[p.place], waiters[last].place = waiters[last], p.place
-	waiters[last] = nil
-	p.host.waiters, p.host = waiters[:last], nil
-}
-
-func (f *Feed) push(kind FeedKind, key pageKey, m *mask) {
+func (f *Feed) push(kind FeedKind, key space.Key, m *space.Mask) {
 	if !m.Empty() {
 		f.count += m.Count()
-		f.queue.push(feedRun{run{*m, key}, kind})
+		f.queue.Push(feedRun{space.Run{Mask: *m, Page: key}, kind})
 	}
 }

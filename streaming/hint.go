@@ -1,8 +1,14 @@
 package streaming
 
 import (
+	"context"
 	"fmt"
 	"slices"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/demand"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Hint asks for the chunks around a place where no loader is yet, such as the far
@@ -26,80 +32,113 @@ type Curve interface {
 	Progress() float64
 }
 
-// Request is a hint or a prediction that is in force. It belongs to the streamer's goroutine.
-type Request struct {
-	demand *demand
-	rows   []int // in demand.wants
-	curve  Curve
-}
-
-// Cancel ends the request. Its resident chunks stay as cached. It may be called
-// again, and on a nil Request.
-func (r *Request) Cancel() {
-	for r != nil && len(r.rows) > 0 {
-		r.dropFirst()
-	}
-}
-
-func (r *Request) dropFirst() {
-	r.demand.removeWant(r.rows[0])
-	r.rows = r.rows[1:]
-}
-
-// add makes the request want the chunks of a checked loader's Radius.
-func (r *Request) add(class Class, l Loader, reach reach, center Coord) *want {
-	d := r.demand
-	row := d.addWant(class)
-	d.setWant(row, center, [3]Box{d.tracker.grid.around(center, reach.load), noBox, noBox}, uint32(l.Radius), l.View)
-	r.rows = append(r.rows, row)
-	return &d.wants.Payload()[row]
-}
-
 // PreloadView wants the chunks of a hint until the request is cancelled.
 func (s *Streamer[T]) PreloadView(h Hint) (*Request, error) {
-	if s.closed {
-		return nil, ErrClosed
-	}
-	l, reach, center, err := s.demand.tracker.grid.place(Loader{Pos: h.Pos, Radius: h.Radius, Cap: h.Cap, View: h.View})
-	if err != nil {
+	if err := s.usable(); err != nil {
 		return nil, err
 	}
-	r, class := &Request{demand: s.demand}, ClassHinted
+	r, class := &hintTask{wants: s.wants}, soa.ClassHinted
 	if h.Urgent {
-		class = ClassUrgent
+		class = soa.ClassUrgent
 	}
-	r.add(class, l, reach, center)
-	return r, nil
+	if err := r.add(class, 0, Loader{Pos: h.Pos, Radius: h.Radius, Cap: h.Cap, View: h.View}); err != nil {
+		return nil, err
+	}
+	return &Request{r}, nil
 }
 
 // Predict wants the 3×3×3 chunks at those of t = 0.25, 0.5, 0.75 and 1 that are
 // still ahead on a curve, the soonest first. The request ends by itself when the
 // curve's progress reaches 1.
 func (s *Streamer[T]) Predict(c Curve) (*Request, error) {
-	if s.closed {
-		return nil, ErrClosed
+	if err := s.usable(); err != nil {
+		return nil, err
 	}
 	if c == nil {
 		return nil, fmt.Errorf("%w: the curve is nil", ErrInvalid)
 	}
-	r := &Request{demand: s.demand, curve: c}
-	for _, t := range [4]float64{0.25, 0.5, 0.75, 1} {
-		l, reach, center, err := s.demand.tracker.grid.place(Loader{Pos: c.At(t), Radius: 1})
-		if err != nil {
-			r.Cancel()
+	times := [...]float64{0.25, 0.5, 0.75, 1}
+	var points [len(times)]Vec3
+	for i, t := range times { // first, so that a curve that panics leaves nothing behind
+		points[i] = c.At(t)
+	}
+	r := &hintTask{wants: s.wants, curve: c}
+	for i, t := range times {
+		if err := r.add(soa.ClassPredicted, float32(1-t), Loader{Pos: points[i], Radius: 1}); err != nil {
+			r.cancel()
 			return nil, fmt.Errorf("curve at %v: %w", t, err)
 		}
-		r.add(ClassPredicted, l, reach, center).soon = float32(1 - t)
 	}
-	s.predictions = append(s.predictions, r)
-	return r, nil
+	s.wants.predictions = append(s.wants.predictions, r)
+	return &Request{r}, nil
 }
 
-func (s *Streamer[T]) advancePredictions() {
-	s.predictions = slices.DeleteFunc(s.predictions, func(r *Request) bool {
-		for len(r.rows) > 0 && r.curve.Progress() >= 1-float64(s.demand.wants.Payload()[r.rows[0]].soon) {
+// hintTask is a hint, or the points of a prediction that are still ahead.
+type hintTask struct {
+	wants  *wants
+	points []*demand.Want
+	curve  Curve
+	err    error
+}
+
+func (r *hintTask) add(class soa.Class, soon float32, l Loader) error {
+	w, grid := r.wants, r.wants.tracker.grid
+	l, reach, center, err := grid.place(l)
+	if err != nil {
+		return err
+	}
+	want := w.add(class)
+	want.Soon, r.points = soon, append(r.points, want)
+	w.set(want, space.Coord(center), rank.Zones{grid.around(center, reach.load), space.NoBox, space.NoBox}, uint32(l.Radius), l.View.inner())
+	w.publish()
+	return nil
+}
+
+func (r *hintTask) dropFirst() {
+	r.wants.remove(r.points[0])
+	r.wants.publish()
+	r.points = r.points[1:]
+}
+
+func (r *hintTask) cancel() {
+	if done, err := r.status(); !done {
+		r.err = context.Canceled
+	} else {
+		r.err = err
+	}
+	for len(r.points) > 0 {
+		r.dropFirst()
+	}
+}
+
+func (r *hintTask) status() (bool, error) {
+	if len(r.points) > 0 && !slices.Contains(r.wants.tracker.streamers, r.wants) {
+		return true, ErrClosed
+	}
+	done, total := r.progress()
+	return done == total, r.err
+}
+
+func (r *hintTask) progress() (done, total int) {
+	for _, want := range r.points {
+		done, total = done+r.wants.chunks.ResidentIn(want.Zones[0]), total+want.Zones[0].Count()
+	}
+	return done, total
+}
+
+// advancePredictions drops the points that curves have passed. A curve's Progress
+// may cancel requests and make new ones, so nothing is removed from the list meanwhile.
+func (w *wants) advancePredictions() {
+	if len(w.predictions) == 0 {
+		return
+	}
+	for _, r := range w.predictions {
+		if len(r.points) == 0 {
+			continue
+		}
+		for t := r.curve.Progress(); len(r.points) > 0 && t >= 1-float64(r.points[0].Soon); {
 			r.dropFirst()
 		}
-		return len(r.rows) == 0
-	})
+	}
+	w.predictions = slices.DeleteFunc(w.predictions, func(r *hintTask) bool { return len(r.points) == 0 })
 }

@@ -5,6 +5,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 const (
@@ -33,6 +36,10 @@ type Loader struct {
 	Cap Coord
 	// View makes chunks ahead load first. It is optional.
 	View View
+	// Share is the loader's part of a streamer's loads while several are waiting: one
+	// of Share 3 gets three chunks for each that one of Share 1 gets. 0 means 1.
+	// Otherwise it is from 0.000001 to 1,000,000.
+	Share float64
 }
 
 // LoaderID names a loader of one tracker. It goes stale when the loader is
@@ -65,7 +72,9 @@ type Region struct {
 	Load, Preload, Unload Box
 }
 
-var noRegion = Region{Load: noBox, Preload: noBox, Unload: noBox}
+func regionOf(r space.Region) Region {
+	return Region{Coord(r.Center), boxOf(r.Load), boxOf(r.Preload), boxOf(r.Unload)}
+}
 
 // reach is a loader's three radii along each axis.
 type reach struct{ load, preload, unload Coord }
@@ -92,6 +101,9 @@ func (g Grid) place(l Loader) (Loader, reach, Coord, error) {
 		return l, r, Coord{}, fmt.Errorf("%w: radius %d covers %d chunks, above the limit of %d; lower it or set a Cap",
 			ErrLimit, l.UnloadRadius, n, MaxRegionChunks)
 	}
+	if l.Share != 0 && !(l.Share >= schedule.MinShare && l.Share <= schedule.MaxShare) {
+		return l, r, Coord{}, fmt.Errorf("%w: share %v must be 0, or from %v to %v", ErrInvalid, l.Share, schedule.MinShare, schedule.MaxShare)
+	}
 	if err := l.View.check(); err != nil {
 		return l, r, Coord{}, err
 	}
@@ -116,6 +128,9 @@ func (g Grid) bounds() Box {
 	return Box{Coord{math.MinInt32, math.MinInt32, math.MinInt32}, Coord{math.MaxInt32, math.MaxInt32, math.MaxInt32}}
 }
 
+// chunks returns every chunk that exists: the bounds, with only 0 on an axis that is not divided.
+func (g Grid) chunks() Box { b := g.bounds(); return Box{g.flatten(b.Min), g.flatten(b.Max)} }
+
 func (g Grid) checkRange(c, r Coord) error {
 	fits := func(c, r int32) bool { return c >= math.MinInt32+r && c <= math.MaxInt32-r }
 	if !fits(c.X, r.X) || !fits(c.Y, r.Y) || !fits(c.Z, r.Z) {
@@ -125,23 +140,16 @@ func (g Grid) checkRange(c, r Coord) error {
 }
 
 // around returns the chunks within r of c, which checkRange has passed.
-func (g Grid) around(c, r Coord) Box {
+func (g Grid) around(c, r Coord) space.Box {
 	b := Box{Coord{c.X - r.X, c.Y - r.Y, c.Z - r.Z}, Coord{c.X + r.X, c.Y + r.Y, c.Z + r.Z}}
 	if g.Bounds != nil {
-		return b.Intersect(*g.Bounds)
+		return b.inner().Intersect(g.Bounds.inner())
 	}
-	return b
+	return b.inner()
 }
 
-func (g Grid) region(c Coord, r reach) Region {
-	return Region{c, g.around(c, r.load), g.around(c, r.preload), g.around(c, r.unload)}
-}
-
-// within returns the chunks of b that are at most d from c on every axis.
-func (b Box) within(c Coord, d int32) Box {
-	lo := func(v int32) int32 { return max(v, math.MinInt32+d) - d }
-	hi := func(v int32) int32 { return min(v, math.MaxInt32-d) + d }
-	return b.Intersect(Box{Coord{lo(c.X), lo(c.Y), lo(c.Z)}, Coord{hi(c.X), hi(c.Y), hi(c.Z)}})
+func (g Grid) region(c Coord, r reach) space.Region {
+	return space.Region{Center: space.Coord(c), Load: g.around(c, r.load), Preload: g.around(c, r.preload), Unload: g.around(c, r.unload)}
 }
 
 // array and coordOf convert to and from the form that table columns hold.

@@ -174,7 +174,14 @@ func (m *trackerModel) change(o op) {
 		l = random
 		noError(t.Set(id, l))
 	case 4:
-		l.View = randomView(o)
+		switch v := &l.View; o.Who / 8 % 3 {
+		case 0:
+			*v = randomView(o)
+		case 1: // a zoom, large or small
+			v.FOV = min(v.FOV*[]float64{0.3, 0.94, 1.7}[o.N%3], 170)
+		default: // a small turn
+			v.Forward.X += 0.07 * v.Forward.Len()
+		}
 		noError(t.Look(id, l.View))
 	case 5: // far enough to cross the wide pages of a flat grid
 		l.Pos = g.Center(at(int32(o.X*8), int32(o.Y*4), int32(o.Z*4)))

@@ -1,6 +1,11 @@
 package streaming
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // PriorityWeights scales the four terms of a chunk's score.
 type PriorityWeights struct {
@@ -23,7 +28,7 @@ func DefaultWeights() PriorityWeights {
 func (w PriorityWeights) Validate() error {
 	names := [4]string{"distance", "direction", "lod", "visibility"}
 	for i, v := range [4]float32{w.Distance, w.Direction, w.LOD, w.Visibility} {
-		if !finite(float64(v)) || v < 0 {
+		if !space.Finite(float64(v)) || v < 0 {
 			return fmt.Errorf("%w: the %s weight is %v; it must be finite and not negative", ErrInvalid, names[i], v)
 		}
 	}
@@ -52,38 +57,5 @@ type PriorityInput struct {
 //
 // Each factor is clamped to lie between 0 and 1, and a maximum of 0 counts as 1.
 func ComputePriority(in PriorityInput, w PriorityWeights) float32 {
-	t := w.terms(in)
-	return t.Distance + t.Direction + t.LOD + t.Visibility
-}
-
-// terms returns the weighted terms. The conversions forbid fused multiply-adds,
-// so that a score and its upper bound round alike on every processor.
-func (w PriorityWeights) terms(in PriorityInput) PriorityWeights {
-	t := PriorityWeights{
-		Distance:  float32(w.Distance * remainder(in.Distance, in.MaxDistance)),
-		Direction: float32(w.Direction * ahead(in.DirectionDot)),
-		LOD:       float32(w.LOD * remainder(uint32(in.LOD), uint32(in.MaxLOD))),
-	}
-	if in.InFrustum {
-		t.Visibility = w.Visibility
-	}
-	return t
-}
-
-// remainder falls from 1 to 0 as n rises from 0 to limit.
-func remainder(n, limit uint32) float32 {
-	limit = max(limit, 1)
-	return 1 - float32(min(n, limit))/float32(limit)
-}
-
-func ahead(dot float32) float32 {
-	switch {
-	case dot >= -1 && dot <= 1:
-		return (dot + 1) / 2
-	case dot > 1:
-		return 1
-	case dot < -1:
-		return 0
-	}
-	return 0.5
+	return rank.Weights(w).Score(rank.Input(in))
 }

@@ -134,7 +134,7 @@ func TestOneLoadersStepRescoresOnlyItsOwnChunks(t *testing.T) {
 		}
 		ok(t, r.SetBudget(28_500))
 		r.frame()
-		ok(t, r.SetBudget(20))
+		ok(t, r.SetBudget(5))
 		r.frame()
 		scores = 0
 		r.moveTo(at(1, 0, 0))

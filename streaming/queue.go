@@ -1,21 +1,20 @@
 package streaming
 
-import "math"
+import (
+	"math"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // LoadQueue hands out chunks by falling priority, and equal ones by rising
 // coordinate. It is for programs that schedule loads themselves; a [Streamer]
 // needs none. The zero value is empty. It is not safe for concurrent use.
-type LoadQueue struct{ heap []entry }
+type LoadQueue struct{ heap rank.Entries }
 
 // Enqueue adds a chunk, even if it is queued already. NaN ranks below every number.
 func (q *LoadQueue) Enqueue(c Coord, priority float32) {
-	e := entry{priorityKey(priority), c}
-	q.heap = append(q.heap, e)
-	i := len(q.heap) - 1
-	for ; i > 0 && e.before(q.heap[(i-1)/2]); i = (i - 1) / 2 {
-		q.heap[i] = q.heap[(i-1)/2]
-	}
-	q.heap[i] = e
+	q.heap = q.heap.Push(rank.Entry{Key: priorityKey(priority), Pos: space.Coord(c)})
 }
 
 // Dequeue removes and returns the first chunk, or false if the queue is empty.
@@ -23,8 +22,8 @@ func (q *LoadQueue) Dequeue() (Coord, bool) {
 	if len(q.heap) == 0 {
 		return Coord{}, false
 	}
-	c := q.heap[0].pos
-	q.heap = popEntry(q.heap)
+	c := Coord(q.heap[0].Pos)
+	q.heap = q.heap.Pop()
 	return c, true
 }
 
@@ -33,7 +32,7 @@ func (q *LoadQueue) PeekPriority() (float32, bool) {
 	if len(q.heap) == 0 {
 		return 0, false
 	}
-	key := uint32(q.heap[0].key)
+	key := uint32(q.heap[0].Key)
 	return math.Float32frombits(key ^ (uint32(int32(^key)>>31) | 1<<31)), true
 }
 
@@ -46,9 +45,9 @@ func (q *LoadQueue) IsEmpty() bool { return len(q.heap) == 0 }
 // Rebuild gives every queued chunk a new priority, in linear time and without allocating.
 func (q *LoadQueue) Rebuild(priority func(Coord) float32) {
 	for i := range q.heap {
-		q.heap[i].key = priorityKey(priority(q.heap[i].pos))
+		q.heap[i].Key = priorityKey(priority(Coord(q.heap[i].Pos)))
 	}
-	heapify(q.heap)
+	q.heap.Init()
 }
 
 // priorityKey maps a float to an integer of the same order.

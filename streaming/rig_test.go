@@ -165,8 +165,10 @@ func (r *rig) moveTo(c Coord) { ok(r.t, r.tracker.Move(r.id, mid(c))) }
 // forget clears the records of changes and sink calls.
 func (r *rig) forget() { r.changes, r.sink.log = nil, nil }
 
-func (r *rig) puts() (list []Coord) {
-	for _, call := range r.sink.log {
+func (r *rig) puts() []Coord { return r.sink.puts() }
+
+func (s *testSink) puts() (list []Coord) {
+	for _, call := range s.log {
 		if call.Put {
 			list = append(list, call.Pos)
 		}

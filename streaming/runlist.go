@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
-
-// runBytes is roughly the size of a run or a claim.
-const runBytes = 88
 
 // runList holds Loads or Preloads, one run for each page, and who caused them.
 type runList struct {
@@ -23,48 +21,48 @@ type runList struct {
 // ownedRun is a run that one loader caused, as nearly all are, or else a shared
 // one with a zero owner and a chain of claims.
 type ownedRun struct {
-	run
+	space.Run
 	claim int32 // the latest claim, counted from 1
 	owner [1]LoaderID
 }
 
 // claim says that a loader covers some chunks of a shared run.
 type claim struct {
-	mask     mask
+	mask     space.Mask
 	loader   LoaderID
 	previous int32
 }
 
 // record adds events for the fresh chunks of a page, and notes that the loader
 // covers those in covered. guess is the page's note of where its run may be.
-func (l *runList) record(page pageKey, guess *int32, fresh, covered *mask, id LoaderID) {
-	if int(*guess) >= len(l.runs) || l.runs[*guess].page != page {
+func (l *runList) record(page space.Key, guess *int32, fresh, covered *space.Mask, id LoaderID) {
+	if int(*guess) >= len(l.runs) || l.runs[*guess].Page != page {
 		if !fresh.Empty() {
 			*guess = int32(len(l.runs))
-			l.runs = append(l.runs, ownedRun{run: run{*fresh, page}, owner: [1]LoaderID{id}})
+			l.runs = append(l.runs, ownedRun{Run: space.Run{Mask: *fresh, Page: page}, owner: [1]LoaderID{id}})
 		}
 		return
 	}
 	r := &l.runs[*guess]
 	if r.owner[0] == id {
-		r.mask.Or(fresh)
+		r.Mask.Or(fresh)
 		return
 	}
-	var claimed mask
-	claimed.And(covered, &r.mask)
+	var claimed space.Mask
+	claimed.And(covered, &r.Mask)
 	claimed.Or(fresh)
 	if claimed.Empty() {
 		return
 	}
 	if r.owner[0] != 0 {
-		l.addClaim(r, &r.mask, r.owner[0])
+		l.addClaim(r, &r.Mask, r.owner[0])
 		r.owner[0] = 0
 	}
-	r.mask.Or(fresh)
+	r.Mask.Or(fresh)
 	l.addClaim(r, &claimed, id)
 }
 
-func (l *runList) addClaim(r *ownedRun, m *mask, id LoaderID) {
+func (l *runList) addClaim(r *ownedRun, m *space.Mask, id LoaderID) {
 	l.claims = append(l.claims, claim{*m, id, r.claim})
 	r.claim = int32(len(l.claims))
 }
@@ -88,7 +86,7 @@ func (l *runList) list() {
 			}
 		}
 		end := len(l.ids)
-		for bit := range r.mask.All() {
+		for bit := range r.Mask.All() {
 			end += next[bit]
 			next[bit] = end
 			l.ends = append(l.ends, end)
@@ -111,9 +109,7 @@ func (l *runList) loadedFor(n int) []LoaderID {
 	return l.ids[l.ends[n]:l.ends[n+1]:l.ends[n+1]]
 }
 
-func (l *runList) bytes() (used, held int) {
-	return runBytes*(len(l.runs)+len(l.claims)) + 8*len(l.ids), runBytes*(cap(l.runs)+cap(l.claims)) + 8*cap(l.ids)
-}
+func (l *runList) bulky() bool { return max(cap(l.runs), cap(l.claims), cap(l.ids)/8) > bulkyLen }
 
 func (l *runList) reset() {
 	if cap(l.ids) > 1<<20 { // a whole crowd arrived at once

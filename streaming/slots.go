@@ -1,12 +1,17 @@
 package streaming
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/slots"
+)
 
 // Slots is a policy for where resident chunks go. Slots are numbered from 0.
 // Under every policy a chunk is evicted only for one of a more urgent [Class].
 type Slots struct {
 	kind    slotKind
-	n       int
+	n       int64
 	x, y, z int
 }
 
@@ -16,15 +21,21 @@ const (
 	unboundedSlots slotKind = iota + 1
 	lruSlots
 	modularSlots
+	bytesSlots
 )
 
 // Unbounded keeps every wanted or active chunk, and up to cache more: those
 // that were wanted last. It reuses free slots before it takes a higher number.
-func Unbounded(cache int) Slots { return Slots{kind: unboundedSlots, n: cache} }
+func Unbounded(cache int) Slots { return Slots{kind: unboundedSlots, n: int64(cache)} }
 
 // LRU has n slots. A chunk takes a free one, or else that of the least urgent
 // chunk, the longest unwanted first. It suits many loaders and prediction.
-func LRU(n int) Slots { return Slots{kind: lruSlots, n: n} }
+func LRU(n int) Slots { return Slots{kind: lruSlots, n: int64(n)} }
+
+// Bytes is [LRU], bounded by the sum of [Config.Size] over the resident chunks. A
+// chunk's size is known only once it has loaded, so a load may turn out not to fit.
+// If edits make the sum too large, the least urgent chunks are evicted.
+func Bytes(n int64) Slots { return Slots{kind: bytesSlots, n: n} }
 
 // Modular has x·y·z slots, and gives chunk c the slot
 //
@@ -34,65 +45,36 @@ func LRU(n int) Slots { return Slots{kind: lruSlots, n: n} }
 // 2·Radius + 1, and 1 on an axis that is not divided.
 func Modular(x, y, z int) Slots { return Slots{kind: modularSlots, x: x, y: y, z: z} }
 
-// slotTable says which slots are taken.
-type slotTable struct {
-	Slots
-	// Unbounded and LRU: slots below next are taken unless listed as free.
-	next int32
-	free []int32
-	// Modular: the row, plus one, that holds each slot and that is loading for it.
-	holder, loading []int32
-}
+// maxBytes leaves room for sums of sizes.
+const maxBytes = 1 << 50
 
-func newSlotTable(s Slots) (slotTable, error) {
-	t := slotTable{Slots: s}
+// policy checks the slots and returns their policy. slotOf is nil if chunks have no Size.
+func (s Slots) policy(w slots.World, slotOf func(resident.Chunk) int32) (slots.Policy, error) {
 	switch s.kind {
 	case unboundedSlots:
 		if s.n < 0 {
-			return t, fmt.Errorf("%w: Unbounded(%d) needs a cache of 0 or more", ErrInvalid, s.n)
+			return nil, fmt.Errorf("%w: Unbounded(%d) needs a cache of 0 or more", ErrInvalid, s.n)
 		}
+		return slots.Unbounded(w, int(s.n)), nil
 	case lruSlots:
 		if s.n < 1 {
-			return t, fmt.Errorf("%w: LRU(%d) needs at least one slot", ErrInvalid, s.n)
+			return nil, fmt.Errorf("%w: LRU(%d) needs at least one slot", ErrInvalid, s.n)
 		}
-	case modularSlots:
-		if s.x < 1 || s.y < 1 || s.z < 1 {
-			return t, fmt.Errorf("%w: Modular(%d, %d, %d) needs each side to be at least 1", ErrInvalid, s.x, s.y, s.z)
+		return slots.LRU(w, int(s.n)), nil
+	case bytesSlots:
+		if s.n < 1 {
+			return nil, fmt.Errorf("%w: Bytes(%d) needs at least one byte", ErrInvalid, s.n)
 		}
-		if float64(s.x)*float64(s.y)*float64(s.z) > MaxRegionChunks {
-			return t, fmt.Errorf("%w: Modular(%d, %d, %d) has more than %d slots", ErrLimit, s.x, s.y, s.z, MaxRegionChunks)
+		if slotOf == nil {
+			return nil, fmt.Errorf("%w: Bytes slots need a Config.Size", ErrInvalid)
 		}
-		t.n = s.x * s.y * s.z
-		t.holder, t.loading = make([]int32, t.n), make([]int32, t.n)
+		return slots.Bytes(w, min(s.n, maxBytes), slotOf), nil
 	}
-	return t, nil
-}
-
-func (t *slotTable) modular(c Coord) int32 {
-	mod := func(v int32, n int) int { return (int(v)%n + n) % n }
-	return int32(mod(c.X, t.x) + t.x*(mod(c.Y, t.y)+t.y*mod(c.Z, t.z)))
-}
-
-// take gives a row a slot, which must be free.
-func (t *slotTable) take(c Coord, row int) int32 {
-	if t.kind == modularSlots {
-		slot := t.modular(c)
-		t.holder[slot] = int32(row) + 1
-		return slot
+	if s.x < 1 || s.y < 1 || s.z < 1 {
+		return nil, fmt.Errorf("%w: Modular(%d, %d, %d) needs each side to be at least 1", ErrInvalid, s.x, s.y, s.z)
 	}
-	if n := len(t.free) - 1; n >= 0 {
-		slot := t.free[n]
-		t.free = t.free[:n]
-		return slot
+	if float64(s.x)*float64(s.y)*float64(s.z) > MaxRegionChunks {
+		return nil, fmt.Errorf("%w: Modular(%d, %d, %d) has more than %d slots", ErrLimit, s.x, s.y, s.z, MaxRegionChunks)
 	}
-	t.next++
-	return t.next - 1
-}
-
-func (t *slotTable) give(slot int32) {
-	if t.kind == modularSlots {
-		t.holder[slot] = 0
-	} else {
-		t.free = append(t.free, slot)
-	}
+	return slots.Modular(w, s.x, s.y, s.z), nil
 }

@@ -1,7 +1,6 @@
 package streaming_test
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -22,17 +21,19 @@ type requestModel struct {
 // streamerModel checks each tick against classes worked out by brute force.
 type streamerModel struct {
 	*trackerModel
-	s         *Streamer[content]
-	config    Config[content]
-	source    *testSource
-	sink      *testSink
-	requests  []requestModel
-	activated map[Coord]bool
-	classes   map[Coord]Class
-	seenCalls int
-	paused    bool
-	failed    bool // some load has failed, so the order may have gaps
-	bounded   bool // the slots can run out
+	s          *Streamer[content]
+	config     Config[content]
+	source     *testSource
+	sink       *testSink
+	requests   []requestModel
+	activated  map[Coord]bool
+	classes    map[Coord]Class
+	views      scoredViews
+	frontTicks int // since Near and Urgent were last seen to run out
+	seenCalls  int
+	paused     bool
+	failed     bool // some load has failed, so the order may have gaps
+	bounded    bool // the slots can run out
 }
 
 func (m *streamerModel) classify() {
@@ -75,7 +76,9 @@ func (m *streamerModel) request(o op) {
 	case kind < 3:
 		h := Hint{Pos: pos, Radius: o.Who % 3, Urgent: kind == 1, View: randomView(o)}
 		class := map[bool]Class{true: ClassUrgent, false: ClassHinted}[h.Urgent]
-		m.requests = append(m.requests, requestModel{must(m.s.PreloadView(h)), class, []modelLoader{area(pos, h.Radius)}, nil})
+		covered := area(pos, h.Radius)
+		covered.View = h.View
+		m.requests = append(m.requests, requestModel{must(m.s.PreloadView(h)), class, []modelLoader{covered}, nil})
 	case kind == 3:
 		curve := &line{to: pos}
 		r := requestModel{must(m.s.Predict(curve)), ClassPredicted, nil, curve}
@@ -102,6 +105,7 @@ func (m *streamerModel) tick() TickStats {
 	m.checkOrder(puts, st)
 	m.checkChanges(tick.Changes)
 	m.checkCounts(st)
+	noError(m.s.Check())
 	for _, c := range m.source.calls[m.seenCalls:] {
 		assert(m.class(c.pos) < ClassTrailing || m.config.Workers > 0, "chunk %v was loaded while %v", c.pos, m.class(c.pos))
 	}
@@ -152,33 +156,39 @@ func (m *streamerModel) checkSink(st TickStats) (puts []Coord) {
 	return puts
 }
 
-// ranked sorts chunks into the order in which they should load.
-func ranked(s *Streamer[content], chunks []Coord) []Coord {
-	ranks := map[Coord]uint64{}
-	for _, c := range chunks {
-		ranks[c] = s.Rank(c)
-	}
-	slices.SortFunc(chunks, func(a, b Coord) int { return cmp.Or(cmp.Compare(ranks[b], ranks[a]), compareCoords(a, b)) })
-	return chunks
+func (m *streamerModel) update() {
+	m.trackerModel.update()
+	m.views.follow(m.applied)
 }
 
-// checkOrder holds the lazy queue to a ranking of every wanted chunk.
-func (m *streamerModel) checkOrder(puts []Coord, st TickStats) {
-	if m.config.Workers > 0 || m.bounded || m.failed || m.paused {
-		return
+func (m *streamerModel) askers() (all []*asker) {
+	for _, id := range slices.Sorted(maps.Keys(m.applied)) {
+		l := m.applied[id]
+		l.View = m.views[id].View
+		all = append(all, l.askers(id)...)
 	}
-	var wanted []Coord
-	for c, class := range m.classes {
-		if class < ClassTrailing && !m.sink.has(c) {
-			wanted = append(wanted, c)
+	for _, r := range m.requests {
+		for i, area := range r.areas {
+			if t := float64(i+1) / 4; r.curve == nil || r.curve.progress < t {
+				all = append(all, &asker{class: r.class, chunks: area.chunks(area.Radius), center: area.center, most: area.Radius, view: area.View, soon: 1 - t})
+			}
 		}
 	}
-	order := ranked(m.s, append(wanted, puts...))
-	assert(slices.Equal(puts, order[:len(puts)]), "loaded %v, want %v", puts, order[:len(puts)])
-	if rest := order[len(puts):]; len(rest) > 0 {
-		assert(st.BudgetUsed >= float64(st.Budget) || len(puts) == 16*st.Budget, "budget left over with %d chunks queued", len(rest))
-		i := len(rest) / 3
-		assert(m.s.Explain(rest[i]).QueuePosition == i+1, "want number %d: %v", i+1, m.s.Explain(rest[i]))
+	return all
+}
+
+// checkOrder holds the tick's loads to the oracle.
+func (m *streamerModel) checkOrder(puts []Coord, st TickStats) {
+	if m.frontTicks++; m.config.Workers > 0 || m.bounded || m.failed || m.paused {
+		return
+	}
+	o := newOrderOracle(scoring{m.tracker.Grid().ChunkSize, m.s.Weights(), m.config.LOD, m.config.MaxLOD}, m.askers(),
+		func(c Coord) bool { return !m.sink.has(c) || slices.Contains(puts, c) })
+	relieved, done := o.check(puts, m.frontTicks > 8), o.firstTurn() == 6
+	spent := st.BudgetUsed >= float64(st.Budget) || len(puts) == 16*st.Budget
+	assert(spent || done, "budget left over with chunks queued")
+	if relieved || !spent {
+		m.frontTicks = 0
 	}
 }
 
@@ -336,7 +346,7 @@ const modelLRU = 60
 // checkNoSlot asserts that every slot that c could take holds a chunk at least as urgent.
 func (m *streamerModel) checkNoSlot(c Coord) {
 	first, last := 0, modelLRU-1
-	if m.config.Slots != LRU(modelLRU) {
+	if m.config.Slots == Modular(5, 4, 3) {
 		first = int((c.X%5+5)%5 + 5*((c.Y%4+4)%4+4*((c.Z%3+3)%3)))
 		last = first
 	}
@@ -347,22 +357,29 @@ func (m *streamerModel) checkNoSlot(c Coord) {
 }
 
 func runStreamer(g Grid, c Config[content], ops []op) {
-	m := &streamerModel{trackerModel: newTrackerModel(g), source: &testSource{manual: c.Workers > 0}, sink: newSink(), activated: map[Coord]bool{}}
+	m := &streamerModel{trackerModel: newTrackerModel(g), source: &testSource{manual: c.Workers > 0}, sink: newSink(), activated: map[Coord]bool{}, views: scoredViews{}}
 	// The streamer joins a tracker that is already in use.
 	early := min(len(ops), 6)
 	for _, o := range ops[:early] {
 		if m.change(o); o.N%2 == 0 {
-			m.update()
+			m.trackerModel.update()
 		}
+	}
+	// It starts from the views last given, whether or not they have been through an update.
+	for id, l := range m.applied {
+		if latest, ok := m.loaders[id]; ok {
+			l.View, l.PreloadRadius = latest.View, latest.PreloadRadius
+		}
+		m.views[id] = l
 	}
 	c.Source, c.Sink, c.Budget, c.MaxInFlight, c.RetryTicks, c.MaxRetryTicks = m.source, m.sink, 10, c.Workers, 1, 2
 	if len(ops)%2 == 0 {
 		c.Cost = func(c content) float64 { return float64(c.Pos.X&3) / 2 }
 		c.LOD, c.MaxLOD = func(c Coord, distance int) uint8 { return uint8(distance) + uint8(c.Z&1) }, 4
 	}
+	c.Size = func(content) int64 { return 8 }
 	m.config, m.bounded = c, c.Slots != Unbounded(0) && c.Slots != Unbounded(30)
 	m.s = must(NewStreamer(m.tracker, c))
-	m.s.SetTick(math.MaxUint32 - 20) // so that the clock wraps
 	defer func() { m.source.release(); _ = m.s.Close() }()
 	for _, o := range ops[early:] {
 		m.step(o)
@@ -378,12 +395,14 @@ func inBubble(t *testing.T, f func()) {
 }
 
 func TestStreamerKeepsItsInvariantsInAnyOrderOfCompletion(t *testing.T) {
-	policies := map[string]Slots{"no_cache": Unbounded(0), "cache": Unbounded(30), "LRU": LRU(modelLRU), "modular": Modular(5, 4, 3)}
+	t.Parallel()
+	policies := map[string]Slots{"no_cache": Unbounded(0), "cache": Unbounded(30), "LRU": LRU(modelLRU), "bytes": Bytes(8 * modelLRU), "modular": Modular(5, 4, 3)}
 	for gridName, g := range modelGrids {
 		for policy, slots := range policies {
 			for _, workers := range []int{0, 40} {
 				t.Run(fmt.Sprintf("%s/%s/%d_workers", gridName, policy, workers), func(t *testing.T) {
-					checkOps(t, 6, func(ops []op) {
+					t.Parallel()
+					checkOps(t, 8, func(ops []op) {
 						inBubble(t, func() { runStreamer(g, Config[content]{Slots: slots, Workers: workers}, ops) })
 					})
 				})
@@ -394,30 +413,43 @@ func TestStreamerKeepsItsInvariantsInAnyOrderOfCompletion(t *testing.T) {
 
 // Regions this large make the queue skip chunks that cannot be among the first.
 func TestPruningNeverChangesTheOrder(t *testing.T) {
-	checkOps(t, 6, func(ops []op) {
+	t.Parallel()
+	checkOps(t, 10, func(ops []op) {
 		tracker, sink := must(NewTracker(Grid{})), newSink()
 		s := must(NewStreamer(tracker, Config[content]{Source: &testSource{}, Sink: sink, Slots: Unbounded(1 << 20)}))
 		defer s.Close()
-		ids := []LoaderID{must(tracker.Add(Loader{})), must(tracker.Add(Loader{}))}
-		for _, o := range ops[:min(len(ops), 6)] {
-			noError(tracker.Set(ids[o.Who%2], Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: o.N % 12, View: randomView(o)}))
+		id, views := must(tracker.Add(Loader{})), scoredViews{}
+		for _, o := range ops[:min(len(ops), 4)] {
+			l := Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: max(o.N%12, 6+o.N%5), View: randomView(o)}
+			noError(tracker.Set(id, l))
+			views.follow(map[LoaderID]modelLoader{id: {l, tracker.Grid(), o.coord()}})
 			noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
-			noError(s.SetBudget(1 + o.Who%20))
+			noError(s.SetBudget(1 + o.Who%10))
 			tracker.Update()
-			var queued []Coord
-			for info := range s.Chunks(cube(Coord{}, 30)) {
-				if info.Residency == Queued {
-					queued = append(queued, info.Pos)
-				}
-			}
-			order := ranked(s, queued)
+			oracle := newOrderOracle(scoring{size: tracker.Grid().ChunkSize, weights: s.Weights()}, views[id].askers(id), func(c Coord) bool { return !sink.has(c) })
 			sink.log = nil
 			for range 12 {
 				s.Tick()
 			}
-			for i, call := range sink.log {
-				assert(call.Pos == order[i], "load %d was %v, want %v", i, call.Pos, order[i])
-			}
+			oracle.check(sink.puts(), false)
+		}
+	})
+}
+
+func TestExplainGivesTheChunksPlaceInOneLoadersQueue(t *testing.T) {
+	t.Parallel()
+	withRig(t, Loader{Radius: 3, PreloadRadius: 4, View: looking(Vec3{X: 1, Z: 0.4})}, Config[content]{}, func(t *testing.T, r *rig) {
+		must(r.PreloadView(Hint{Pos: mid(at(4, 0, 0)), Radius: 1, Urgent: true}))
+		r.frame()
+		places := map[Coord]int{}
+		for info := range r.Chunks(cube(Coord{}, 9)) {
+			places[info.Pos] = r.Explain(info.Pos).QueuePosition
+		}
+		r.forget()
+		r.settle()
+		equal(t, "loads", len(r.puts()), 729+9-4)
+		for i, c := range r.puts() {
+			equal(t, "place of "+c.String(), places[c], i+1)
 		}
 	})
 }

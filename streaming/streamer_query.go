@@ -1,6 +1,16 @@
 package streaming
 
-import "iter"
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/demand"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // ChunkInfo is the state of one chunk, as a debug map draws it.
 type ChunkInfo struct {
@@ -18,57 +28,78 @@ type ChunkInfo struct {
 	Unsaved bool
 }
 
+// Get returns a resident chunk's content. Change it only through [Streamer.Edit].
+func (s *Streamer[T]) Get(c Coord) (data T, ok bool) {
+	s.must()
+	chunk := s.chunks.At(space.Coord(c))
+	if chunk.State() != resident.Resident {
+		return data, false
+	}
+	return *s.chunks.Content(chunk), true
+}
+
 // Tracker returns the tracker that the streamer follows.
-func (s *Streamer[T]) Tracker() *Tracker { return s.demand.tracker }
+func (s *Streamer[T]) Tracker() *Tracker { s.must(); return s.wants.tracker }
 
 // LastTick returns what the last Tick returned.
-func (s *Streamer[T]) LastTick() TickResult { return s.last }
+func (s *Streamer[T]) LastTick() TickResult { return s.report.last }
 
 // IsChunkLoadedAt reports whether the chunk that holds a world position is resident.
 func (s *Streamer[T]) IsChunkLoadedAt(pos Vec3) bool {
-	c, err := s.demand.tracker.grid.locate(pos)
-	_, ok := s.residentRow(c)
-	return ok && err == nil
+	c, err := s.Tracker().grid.locate(pos)
+	return err == nil && s.chunks.At(space.Coord(c)).State() == resident.Resident
 }
 
 // Ready reports whether every chunk within a loader's Radius is resident, and
 // what fraction is: the test and the bar of a loading screen. A loader that is
 // unknown, or has not been through an update, is not ready.
 func (s *Streamer[T]) Ready(id LoaderID) (ready bool, fraction float64) {
-	d := s.demand
-	row, err := d.tracker.row(id)
-	if err != nil || s.closed || !d.tracker.loaders.Placed()[row] {
+	t := s.Tracker()
+	row, err := t.row(id)
+	if err != nil || s.closed || !t.loaders.Placed()[row] {
 		return false, 0
 	}
-	box, resident := d.tracker.loaders.Payload()[row].region.Load, 0
-	var w pageWalk
-	for w.start(d.shape, box, noBox); w.next(); {
-		w.mask.And(&w.mask, &d.pages.find(w.key).resident)
-		resident += w.mask.Count()
+	box := t.loaders.Payload()[row].region.Load
+	if n := s.chunks.ResidentIn(box); n < box.Count() {
+		return false, float64(n) / float64(box.Count())
 	}
-	if resident == box.count() {
-		return true, 1
+	return true, 1
+}
+
+// Waiting yields the loaders that are not ready, each with the ticks that it has
+// waited, the longest wait first. It sorts them, so it is not for each frame.
+func (s *Streamer[T]) Waiting() iter.Seq2[LoaderID, int] {
+	s.must()
+	return func(yield func(LoaderID, int) bool) {
+		since := func(w *demand.Want) int64 { tick, _ := w.WaitingSince(); return tick }
+		waiting := slices.SortedFunc(s.wants.waits.All(), func(a, b *demand.Want) int {
+			return cmp.Or(cmp.Compare(since(a), since(b)), cmp.Compare(a.Loader, b.Loader))
+		})
+		for _, w := range waiting {
+			id := LoaderID(w.Loader)
+			if _, err := s.wants.tracker.row(id); err == nil && !s.closed && !s.wants.ready(w) && !yield(id, int(s.tick.now-since(w))) {
+				return
+			}
+		}
 	}
-	return false, float64(resident) / float64(box.count())
 }
 
 // Chunks yields the chunks of a box that are wanted, active or in memory. The
 // box may be of any size. The loop must not call Update or Tick, or change a request.
 func (s *Streamer[T]) Chunks(box Box) iter.Seq[ChunkInfo] {
-	d := s.demand
+	s.must()
+	shape := s.chunks.Shape()
 	return func(yield func(ChunkInfo) bool) {
-		var w pageWalk
-		var used mask
-		each := func(box Box) bool {
-			for w.start(d.shape, box, noBox); w.next(); {
-				p := d.pages.find(w.key)
+		var w space.Walk
+		each := func(box space.Box) bool {
+			for w.Start(shape, box, space.NoBox); w.Next(); {
+				p := s.chunks.Find(w.Key)
 				if p == nil {
 					continue
 				}
-				p.inUse(&used)
-				used.And(&used, &w.mask)
-				for bit := range used.All() {
-					if !yield(s.info(d.shape.coord(w.key, bit))) {
+				p.KeepKnown(&w.Mask)
+				for bit := range w.Mask.All() {
+					if !yield(s.info(Coord(shape.Coord(w.Key, bit)))) {
 						return false
 					}
 				}
@@ -78,14 +109,15 @@ func (s *Streamer[T]) Chunks(box Box) iter.Seq[ChunkInfo] {
 		if box.Empty() {
 			return
 		}
-		lo, hi := d.shape.key(box.Min), d.shape.key(box.Max)
+		// Walk the box or the pages, whichever are fewer.
+		lo, hi := shape.Key(space.Coord(box.Min)), shape.Key(space.Coord(box.Max))
 		side := func(lo, hi int32) float64 { return float64(hi) - float64(lo) + 1 }
-		if side(lo.X, hi.X)*side(lo.Y, hi.Y)*side(lo.Z, hi.Z) <= float64(d.pages.index.Len()) {
-			each(box)
+		if side(lo.X, hi.X)*side(lo.Y, hi.Y)*side(lo.Z, hi.Z) <= float64(s.chunks.PageCount()) {
+			each(box.inner())
 			return
 		}
-		for key := range d.pages.index.All() {
-			if !each(box.Intersect(d.shape.box(key))) {
+		for key := range s.chunks.Pages() {
+			if !each(box.inner().Intersect(shape.Box(key))) {
 				return
 			}
 		}
@@ -93,19 +125,27 @@ func (s *Streamer[T]) Chunks(box Box) iter.Seq[ChunkInfo] {
 }
 
 func (s *Streamer[T]) info(c Coord) ChunkInfo {
-	t := s.demand.tracker
-	info := ChunkInfo{Pos: c, State: t.State(c), RefCount: t.RefCount(c), Class: ClassUnwanted}
-	p, bit := s.demand.locate(c)
-	if p == nil {
+	t, pos := s.wants.tracker, space.Coord(c)
+	info := ChunkInfo{Pos: c, State: t.State(c), RefCount: t.RefCount(c), Class: ClassUnwanted, Unsaved: s.edits.Has(pos)}
+	chunk := s.chunks.At(pos)
+	if !chunk.Known() {
 		return info
 	}
-	if class := p.classOf(bit); class != ClassCached || p.resident.Has(bit) {
-		info.Class = class
+	state, class := chunk.State(), chunk.Class()
+	if class != soa.ClassCached || state == resident.Resident {
+		info.Class = Class(class)
 	}
-	if p.known.Has(bit) {
-		row := int(p.rows[bit])
-		info.Residency, info.Unsaved = s.state(row), s.chunks.Unsaved()[row]
-	} else if info.Class < wantedClasses {
+	switch {
+	case state == resident.Resident:
+		info.Residency = Resident
+	case chunk.Has(resident.Held):
+		info.Residency = Held
+	case state == resident.Loading:
+		info.Residency = InFlight
+	case class >= rank.Wanted:
+	case s.loads.retries.Find(pos) != nil:
+		info.Residency = Failed
+	default:
 		info.Residency = Queued
 	}
 	return info

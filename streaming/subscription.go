@@ -1,13 +1,17 @@
 package streaming
 
-import "slices"
+import (
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // Subscription delivers every batch of events once, in order, at its reader's
 // own pace. Unread batches are kept, so read it or close it. It belongs to the
 // tracker's goroutine.
 type Subscription struct {
 	tracker *Tracker
-	backlog fifo[*Events]
+	link    container.Link[*Subscription]
+	backlog container.FIFO[*Events]
 	current *Events
 }
 
@@ -15,10 +19,12 @@ type Subscription struct {
 // batch holds a Load or a Preload for each; there LoadedFor is empty for a
 // chunk that only an UnloadRadius still holds.
 func (t *Tracker) Subscribe() *Subscription {
+	t.must()
 	s := &Subscription{tracker: t}
-	t.subscriptions = append(t.subscriptions, s)
+	s.link.Value = s
+	t.subscriptions.Push(&s.link)
 	if t.active > 0 {
-		s.backlog.push(t.snapshot())
+		s.backlog.Push(t.snapshot())
 	}
 	return s
 }
@@ -30,52 +36,54 @@ func (s *Subscription) Next() (*Events, bool) {
 		s.tracker.release(s.current)
 		s.current = nil
 	}
-	if s.backlog.len() == 0 {
+	if s.backlog.Len() == 0 {
 		return nil, false
 	}
-	s.current = s.backlog.pop()
+	s.current = s.backlog.Pop()
 	return s.current, true
 }
 
 // Backlog returns the number of unread batches.
-func (s *Subscription) Backlog() int { return s.backlog.len() }
+func (s *Subscription) Backlog() int { return s.backlog.Len() }
 
 // Close ends the subscription and drops its unread batches. It may be called again.
 func (s *Subscription) Close() {
 	for more := true; more; {
 		_, more = s.Next()
 	}
-	s.tracker.subscriptions = slices.DeleteFunc(s.tracker.subscriptions, func(o *Subscription) bool { return o == s })
+	if s.link.Listed() {
+		s.tracker.subscriptions.Remove(&s.link)
+	}
 }
 
 func (s *Subscription) push(e *Events) {
 	e.readers++
-	s.backlog.push(e)
+	s.backlog.Push(e)
 }
 
 // snapshot returns the batch that takes a reader from nothing to the present state.
 func (t *Tracker) snapshot() *Events {
 	e := t.newEvents()
 	e.count = t.active
-	var none, preloaded mask
-	fill := func(list *runList, chunks func(*trackerPage) *mask, box func(Region) Box) {
-		for key, p := range t.pages.index.All() {
+	var none, preloaded space.Mask
+	fill := func(list *runList, chunks func(*trackerPage) *space.Mask, box func(space.Region) space.Box) {
+		for key, p := range t.pages.All() {
 			if m := chunks(p); !m.Empty() {
 				p.run = int32(len(list.runs))
-				list.runs = append(list.runs, ownedRun{run: run{*m, key}})
+				list.runs = append(list.runs, ownedRun{Run: space.Run{Mask: *m, Page: key}})
 			}
 		}
-		var w pageWalk
+		var w space.Walk
 		for id, region := range t.regions() {
-			for w.start(t.shape, box(region), noBox); w.next(); {
-				list.record(w.key, &t.pages.find(w.key).run, &none, &w.mask, id)
+			for w.Start(t.shape, box(region), space.NoBox); w.Next(); {
+				list.record(w.Key, &t.pages.Find(w.Key).run, &none, &w.Mask, id)
 			}
 		}
 	}
-	fill(&e.loads, func(p *trackerPage) *mask { return &p.loaded }, func(r Region) Box { return r.Load })
-	fill(&e.preloads, func(p *trackerPage) *mask {
+	fill(&e.loads, func(p *trackerPage) *space.Mask { return &p.loaded }, func(r space.Region) space.Box { return r.Load })
+	fill(&e.preloads, func(p *trackerPage) *space.Mask {
 		preloaded.AndNot(&p.active, &p.loaded)
 		return &preloaded
-	}, func(r Region) Box { return r.Preload })
+	}, func(r space.Region) space.Box { return r.Preload })
 	return e
 }

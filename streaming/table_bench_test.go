@@ -1,16 +1,16 @@
 package streaming_test
 
 import (
-	"math/rand/v2"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/internal/bench"
+	"github.com/chunkstream/chunkstream/internal/soa"
 	. "github.com/chunkstream/chunkstream/streaming"
 )
 
-const tableRows = 100_000
+const tableRows = 1563 * 64 // about 100,000
 
-// chunkStruct is a row of the chunk table as a struct.
+// chunkStruct is a chunk as an engine without columns keeps it.
 type chunkStruct struct {
 	Pos                 Coord
 	State, Class        uint8
@@ -21,80 +21,51 @@ type chunkStruct struct {
 	Payload             content
 }
 
-func nthChunk(i int) Coord { return at(int32(i&63), int32(i>>6&63), int32(i>>12)) }
-
-func newChunkStruct(i int) *chunkStruct {
-	return &chunkStruct{Pos: nthChunk(i), Slot: int32(i), LastWanted: 1}
-}
-
-func filledTables() (*Streamer[content], map[Coord]*chunkStruct) {
-	s, m := must(NewStreamer(must(NewTracker(Grid{})), Config[content]{Source: &testSource{}})), map[Coord]*chunkStruct{}
-	for i := range tableRows {
-		s.AddRow(nthChunk(i), int32(i))
-		m[nthChunk(i)] = newChunkStruct(i)
-	}
-	return s, m
-}
-
-func sumColumns(s *Streamer[content]) (sum int) {
-	slots, ticks := s.TwoColumns()
-	for row, tick := range ticks[:len(slots)] {
-		sum += int(slots[row]) + int(tick)
-	}
-	return sum
-}
-
-func sumMap(m map[Coord]*chunkStruct) (sum int) {
-	for _, c := range m {
-		sum += int(c.Slot) + int(c.LastWanted)
-	}
-	return sum
-}
-
-func checkSum(tb testing.TB, sum int) {
+func checkSum(tb testing.TB, sum int64) {
 	if sum != tableRows*(tableRows+1)/2 {
 		tb.Fatalf("wrong sum %d", sum)
 	}
 }
 
+// Each call sums two numbers of every chunk.
 func BenchmarkTableSum(b *testing.B) {
-	s, m := filledTables()
-	columns := func() { checkSum(b, sumColumns(s)) }
-	b.Run("against_map", func(b *testing.B) { bench.Compare(b, func() { checkSum(b, sumMap(m)) }, columns) })
-
+	var strips soa.Strips[[64]uint32]
 	var structs []chunkStruct
-	for _, c := range m {
-		structs = append(structs, *c)
+	byPos := map[Coord]*chunkStruct{}
+	for i := range int32(tableRows) {
+		if i%64 == 0 {
+			strips.Add()
+		}
+		strips.Slot()[i/64][i%64], strips.Payload()[i/64][i%64] = i, 1
+		c := chunkStruct{Pos: at(i&63, i>>6&63, i>>12), Slot: i, LastWanted: 1}
+		byPos[c.Pos], structs = &c, append(structs, c)
 	}
-	b.Run("against_structs", func(b *testing.B) {
+	columns := func() {
+		sum, payloads := int64(0), strips.Payload()
+		for row := range strips.Slot() {
+			slots, payload := &strips.Slot()[row], &payloads[row]
+			for i := range slots {
+				sum += int64(slots[i]) + int64(payload[i])
+			}
+		}
+		checkSum(b, sum)
+	}
+	b.Run("against_map", func(b *testing.B) {
 		bench.Compare(b, func() {
-			sum := 0
-			for i := range structs {
-				sum += int(structs[i].Slot) + int(structs[i].LastWanted)
+			sum := int64(0)
+			for _, c := range byPos {
+				sum += int64(c.Slot) + int64(c.LastWanted)
 			}
 			checkSum(b, sum)
 		}, columns)
 	})
-}
-
-// Each call finds 1,000 random chunks by coordinate, removing each and adding it again.
-func BenchmarkTableRemoveAndAdd(b *testing.B) {
-	s, m := filledTables()
-	churn := func(replace func(i int)) func() {
-		r := rand.New(rand.NewPCG(1, 2))
-		return func() {
-			for range 1000 {
-				replace(r.IntN(tableRows))
+	b.Run("against_structs", func(b *testing.B) {
+		bench.Compare(b, func() {
+			sum := int64(0)
+			for i := range structs {
+				sum += int64(structs[i].Slot) + int64(structs[i].LastWanted)
 			}
-		}
-	}
-	bench.Compare(b, churn(func(i int) {
-		delete(m, nthChunk(i))
-		m[nthChunk(i)] = newChunkStruct(i)
-	}), churn(func(i int) {
-		s.RemoveRow(nthChunk(i))
-		s.AddRow(nthChunk(i), int32(i))
-	}))
-	checkSum(b, sumColumns(s))
-	checkSum(b, sumMap(m))
+			checkSum(b, sum)
+		}, columns)
+	})
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Tracker works out which chunks its loaders want. It knows nothing of their
@@ -14,46 +16,56 @@ import (
 // A tracker, and its subscriptions, feeds and streamers, belong to one goroutine.
 type Tracker struct {
 	grid  Grid
-	shape *pageShape
-	pages pageSet[trackerPage]
+	shape *space.Shape
+	pages space.Pages[trackerPage]
 
-	loaders soa.Loaders[loaderState]
-	added   uint64
-	first   LoaderID // the oldest loader, if it is not stale
-	changed []int32  // rows; one may be listed twice, or no longer be marked
-	moves   []move   // of the next update; until it starts, only the removed loaders
+	loaders soa.Loaders[*loaderState]
+	byAge   container.List[*loaderState]
+	changed []int32 // rows; one may be listed twice, or no longer be marked
+	moves   []move  // of the next update; until it starts, only the removed loaders
 
 	active        int
 	events        *Events
 	spareEvents   []*Events
-	subscriptions []*Subscription
-	demands       []*demand // one for each open streamer
+	subscriptions container.List[*Subscription]
+	streamers     []*wants // one for each open streamer
+	ticking       int      // streamers that are inside Tick or Close
+
+	bulky    bool // some storage is large, and will be given back
+	bulkyFor int  // updates since it became so
 }
 
 type trackerPage struct {
 	kept   bitpage.Counter // loaders whose UnloadRadius covers the chunk
-	active mask            // preloaded or loaded
-	loaded mask
+	active space.Mask      // preloaded or loaded
+	loaded space.Mask
 	run    int32 // a guess at this page's place in the run list being filled
 }
 
-// loaderState is the part of a loader that no loop reads as a column.
+// loaderState is the part of a loader that no loop reads as a column. It is kept
+// outside the table, whose rows are never given back.
 type loaderState struct {
-	reach  reach
-	region Region // as of the last update
-	feeds  *Feed
-	radii  [3]int32
-	cap    Coord
-	view   View
+	id        LoaderID
+	reach     reach
+	region    space.Region // as of the last update
+	followers container.List[follower]
+	age       container.Link[*loaderState]
+	radii     [3]int32
+	cap       Coord
+	view      View
+	share     float64
 }
+
+// follower is a feed or an outbox. It hears of each update that changes its loader.
+type follower interface{ follow(to space.Region) }
 
 // move is one loader's change in an update.
 type move struct {
 	id       LoaderID
 	row      int32
 	removed  bool
-	from, to Region
-	feeds    *Feed // set on removal, when the row no longer holds them
+	from, to space.Region
+	loader   *loaderState
 }
 
 // NewTracker returns a tracker with no loaders.
@@ -62,23 +74,26 @@ func NewTracker(g Grid) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tracker{grid: g, shape: newPageShape(g)}
+	t := &Tracker{grid: g, shape: space.NewShape(space.Vec(g.ChunkSize))}
 	t.events = t.newEvents()
 	return t, nil
 }
 
 // Add adds a loader. After an error nothing has changed.
 func (t *Tracker) Add(l Loader) (LoaderID, error) {
+	if t.shape == nil {
+		return 0, errZeroTracker
+	}
 	l, r, center, err := t.grid.place(l)
 	if err != nil {
 		return 0, err
 	}
 	row := t.loaders.Add()
-	t.added++
-	t.loaders.Order()[row] = t.added
-	t.loaders.Payload()[row].region = noRegion
+	s := &loaderState{id: LoaderID(t.loaders.Handle(row)), region: space.NoRegion}
+	s.age.Value, t.loaders.Payload()[row] = s, s
+	t.byAge.Push(&s.age)
 	t.write(row, l, r, center)
-	return t.id(row), nil
+	return s.id, nil
 }
 
 // Set replaces all of a loader's settings. After an error nothing has changed.
@@ -126,9 +141,9 @@ func (t *Tracker) Look(id LoaderID, v View) error {
 	if err := v.check(); err != nil {
 		return err
 	}
-	if l := &t.loaders.Payload()[row]; l.view != v {
+	if l := t.loaders.Payload()[row]; l.view != v {
 		l.view = v
-		if len(t.demands) > 0 { // only streamers care
+		if len(t.streamers) > 0 { // only streamers care
 			t.markChanged(row)
 		}
 	}
@@ -141,20 +156,22 @@ func (t *Tracker) Remove(id LoaderID) error {
 	if err != nil {
 		return err
 	}
-	if l := &t.loaders.Payload()[row]; t.loaders.Placed()[row] {
-		t.moves = append(t.moves, move{id: id, row: int32(row), removed: true, from: l.region, to: noRegion, feeds: l.feeds})
+	l := t.loaders.Payload()[row]
+	if t.byAge.Remove(&l.age); t.loaders.Placed()[row] {
+		t.moves = append(t.moves, move{id: id, row: int32(row), removed: true, from: l.region, to: space.NoRegion, loader: l})
 	}
 	t.loaders.Remove(row)
 	return nil
 }
 
 func (t *Tracker) write(row int, l Loader, r reach, center Coord) {
-	s := &t.loaders.Payload()[row]
+	s := t.loaders.Payload()[row]
 	radii := [3]int32{int32(l.Radius), int32(l.PreloadRadius), int32(l.UnloadRadius)}
-	if !t.loaders.Placed()[row] || radii != s.radii || r != s.reach || l.View != s.view || center != coordOf(t.loaders.Chunk()[row]) {
+	if !t.loaders.Placed()[row] || radii != s.radii || r != s.reach || l.View != s.view || l.Share != s.share ||
+		center != coordOf(t.loaders.Chunk()[row]) {
 		t.markChanged(row)
 	}
-	s.reach, s.radii, s.cap, s.view = r, radii, l.Cap, l.View
+	s.reach, s.radii, s.cap, s.view, s.share = r, radii, l.Cap, l.View, l.Share
 	t.loaders.Pos()[row] = [3]float64{l.Pos.X, l.Pos.Y, l.Pos.Z}
 	t.loaders.Chunk()[row] = center.array()
 }
@@ -166,12 +183,28 @@ func (t *Tracker) markChanged(row int) {
 	}
 }
 
-func (t *Tracker) id(row int) LoaderID { return LoaderID(t.loaders.Handle(row)) }
-
 func (t *Tracker) row(id LoaderID) (int, error) {
 	row, ok := t.loaders.Row(soa.LoadersHandle(id))
-	if !ok {
+	switch {
+	case t.shape == nil:
+		return 0, fmt.Errorf("%w %v: %w", ErrUnknownLoader, id, errZeroTracker)
+	case !ok:
 		return 0, fmt.Errorf("%w %v: it was removed or never added", ErrUnknownLoader, id)
 	}
 	return row, nil
+}
+
+func (t *Tracker) loader(id LoaderID) (*loaderState, error) {
+	row, err := t.row(id)
+	if err != nil {
+		return nil, err
+	}
+	return t.loaders.Payload()[row], nil
+}
+
+// must is for the methods that cannot return an error.
+func (t *Tracker) must() {
+	if t.shape == nil {
+		panic(errZeroTracker)
+	}
 }

@@ -3,7 +3,7 @@ package streaming
 import (
 	"iter"
 
-	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Grid returns the tracker's grid, with the default chunk size filled in.
@@ -25,11 +25,11 @@ func (t *Tracker) Loader(id LoaderID) (Loader, error) {
 }
 
 func (t *Tracker) loaderAt(row int) Loader {
-	s, p := &t.loaders.Payload()[row], t.loaders.Pos()[row]
+	s, p := t.loaders.Payload()[row], t.loaders.Pos()[row]
 	return Loader{
 		Pos:    Vec3{p[0], p[1], p[2]},
 		Radius: int(s.radii[0]), PreloadRadius: int(s.radii[1]), UnloadRadius: int(s.radii[2]),
-		Cap: s.cap, View: s.view,
+		Cap: s.cap, View: s.view, Share: s.share,
 	}
 }
 
@@ -37,7 +37,7 @@ func (t *Tracker) loaderAt(row int) Loader {
 func (t *Tracker) Loaders() iter.Seq2[LoaderID, Loader] {
 	return func(yield func(LoaderID, Loader) bool) {
 		for row := range t.loaders.Rows() {
-			if !yield(t.id(row), t.loaderAt(row)) {
+			if !yield(t.loaders.Payload()[row].id, t.loaderAt(row)) {
 				return
 			}
 		}
@@ -48,18 +48,19 @@ func (t *Tracker) Loaders() iter.Seq2[LoaderID, Loader] {
 func (t *Tracker) Region(id LoaderID) (Region, error) {
 	row, err := t.row(id)
 	if err != nil {
-		return noRegion, err
+		return regionOf(space.NoRegion), err
 	}
-	return t.loaders.Payload()[row].region, nil
+	return regionOf(t.loaders.Payload()[row].region), nil
 }
 
 // State returns a chunk's state as of the last update.
 func (t *Tracker) State(c Coord) ChunkState {
-	p := t.pages.find(t.shape.key(c))
+	t.must()
+	p := t.pages.Find(t.shape.Key(space.Coord(c)))
 	if p == nil {
 		return ChunkInactive
 	}
-	return p.state(t.shape.bit(c))
+	return p.state(t.shape.Bit(space.Coord(c)))
 }
 
 func (p *trackerPage) state(bit int) ChunkState {
@@ -74,18 +75,19 @@ func (p *trackerPage) state(bit int) ChunkState {
 
 // RefCount returns the number of loaders whose UnloadRadius covered a chunk at the last update.
 func (t *Tracker) RefCount(c Coord) int {
-	p := t.pages.find(t.shape.key(c))
+	t.must()
+	p := t.pages.Find(t.shape.Key(space.Coord(c)))
 	if p == nil {
 		return 0
 	}
-	return p.kept.At(t.shape.bit(c))
+	return p.kept.At(t.shape.Bit(space.Coord(c)))
 }
 
 // LoadersAt yields the loaders that [Tracker.RefCount] counts. It looks at every loader.
 func (t *Tracker) LoadersAt(c Coord) iter.Seq[LoaderID] {
 	return func(yield func(LoaderID) bool) {
 		for id, region := range t.regions() {
-			if region.Unload.Contains(c) && !yield(id) {
+			if region.Unload.Contains(space.Coord(c)) && !yield(id) {
 				return
 			}
 		}
@@ -98,9 +100,9 @@ func (t *Tracker) ActiveCount() int { return t.active }
 // Active yields every loaded and preloaded chunk. The loop must not call Update.
 func (t *Tracker) Active() iter.Seq2[Coord, ChunkState] {
 	return func(yield func(Coord, ChunkState) bool) {
-		for key, p := range t.pages.index.All() {
+		for key, p := range t.pages.All() {
 			for bit := range p.active.All() {
-				if !yield(t.shape.coord(key, bit), p.state(bit)) {
+				if !yield(Coord(t.shape.Coord(key, bit)), p.state(bit)) {
 					return
 				}
 			}
@@ -109,10 +111,10 @@ func (t *Tracker) Active() iter.Seq2[Coord, ChunkState] {
 }
 
 // regions yields the regions of the last update, those of loaders removed since included.
-func (t *Tracker) regions() iter.Seq2[LoaderID, Region] {
-	return func(yield func(LoaderID, Region) bool) {
+func (t *Tracker) regions() iter.Seq2[LoaderID, space.Region] {
+	return func(yield func(LoaderID, space.Region) bool) {
 		for row := range t.loaders.Rows() {
-			if !yield(t.id(row), t.loaders.Payload()[row].region) {
+			if !yield(t.loaders.Payload()[row].id, t.loaders.Payload()[row].region) {
 				return
 			}
 		}
@@ -122,19 +124,4 @@ func (t *Tracker) regions() iter.Seq2[LoaderID, Region] {
 			}
 		}
 	}
-}
-
-// oldestRow returns the row of the loader that was added first.
-func (t *Tracker) oldestRow() (int, bool) {
-	if row, ok := t.loaders.Row(soa.LoadersHandle(t.first)); ok || t.loaders.Len() == 0 {
-		return row, ok
-	}
-	oldest, order := -1, t.loaders.Order()
-	for row, n := range order {
-		if n != 0 && (oldest < 0 || n < order[oldest]) {
-			oldest = row
-		}
-	}
-	t.first = t.id(oldest)
-	return oldest, true
 }

@@ -1,9 +1,19 @@
 package streaming
 
+import (
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
 // Update applies the changes to loaders since the last call, and returns the
 // events that follow from where they all are now. The result is valid until the
 // next Update. Its cost follows the slabs entered and left, not the number of loaders.
+//
+// It panics if it is called from inside a streamer's Tick or Close.
 func (t *Tracker) Update() *Events {
+	if t.events == nil || t.ticking > 0 || t.bulky {
+		t.beforeUpdate()
+	}
 	if t.events.count > 0 {
 		t.release(t.events)
 		t.events = t.newEvents()
@@ -12,6 +22,23 @@ func (t *Tracker) Update() *Events {
 		t.apply(t.events)
 	}
 	return t.events
+}
+
+// bulkyLen is the length from which an update's storage is worth giving back.
+const bulkyLen = 4096
+
+// beforeUpdate does the checks that an ordinary update does not need.
+func (t *Tracker) beforeUpdate() {
+	const patience = 256
+	if t.must(); t.ticking > 0 {
+		panic(reentryError("Tracker.Update", "Tick or Close"))
+	}
+	// Storage that a burst made large, such as every player joining at once, is let go after a while.
+	if t.bulkyFor++; t.bulkyFor >= patience {
+		t.release(t.events)
+		t.spareEvents, t.changed, t.moves = nil, container.Trimmed(t.changed), container.Trimmed(t.moves)
+		t.events, t.bulky, t.bulkyFor = t.newEvents(), false, 0
+	}
 }
 
 func (t *Tracker) apply(e *Events) {
@@ -34,20 +61,20 @@ func (t *Tracker) apply(e *Events) {
 		}
 	}
 
-	for _, d := range t.demands {
-		d.observe(e, t.moves)
+	for _, w := range t.streamers {
+		w.observe(e, t.moves)
 	}
 	for i := range t.moves {
 		m := &t.moves[i]
-		for f := m.feeds; f != nil; f = f.next {
-			f.follow(m.to)
+		for l := m.loader.followers.First(); l != nil; l = l.Next() {
+			l.Value.follow(m.to)
 		}
-		m.feeds = nil
+		m.loader = nil
 	}
-	t.moves = t.moves[:0]
+	t.moves, t.bulky = t.moves[:0], t.bulky || cap(t.moves) > bulkyLen
 	if e.count > 0 {
-		for _, s := range t.subscriptions {
-			s.push(e)
+		for l := t.subscriptions.First(); l != nil; l = l.Next() {
+			l.Value.push(e)
 		}
 	}
 }
@@ -59,9 +86,9 @@ func (t *Tracker) collectMoves() {
 			continue
 		}
 		changed[row], placed[row] = false, true
-		l := &states[row]
+		l := states[row]
 		to := t.grid.region(coordOf(chunk[row]), l.reach)
-		t.moves = append(t.moves, move{id: t.id(int(row)), row: row, from: l.region, to: to, feeds: l.feeds})
+		t.moves = append(t.moves, move{id: l.id, row: row, from: l.region, to: to, loader: l})
 		l.region = to
 	}
 	t.changed = t.changed[:0]
@@ -71,14 +98,14 @@ func (t *Tracker) collectMoves() {
 // that came within the Radius. Every loader that covers a chunk not yet loaded
 // entered it in this update, so the entered slabs give the whole of LoadedFor.
 func (t *Tracker) enter(m *move, e *Events) {
-	var w pageWalk
-	for w.start(t.shape, m.to.Unload, m.from.Unload); w.next(); {
-		t.pages.obtain(w.key).kept.Add(&w.mask)
+	var w space.Walk
+	for w.Start(t.shape, m.to.Unload, m.from.Unload); w.Next(); {
+		t.pages.Obtain(w.Key).kept.Add(&w.Mask)
 	}
-	var fresh, woken mask
-	for w.start(t.shape, m.to.Load, m.from.Load); w.next(); {
-		p := t.pages.find(w.key)
-		fresh.AndNot(&w.mask, &p.loaded)
+	var fresh, woken space.Mask
+	for w.Start(t.shape, m.to.Load, m.from.Load); w.Next(); {
+		p := t.pages.Find(w.Key)
+		fresh.AndNot(&w.Mask, &p.loaded)
 		if !fresh.Empty() {
 			woken.AndNot(&fresh, &p.active)
 			t.active += woken.Count()
@@ -86,30 +113,30 @@ func (t *Tracker) enter(m *move, e *Events) {
 			p.loaded.Or(&fresh)
 			p.active.Or(&fresh)
 		}
-		e.loads.record(w.key, &p.run, &fresh, &w.mask, m.id)
+		e.loads.record(w.Key, &p.run, &fresh, &w.Mask, m.id)
 	}
 }
 
 func (t *Tracker) preload(m *move, e *Events) {
-	var w pageWalk
-	var fresh mask
-	for w.start(t.shape, m.to.Preload, m.from.Preload); w.next(); {
-		p := t.pages.find(w.key)
-		fresh.AndNot(&w.mask, &p.active)
+	var w space.Walk
+	var fresh space.Mask
+	for w.Start(t.shape, m.to.Preload, m.from.Preload); w.Next(); {
+		p := t.pages.Find(w.Key)
+		fresh.AndNot(&w.Mask, &p.active)
 		n := fresh.Count()
 		t.active += n
 		e.count += n
 		p.active.Or(&fresh)
-		e.preloads.record(w.key, &p.run, &fresh, &w.mask, m.id)
+		e.preloads.record(w.Key, &p.run, &fresh, &w.Mask, m.id)
 	}
 }
 
 func (t *Tracker) leave(m *move, e *Events) {
-	var w pageWalk
-	var gone mask
-	for w.start(t.shape, m.from.Unload, m.to.Unload); w.next(); {
-		p := t.pages.find(w.key)
-		p.kept.Sub(&w.mask)
+	var w space.Walk
+	var gone space.Mask
+	for w.Start(t.shape, m.from.Unload, m.to.Unload); w.Next(); {
+		p := t.pages.Find(w.Key)
+		p.kept.Sub(&w.Mask)
 		gone.AndNot(&p.active, &p.kept.Any)
 		if !gone.Empty() {
 			n := gone.Count()
@@ -117,10 +144,10 @@ func (t *Tracker) leave(m *move, e *Events) {
 			e.count += n
 			p.active.AndNot(&p.active, &gone)
 			p.loaded.AndNot(&p.loaded, &gone)
-			e.unloads = append(e.unloads, run{gone, w.key})
+			e.unloads = append(e.unloads, space.Run{Mask: gone, Page: w.Key})
 		}
 		if p.kept.Any.Empty() {
-			t.pages.release(w.key)
+			t.pages.Release(w.Key)
 		}
 	}
 }

@@ -126,9 +126,14 @@ export const FEED_KIND_VALUES = [
    * was removed.
    */
   "left",
+  /**
+   * "updated" means that a chunk that had entered has changed. Only an Outbox
+   * gives it.
+   */
+  "updated",
 ] as const;
 
-/** FeedKind says which way a chunk crossed the edge of one loader's view. */
+/** FeedKind says what happened to a chunk in one loader's view. */
 export type FeedKind = (typeof FEED_KIND_VALUES)[number];
 
 /** Coord is the JSON form of Go's Coord. */

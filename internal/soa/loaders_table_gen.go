@@ -20,7 +20,6 @@ import (
 type Loaders[T any] struct {
 	colPos     [][3]float64
 	colChunk   [][3]int32
-	colOrder   []uint64
 	colChanged []bool
 	colPlaced  []bool
 	payload    []T
@@ -49,7 +48,6 @@ func (t *Loaders[T]) Add() (row int) {
 	row = len(t.colPos)
 	t.colPos = append(t.colPos, [3]float64{})
 	t.colChunk = append(t.colChunk, [3]int32{})
-	t.colOrder = append(t.colOrder, 0)
 	t.colChanged = append(t.colChanged, false)
 	t.colPlaced = append(t.colPlaced, false)
 	t.payload = append(t.payload, *new(T))
@@ -67,7 +65,6 @@ func (t *Loaders[T]) Remove(row int) bool {
 	}
 	t.colPos[row] = [3]float64{}
 	t.colChunk[row] = [3]int32{}
-	t.colOrder[row] = 0
 	t.colChanged[row] = false
 	t.colPlaced[row] = false
 	t.payload[row] = *new(T)
@@ -115,7 +112,6 @@ func (t *Loaders[T]) Row(h LoadersHandle) (row int, ok bool) {
 func (t *Loaders[T]) Reserve(n int) {
 	t.colPos = slices.Grow(t.colPos, max(n, len(t.colPos))-len(t.colPos))
 	t.colChunk = slices.Grow(t.colChunk, max(n, len(t.colChunk))-len(t.colChunk))
-	t.colOrder = slices.Grow(t.colOrder, max(n, len(t.colOrder))-len(t.colOrder))
 	t.colChanged = slices.Grow(t.colChanged, max(n, len(t.colChanged))-len(t.colChanged))
 	t.colPlaced = slices.Grow(t.colPlaced, max(n, len(t.colPlaced))-len(t.colPlaced))
 	t.payload = slices.Grow(t.payload, max(n, len(t.payload))-len(t.payload))
@@ -129,8 +125,6 @@ func (t *Loaders[T]) Clear() {
 	t.colPos = t.colPos[:0]
 	clear(t.colChunk)
 	t.colChunk = t.colChunk[:0]
-	clear(t.colOrder)
-	t.colOrder = t.colOrder[:0]
 	clear(t.colChanged)
 	t.colChanged = t.colChanged[:0]
 	clear(t.colPlaced)
@@ -160,7 +154,6 @@ func (t *Loaders[T]) Clone() *Loaders[T] {
 	c := *t
 	c.colPos = slices.Clone(c.colPos)
 	c.colChunk = slices.Clone(c.colChunk)
-	c.colOrder = slices.Clone(c.colOrder)
 	c.colChanged = slices.Clone(c.colChanged)
 	c.colPlaced = slices.Clone(c.colPlaced)
 	c.payload = slices.Clone(c.payload)
@@ -177,11 +170,6 @@ func (t *Loaders[T]) Pos() [][3]float64 {
 // Chunk is the chunk of that position.
 func (t *Loaders[T]) Chunk() [][3]int32 {
 	return t.colChunk
-}
-
-// Order counts from 1 in the order of adding.
-func (t *Loaders[T]) Order() []uint64 {
-	return t.colOrder
 }
 
 // Changed is set while the row waits for the next update.
@@ -206,7 +194,6 @@ func (t Loaders[T]) MarshalJSON() ([]byte, error) {
 		Handle  LoadersHandle `json:"handle"`
 		Pos     [3]float64    `json:"pos"`
 		Chunk   [3]int32      `json:"chunk"`
-		Order   uint64        `json:"order"`
 		Changed bool          `json:"changed"`
 		Placed  bool          `json:"placed"`
 		Payload T             `json:"payload"`
@@ -216,7 +203,6 @@ func (t Loaders[T]) MarshalJSON() ([]byte, error) {
 		e := entry{Handle: t.Handle(row)}
 		e.Pos = t.colPos[row]
 		e.Chunk = t.colChunk[row]
-		e.Order = t.colOrder[row]
 		e.Changed = t.colChanged[row]
 		e.Placed = t.colPlaced[row]
 		e.Payload = t.payload[row]

@@ -14,5 +14,8 @@ type key struct{}
 // The streamer must hold no unsaved edit of a chunk that it reads with it.
 func Mark(ctx context.Context) context.Context { return context.WithValue(ctx, key{}, true) }
 
+// Unmark undoes [Mark], for a read that only asks whether there is a record.
+func Unmark(ctx context.Context) context.Context { return context.WithValue(ctx, key{}, nil) }
+
 // Marked reports whether ctx comes from [Mark].
 func Marked(ctx context.Context) bool { return ctx.Value(key{}) != nil }

@@ -84,6 +84,7 @@ type Edits[K comparable] struct {
 	dirty, linedUp    container.List[*group[K]]
 	dirtyCount, lined int // groups in each
 	sweep             uint64
+	generated         int // chunks marked as such since the last tick
 	sweptAt           int64
 	unencodable       int // groups with an error
 	encodeErr         error
@@ -154,6 +155,7 @@ func (e *Edits[K]) MarkGenerated(k K) {
 	if !e.Has(k) {
 		e.mark(k).generated = true
 		e.Hurry(k)
+		e.generated++
 	}
 }
 
@@ -331,7 +333,9 @@ func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
 	if now-e.sweptAt >= int64(wait) {
 		e.lineUpAll()
 	}
-	for n := max(encodesPerTick, e.lined/encodesPerTick); n > 0 && e.lined > 0 && more(); {
+	// Generated chunks are extra, since the budget for loading has bounded them.
+	n := max(encodesPerTick, e.lined/encodesPerTick) + e.generated
+	for e.generated = 0; n > 0 && e.lined > 0 && more(); {
 		g := e.linedUp.First().Value
 		n -= len(g.chunks)
 		_ = e.encode(g) // the group keeps its error

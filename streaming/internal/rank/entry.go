@@ -13,6 +13,17 @@ func (e Entry) Before(o Entry) bool {
 	return e.Key > o.Key || e.Key == o.Key && e.Pos.Less(o.Pos)
 }
 
+// Compare returns 1 if e goes before o, -1 if it goes after, and otherwise 0.
+func (e Entry) Compare(o Entry) int {
+	switch {
+	case e.Before(o):
+		return 1
+	case e == o:
+		return 0
+	}
+	return -1
+}
+
 // Entries is a binary heap with the first entry at index 0. It is written out for
 // this one type, since ranking spends much of its time here.
 type Entries []Entry

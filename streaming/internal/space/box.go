@@ -5,6 +5,7 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math"
@@ -135,3 +136,8 @@ type Region struct {
 
 // NoRegion covers no chunk.
 var NoRegion = Region{Load: NoBox, Preload: NoBox, Unload: NoBox}
+
+// Compare orders coordinates as Less does.
+func (c Coord) Compare(d Coord) int {
+	return cmp.Or(cmp.Compare(c.X, d.X), cmp.Compare(c.Y, d.Y), cmp.Compare(c.Z, d.Z))
+}

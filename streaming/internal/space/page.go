@@ -11,6 +11,9 @@ import (
 // Mask is a set of a page's chunks. A chunk's place in it is its bit.
 type Mask = bitpage.Mask
 
+// FullMask holds every chunk of a page.
+var FullMask = Mask{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
+
 // Key is the position of a page, counted in pages.
 type Key = soa.Key
 

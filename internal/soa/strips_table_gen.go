@@ -11,43 +11,40 @@ import (
 	"strconv"
 )
 
-// Wants holds what asks a streamer for chunks: loaders, hints and predicted
-// points.
+// Strips holds the chunks that a streamer has in memory. A row is 64
+// neighbours, and its payload is their content.
 //
 // It has one slice per column, indexed by row. Rows never move, so the columns
 // also hold free rows, which are zero and must not be written to. A column's
 // slice may be written to, and is valid until the next Add, Remove, Reserve or
 // Clear. The zero value is empty. It is not safe for concurrent use.
-type Wants[T any] struct {
-	colLow       [][3]int32
-	colHigh      [][3]int32
-	colHeapPlace []int32
-	payload      []T
+type Strips[T any] struct {
+	colSlot [][64]int32
+	payload []T
 
 	gens []uint32 // by row; odd while the row is live; outlasts Clear
 	free []uint32 // free rows, the last freed on top
 }
 
-// WantsHandle names a row of Wants until that row is removed. Zero names none.
-type WantsHandle uint64
+// StripsHandle names a row of Strips until that row is removed. Zero names
+// none.
+type StripsHandle uint64
 
 // Len returns the number of live rows.
-func (t *Wants[T]) Len() int {
-	return len(t.colLow) - len(t.free)
+func (t *Strips[T]) Len() int {
+	return len(t.colSlot) - len(t.free)
 }
 
 // Add returns a zeroed row: the one freed last, or else a new one at the end.
-func (t *Wants[T]) Add() (row int) {
+func (t *Strips[T]) Add() (row int) {
 	if n := len(t.free); n > 0 {
 		row = int(t.free[n-1])
 		t.free = t.free[:n-1]
 		t.gens[row]++
 		return row
 	}
-	row = len(t.colLow)
-	t.colLow = append(t.colLow, [3]int32{})
-	t.colHigh = append(t.colHigh, [3]int32{})
-	t.colHeapPlace = append(t.colHeapPlace, 0)
+	row = len(t.colSlot)
+	t.colSlot = append(t.colSlot, [64]int32{})
 	t.payload = append(t.payload, *new(T))
 	if row == len(t.gens) {
 		t.gens = append(t.gens, 0)
@@ -57,13 +54,11 @@ func (t *Wants[T]) Add() (row int) {
 }
 
 // Remove zeroes and frees a row, and reports whether it was live.
-func (t *Wants[T]) Remove(row int) bool {
+func (t *Strips[T]) Remove(row int) bool {
 	if !t.Live(row) {
 		return false
 	}
-	t.colLow[row] = [3]int32{}
-	t.colHigh[row] = [3]int32{}
-	t.colHeapPlace[row] = 0
+	t.colSlot[row] = [64]int32{}
 	t.payload[row] = *new(T)
 	t.gens[row]++
 	t.free = append(t.free, uint32(row))
@@ -71,15 +66,15 @@ func (t *Wants[T]) Remove(row int) bool {
 }
 
 // Live reports whether a row has been added and not removed.
-func (t *Wants[T]) Live(row int) bool {
+func (t *Strips[T]) Live(row int) bool {
 	return uint(row) < uint(len(t.gens)) && t.gens[row]&1 == 1
 }
 
 // Rows yields the live rows in ascending order. The loop may remove rows. A
 // row that it adds may or may not be visited.
-func (t *Wants[T]) Rows() iter.Seq[int] {
+func (t *Strips[T]) Rows() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for row := range len(t.colLow) {
+		for row := range len(t.colSlot) {
 			if t.Live(row) && !yield(row) {
 				return
 			}
@@ -88,15 +83,15 @@ func (t *Wants[T]) Rows() iter.Seq[int] {
 }
 
 // Handle returns the handle of a row, or zero if there is no such row.
-func (t *Wants[T]) Handle(row int) WantsHandle {
+func (t *Strips[T]) Handle(row int) StripsHandle {
 	if t.Live(row) {
-		return WantsHandle(t.gens[row])<<32 | WantsHandle(row)
+		return StripsHandle(t.gens[row])<<32 | StripsHandle(row)
 	}
 	return 0
 }
 
 // Row returns the row that h names, or -1 and false if it has been removed.
-func (t *Wants[T]) Row(h WantsHandle) (row int, ok bool) {
+func (t *Strips[T]) Row(h StripsHandle) (row int, ok bool) {
 	id, gen := uint32(h), uint32(h>>32)
 	if uint(id) < uint(len(t.gens)) && t.gens[id] == gen && gen&1 == 1 {
 		return int(id), true
@@ -106,23 +101,17 @@ func (t *Wants[T]) Row(h WantsHandle) (row int, ok bool) {
 
 // Reserve makes room for n rows in all, so that Add and Remove do not allocate
 // up to that size.
-func (t *Wants[T]) Reserve(n int) {
-	t.colLow = slices.Grow(t.colLow, max(n, len(t.colLow))-len(t.colLow))
-	t.colHigh = slices.Grow(t.colHigh, max(n, len(t.colHigh))-len(t.colHigh))
-	t.colHeapPlace = slices.Grow(t.colHeapPlace, max(n, len(t.colHeapPlace))-len(t.colHeapPlace))
+func (t *Strips[T]) Reserve(n int) {
+	t.colSlot = slices.Grow(t.colSlot, max(n, len(t.colSlot))-len(t.colSlot))
 	t.payload = slices.Grow(t.payload, max(n, len(t.payload))-len(t.payload))
 	t.gens = slices.Grow(t.gens, max(n, len(t.gens))-len(t.gens))
 	t.free = slices.Grow(t.free, max(n, len(t.free))-len(t.free))
 }
 
 // Clear removes every row and keeps the storage. Every handle goes stale.
-func (t *Wants[T]) Clear() {
-	clear(t.colLow)
-	t.colLow = t.colLow[:0]
-	clear(t.colHigh)
-	t.colHigh = t.colHigh[:0]
-	clear(t.colHeapPlace)
-	t.colHeapPlace = t.colHeapPlace[:0]
+func (t *Strips[T]) Clear() {
+	clear(t.colSlot)
+	t.colSlot = t.colSlot[:0]
 	clear(t.payload)
 	t.payload = t.payload[:0]
 	for row := range t.gens {
@@ -133,7 +122,7 @@ func (t *Wants[T]) Clear() {
 
 // RemoveFunc removes each live row for which del returns true, in ascending
 // order.
-func (t *Wants[T]) RemoveFunc(del func(row int) bool) {
+func (t *Strips[T]) RemoveFunc(del func(row int) bool) {
 	for row := range t.Rows() {
 		if del(row) {
 			t.Remove(row)
@@ -144,54 +133,37 @@ func (t *Wants[T]) RemoveFunc(del func(row int) bool) {
 // Clone returns a copy, in which the same handles name the same rows. A
 // payload or a hand-written type is copied by assignment; nothing else is
 // shared.
-func (t *Wants[T]) Clone() *Wants[T] {
+func (t *Strips[T]) Clone() *Strips[T] {
 	c := *t
-	c.colLow = slices.Clone(c.colLow)
-	c.colHigh = slices.Clone(c.colHigh)
-	c.colHeapPlace = slices.Clone(c.colHeapPlace)
+	c.colSlot = slices.Clone(c.colSlot)
 	c.payload = slices.Clone(c.payload)
 	c.gens = slices.Clone(c.gens)
 	c.free = slices.Clone(c.free)
 	return &c
 }
 
-// Low is the lowest corner of all that it asks for.
-func (t *Wants[T]) Low() [][3]int32 {
-	return t.colLow
-}
-
-// High is the highest corner.
-func (t *Wants[T]) High() [][3]int32 {
-	return t.colHigh
-}
-
-// HeapPlace is its place in the queue's heap plus one, or 0 when it has
-// nothing to load.
-func (t *Wants[T]) HeapPlace() []int32 {
-	return t.colHeapPlace
+// Slot is the slot of each that is resident.
+func (t *Strips[T]) Slot() [][64]int32 {
+	return t.colSlot
 }
 
 // Payload returns the payload column.
-func (t *Wants[T]) Payload() []T {
+func (t *Strips[T]) Payload() []T {
 	return t.payload
 }
 
 // MarshalJSON writes an array with an object for each row, which holds its
 // handle and its columns.
-func (t Wants[T]) MarshalJSON() ([]byte, error) {
+func (t Strips[T]) MarshalJSON() ([]byte, error) {
 	type entry struct {
-		Handle    WantsHandle `json:"handle"`
-		Low       [3]int32    `json:"low"`
-		High      [3]int32    `json:"high"`
-		HeapPlace int32       `json:"heapPlace"`
-		Payload   T           `json:"payload"`
+		Handle  StripsHandle `json:"handle"`
+		Slot    [64]int32    `json:"slot"`
+		Payload T            `json:"payload"`
 	}
 	entries := make([]entry, 0, t.Len())
 	for row := range t.Rows() {
 		e := entry{Handle: t.Handle(row)}
-		e.Low = t.colLow[row]
-		e.High = t.colHigh[row]
-		e.HeapPlace = t.colHeapPlace[row]
+		e.Slot = t.colSlot[row]
 		e.Payload = t.payload[row]
 		entries = append(entries, e)
 	}
@@ -200,19 +172,19 @@ func (t Wants[T]) MarshalJSON() ([]byte, error) {
 
 // MarshalJSON writes the handle's decimal digits as a string, since a number
 // in JavaScript holds only 53 bits.
-func (h WantsHandle) MarshalJSON() ([]byte, error) {
+func (h StripsHandle) MarshalJSON() ([]byte, error) {
 	return append(strconv.AppendUint([]byte{'"'}, uint64(h), 10), '"'), nil
 }
 
 // UnmarshalJSON reads a handle from a string or a number.
-func (h *WantsHandle) UnmarshalJSON(data []byte) error {
+func (h *StripsHandle) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
 	}
 	n, err := strconv.ParseUint(string(bytes.Trim(data, "\"")), 10, 64)
 	if err != nil {
-		return fmt.Errorf("%.40s is not a WantsHandle; write its decimal digits", data)
+		return fmt.Errorf("%.40s is not a StripsHandle; write its decimal digits", data)
 	}
-	*h = WantsHandle(n)
+	*h = StripsHandle(n)
 	return nil
 }

@@ -1,0 +1,93 @@
+package streaming
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+// Fetch loads one chunk ahead of all others, for a command or to check where a
+// teleport would land. It needs no free slot, and goes on while streaming is paused.
+//
+// The callback runs once, inside a later Tick or Close, unless the request is
+// cancelled. It gets the content, and may [Streamer.Edit] the chunk. Or it gets an
+// error: [ErrInvalid] outside the grid, the error of a failed load, or [ErrClosed].
+// Afterwards the chunk stays in memory only if something wants it.
+//
+// On a closed streamer the callback runs at once, since there will be no later call.
+func (s *Streamer[T]) Fetch(c Coord, callback func(T, error)) *Request {
+	s.must()
+	s.errands.calls++
+	call := &fetchCall[T]{pos: space.Coord(c), callback: callback, order: s.errands.calls}
+	if !s.wants.tracker.grid.chunks().Contains(c) {
+		call.err = call.refusal(fmt.Errorf("%w: it is outside the grid", ErrInvalid))
+	}
+	if s.closed {
+		call.answer(nil, resident.Chunk{}, call.refusal(ErrClosed))
+	} else {
+		s.errands.fetches.Push(call)
+	}
+	return &Request{call}
+}
+
+// Invalidate says that the store has newer content for a chunk, as when another
+// server has saved it.
+//
+// A chunk that is in use is loaded again, replaced without a gap, and reported as
+// edited; until then Edit returns [ErrStale]. A cached one is dropped. A load that
+// is under way starts again. A chunk with an unsaved edit is left as it is.
+func (s *Streamer[T]) Invalidate(c Coord) {
+	s.must()
+	pos := space.Coord(c)
+	chunk := s.chunks.At(pos)
+	if s.closed || !chunk.Known() || s.edits.Edited(pos) {
+		return
+	}
+	// Inside a tick, the chunk may be half-way into its slot. A generated chunk that is being written must wait for that.
+	if s.inside != "" && chunk.State() != resident.Resident || s.edits.Has(pos) && s.edits.Discard(pos) == nil {
+		s.errands.invalidLater = append(s.errands.invalidLater, c)
+		return
+	}
+	s.errands.invalidate(chunk)
+}
+
+// fetchCall is one call of Fetch.
+type fetchCall[T any] struct {
+	pos      space.Coord
+	callback func(T, error)
+	order    int
+	done     bool
+	err      error // before it is done, why it can get no load
+}
+
+func (f *fetchCall[T]) refusal(cause error) error {
+	return fmt.Errorf("fetch chunk %v: %w", f.pos, cause)
+}
+
+// answer runs the callback, with the chunk's content unless there is an error.
+func (f *fetchCall[T]) answer(chunks *resident.Table[T], c resident.Chunk, err error) {
+	var data T
+	if f.done, f.err = true, err; err == nil {
+		data = *chunks.Content(c)
+	}
+	if f.callback != nil {
+		f.callback(data, err)
+	}
+}
+
+func (f *fetchCall[T]) status() (bool, error) {
+	if !f.done {
+		return false, nil
+	}
+	return true, f.err
+}
+
+func (f *fetchCall[T]) progress() (done, total int) { return allOrNothing(f) }
+
+func (f *fetchCall[T]) cancel() {
+	if !f.done {
+		f.done, f.err = true, context.Canceled
+	}
+}

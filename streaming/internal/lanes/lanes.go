@@ -1,0 +1,152 @@
+// Package lanes shows the schedule which chunks wait, and brings chunks that wait
+// again, after a failure or an eviction, back to the notice of those who want them.
+package lanes
+
+import (
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/demand"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+// mostWoken bounds the wants that are woken for one page beyond those needed to
+// cover its chunks, so that a retry costs the same in a crowd of any size.
+const mostWoken = 16
+
+// marked gives the state of the chunks in each lane that a want may have passed over.
+var marked = [...]resident.State{schedule.Retry: resident.Due, schedule.Generate: resident.Unstored, schedule.Fresh: resident.Reopened}
+
+// Lanes is the [schedule.Chunks] of a streamer.
+//
+// A want that has looked through a zone does not look again. So every chunk in a
+// marked state must have a want of its class that is awake, or its page must be listed here.
+type Lanes struct {
+	chunks  *resident.Chunks
+	demand  *demand.Demand
+	pending container.FIFO[space.Key]
+	listed  space.Pages[struct{}]
+}
+
+// New returns the lanes of some chunks.
+func New(chunks *resident.Chunks, d *demand.Demand) *Lanes {
+	l := &Lanes{chunks: chunks, demand: d}
+	d.Left = l.left
+	return l
+}
+
+// Keep implements [schedule.Chunks].
+func (l *Lanes) Keep(lane schedule.Lane, key space.Key, m *space.Mask) {
+	switch p := l.chunks.Find(key); lane {
+	case schedule.FreshVisible:
+		p.KeepVisible(m)
+		p.KeepFresh(m)
+	case schedule.Fresh:
+		p.KeepFresh(m)
+	default:
+		p.KeepState(m, marked[lane])
+	}
+}
+
+// Has implements [schedule.Chunks].
+func (l *Lanes) Has(lane schedule.Lane, pos space.Coord) bool {
+	if lane < schedule.Fresh {
+		return l.chunks.At(pos).State() == marked[lane]
+	}
+	return l.chunks.At(pos).State() <= resident.Reopened
+}
+
+// Waiting implements [schedule.Chunks].
+func (l *Lanes) Waiting(lane schedule.Lane, class soa.Class) int {
+	if lane < schedule.Fresh {
+		return l.chunks.UpTo(marked[lane], class)
+	}
+	if lane == schedule.FreshVisible {
+		class = soa.ClassVisible
+	}
+	return l.chunks.UpTo(resident.Untouched, class) + l.chunks.UpTo(resident.Reopened, class)
+}
+
+// Open makes a chunk that is not resident wait in a lane, if anything wants it.
+func (l *Lanes) Open(c resident.Chunk, lane schedule.Lane) {
+	if c.Class() >= rank.Wanted {
+		l.chunks.SetState(c, resident.Untouched)
+		return
+	}
+	l.chunks.SetState(c, marked[lane])
+	l.list(c.Page().Key())
+}
+
+// Reopen opens a chunk in the fresh lane.
+func (l *Lanes) Reopen(c resident.Chunk) { l.Open(c, schedule.Fresh) }
+
+func (l *Lanes) list(key space.Key) {
+	if l.listed.Find(key) == nil {
+		l.listed.Obtain(key)
+		l.pending.Push(key)
+	}
+}
+
+// left lists a page when a want leaves marked chunks, since it may be the one that was woken for them.
+func (l *Lanes) left(key space.Key, m *space.Mask) {
+	if !l.chunks.AnyRare() {
+		return
+	}
+	p := l.chunks.Find(key)
+	for _, state := range marked {
+		if left := *m; p != nil {
+			if p.KeepState(&left, state); !left.Empty() {
+				l.list(key)
+			}
+		}
+	}
+}
+
+// Pending reports whether some page has wants yet to be woken.
+func (l *Lanes) Pending() bool { return l.pending.Len() > 0 }
+
+// WakeNext calls wake for enough wants to cover the marked chunks of one listed page.
+func (l *Lanes) WakeNext(wake func(*demand.Want, schedule.Lane)) {
+	key := l.pending.Pop()
+	l.listed.Release(key)
+	p := l.chunks.Find(key)
+	if p == nil {
+		return
+	}
+	for lane, state := range marked {
+		chunks := space.FullMask
+		p.KeepState(&chunks, state)
+		if p.KeepWanted(&chunks); !chunks.Empty() {
+			l.cover(p, &chunks, schedule.Lane(lane), wake)
+		}
+	}
+}
+
+func (l *Lanes) cover(p *resident.Page, chunks *space.Mask, lane schedule.Lane, wake func(*demand.Want, schedule.Lane)) {
+	shape := l.chunks.Shape()
+	box, uncovered, seen := shape.Box(p.Key()), *chunks, 0
+	var w space.Walk
+	for want := range l.demand.Near(box) {
+		seen++
+		useful := false
+		for zone, within := range want.Zones {
+			if w.Start(shape, box.Intersect(within), space.NoBox); !w.Next() || !w.Mask.Meets(chunks) {
+				continue
+			}
+			p.KeepClass(&w.Mask, want.ClassOf(zone))
+			useful = useful || seen <= mostWoken || w.Mask.Meets(&uncovered)
+			uncovered.AndNot(&uncovered, &w.Mask)
+		}
+		if useful {
+			wake(want, lane)
+		}
+		if seen >= mostWoken && uncovered.Empty() {
+			return
+		}
+	}
+}
+
+// Trim gives back storage after a burst.
+func (l *Lanes) Trim() { l.pending.Trim() }

@@ -1,0 +1,84 @@
+package resident
+
+import (
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+// ages lists the resident chunks that are trailing, and those that are cached, by
+// how long they have been so. It keeps them in runs, so a slab costs a few entries.
+type ages struct {
+	lists  [2]container.List[*run]
+	spares container.Spares[run]
+	now    uint32
+}
+
+// run is chunks of one page that took a class at the same time.
+type run struct {
+	mask          space.Mask // never empty
+	page          *Page
+	class         soa.Class
+	since         uint32
+	byAge, inPage container.Link[*run]
+}
+
+func (a *ages) list(class soa.Class) *container.List[*run] { return &a.lists[class-soa.ClassTrailing] }
+
+// reclassify follows resident chunks whose class has changed.
+func (a *ages) reclassify(p *Page, moved *space.Mask) {
+	for l := p.runs.First(); l != nil; {
+		r := l.Value
+		l = l.Next()
+		if r.mask.AndNot(&r.mask, moved); r.mask.Empty() {
+			a.drop(r)
+		}
+	}
+	for class := soa.ClassTrailing; class <= soa.ClassCached; class++ {
+		m := *moved
+		if p.KeepClass(&m, class); !m.Empty() {
+			a.youngest(p, class).mask.Or(&m)
+		}
+	}
+}
+
+// youngest returns a page's run for chunks that take a class now.
+func (a *ages) youngest(p *Page, class soa.Class) *run {
+	for l := p.runs.First(); l != nil; l = l.Next() {
+		if r := l.Value; r.class == class && r.since == a.now {
+			return r
+		}
+	}
+	r := a.spares.Get()
+	r.page, r.class, r.since, r.byAge.Value, r.inPage.Value = p, class, a.now, r, r
+	a.list(class).Push(&r.byAge)
+	p.runs.Push(&r.inPage)
+	return r
+}
+
+func (a *ages) remove(c Chunk) {
+	l := c.page.runs.First()
+	for !l.Value.mask.Has(c.bit) {
+		l = l.Next()
+	}
+	if l.Value.mask.Clear(c.bit); l.Value.mask.Empty() {
+		a.drop(l.Value)
+	}
+}
+
+func (a *ages) drop(r *run) {
+	a.list(r.class).Remove(&r.byAge)
+	r.page.runs.Remove(&r.inPage)
+	r.page = nil
+	a.spares.Put(r)
+}
+
+// Age makes the chunks that become trailing or cached from now on younger than all before.
+func (t *Chunks) Age() { t.ages.now++ }
+
+// Oldest returns the resident chunk that has been trailing, or cached, for longest.
+// There must be one.
+func (t *Chunks) Oldest(class soa.Class) Chunk {
+	r := t.ages.list(class).First().Value
+	return Chunk{r.page, r.mask.First()}
+}

@@ -1,0 +1,260 @@
+package schedule
+
+import (
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+// A tick may score this many chunks, and so many more for each unit of budget,
+// before it gives up strict turns.
+const baseEffort, effortPerLoad = 1 << 17, 64
+
+// Chunks tells a [Queue] which chunks are waiting.
+type Chunks interface {
+	// Keep removes from m the chunks of a page that do not wait in a lane.
+	Keep(lane Lane, page space.Key, m *space.Mask)
+	// Has reports whether one chunk waits in a lane.
+	Has(lane Lane, c space.Coord) bool
+	// Waiting counts the chunks in a lane whose class is the given one or a more urgent one.
+	Waiting(lane Lane, class soa.Class) int
+}
+
+// Queue says which chunk loads next: the first class that has one, within it the
+// loader whose turn it is, and of that loader's chunks the one with the best score.
+//
+// There is no list of all waiting chunks, since keeping one in order is what stops
+// a server from scaling. Each owner ranks its own chunks when its turn comes.
+type Queue struct {
+	scorer  *rank.Scorer
+	chunks  Chunks
+	meter   *Meter
+	filters [Lanes]laneFilter
+
+	lines     [Lanes][rank.Wanted]line
+	spares    container.Spares[cursor]
+	pressures [2]pressure
+	loaders   int
+	batches   uint64
+	hurrying  bool // the urgent hints are in the FreshVisible lane, and up to date
+
+	effortEnd int     // the scorer's count at which the tick's effort is spent
+	last      *cursor // the loader that had the last load
+	walk      space.Walk
+}
+
+type laneFilter struct {
+	chunks Chunks
+	lane   Lane
+}
+
+func (f *laneFilter) Keep(page space.Key, m *space.Mask) { f.chunks.Keep(f.lane, page, m) }
+
+// NewQueue returns a queue with no owners.
+func NewQueue(s *rank.Scorer, chunks Chunks, m *Meter) *Queue {
+	q := &Queue{scorer: s, chunks: chunks, meter: m}
+	for lane := range Lanes {
+		q.filters[lane] = laneFilter{chunks, lane}
+	}
+	return q
+}
+
+// Filter returns the filter for a lane's chunks.
+func (q *Queue) Filter(lane Lane) rank.Filter { return &q.filters[lane] }
+
+// Loaders returns the number of loaders.
+func (q *Queue) Loaders() int { return q.loaders }
+
+// Idle reports whether no owner has anything to look for.
+func (q *Queue) Idle() bool { return q.spares.InUse() == 0 }
+
+// StartTick renews the tick's effort.
+func (q *Queue) StartTick(budget int) {
+	q.effortEnd, q.last = q.scorer.Scored()+baseEffort+effortPerLoad*min(budget, 1<<20), nil
+	for i := range q.pressures {
+		q.pressures[i].startTick()
+	}
+}
+
+// Offer says what the caller can take.
+type Offer struct {
+	// Paused marks the lanes that have reached their limits.
+	Paused [Lanes]bool
+	// Limit is the first class for which there is no room.
+	Limit soa.Class
+	// Need is about how many chunks the caller will take.
+	Need int
+	// Sure, if set, says how many chunks of a class are certain to be resident by the end of the tick.
+	Sure func(soa.Class) int
+}
+
+// Pick is the chunk that goes first. It stays first until it no longer waits.
+type Pick struct {
+	Pos   space.Coord
+	Lane  Lane
+	Class soa.Class
+	// All means that every fresh chunk of the class is sure to load in this tick.
+	// Then nothing needs ranking: Pos is not set, and the caller uses [Queue.Drain].
+	All bool
+
+	key    uint64
+	cursor *cursor
+}
+
+// Next returns the first pick, or false if there is none or the meter has run out.
+func (q *Queue) Next(o *Offer) (Pick, bool) { return q.from(0, o) }
+
+// from picks from the classes that start at a place in the order of loading.
+func (q *Queue) from(first int, o *Offer) (Pick, bool) {
+	for i := first; i < len(rank.LoadOrder); i++ {
+		class := rank.LoadOrder[i]
+		p := q.pressureOn(class)
+		if p != nil && p.high() && p.served {
+			if pick, ok := q.from(i+1, o); ok {
+				return pick, true
+			}
+		}
+		if pick, ok := q.inClass(class, o); ok || q.meter.Out() {
+			return pick, ok
+		}
+		if p != nil {
+			p.ticks = 0
+		}
+	}
+	return Pick{}, false
+}
+
+func (q *Queue) inClass(class soa.Class, o *Offer) (best Pick, found bool) {
+	if class >= o.Limit {
+		if class == soa.ClassUrgent && class == o.Limit && q.loaders == 1 {
+			return q.hurry(o)
+		}
+		return best, false
+	}
+	for lane := Retry; lane <= Fresh; lane++ {
+		if o.Paused[lane] || q.lines[lane][class].empty() {
+			continue
+		}
+		if pick, ok := q.inLine(lane, class, o); ok && (!found || pick.entry().Before(best.entry())) {
+			best, found = pick, true
+		}
+		// The scores of different loaders do not compare.
+		if found && q.loaders > 1 {
+			break
+		}
+	}
+	return best, found
+}
+
+func (p *Pick) entry() rank.Entry { return rank.Entry{Key: p.key, Pos: p.Pos} }
+
+// hurry picks a visible chunk that an urgent hint covers too.
+func (q *Queue) hurry(o *Offer) (Pick, bool) {
+	if !q.hurrying {
+		for _, c := range q.lines[Fresh][soa.ClassUrgent].allHints() {
+			q.Wake(c.owner, FreshVisible)
+		}
+		q.hurrying = true
+	}
+	return q.inLine(FreshVisible, soa.ClassUrgent, o)
+}
+
+func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
+	l := &q.lines[lane][class]
+	waiting := q.chunks.Waiting(lane, class)
+	if lane == Fresh && waiting > 0 && q.loaders > 1 && l.loaders.Len() > 0 && o.Sure != nil && waiting <= o.Sure(class) {
+		return Pick{Lane: lane, Class: class, All: true}, true
+	}
+	need := 2 * o.Need / max(l.loaders.Len()+l.hints.Len(), 1)
+	for !l.empty() && q.meter.Left() {
+		c := q.head(l, class)
+		if c == nil {
+			continue
+		}
+		e, ok := rank.Entry{}, false
+		if waiting > 0 {
+			e, ok = q.first(c, need)
+		}
+		switch {
+		case !ok:
+			q.advance(c)
+		case c.place != 0 && c.head != e:
+			c.head = e
+			l.hints.Replace(c.place, c)
+		default:
+			return Pick{Pos: e.Pos, Lane: lane, Class: class, key: e.Key, cursor: c}, true
+		}
+	}
+	return Pick{}, false
+}
+
+// head returns the cursor whose turn it is, or nil if it had to leave the line.
+func (q *Queue) head(l *line, class soa.Class) *cursor {
+	if l.hints.Len() > 0 {
+		return l.hints.At(1)
+	}
+	// In a crowd, thousands of loaders rank the same chunks, and each load spoils all
+	// their lists. Once the tick's effort is spent, one loader goes on, and pays later.
+	if c := q.last; c != nil && q.scorer.Scored() > q.effortEnd && q.lineOf(c, c.zone) == l {
+		return c
+	}
+	c := l.loaders.Next()
+	if c.owner.ClassOf(c.zone) != class { // it moved, and its nearer chunks come first
+		zone, _ := c.owner.ZoneOf(class)
+		l.loaders.Leave(&c.seats[zone])
+		return nil
+	}
+	return c
+}
+
+// first returns the best of a cursor's chunks that still wait.
+func (q *Queue) first(c *cursor, need int) (rank.Entry, bool) {
+	for {
+		e, ok := q.scorer.First(&c.list, &c.owner.Area, c.zone, &q.filters[c.lane], need)
+		if !ok || q.chunks.Has(c.lane, e.Pos) {
+			return e, ok
+		}
+		c.list.Pop()
+	}
+}
+
+// Took charges a pick to its owner. Call it before any other method.
+func (q *Queue) Took(p Pick) {
+	if c := p.cursor; c.owner.IsLoader() {
+		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share)
+		q.last = c
+	}
+	q.pressures[0].served = p.Class == soa.ClassNear
+	if p.Class != soa.ClassNear {
+		q.pressures[1].served = p.Class == soa.ClassUrgent
+	}
+}
+
+// Drain hands out all the fresh chunks of a loaders' class, a page at a time, for
+// as long as take returns true.
+func (q *Queue) Drain(class soa.Class, take func(page space.Key, m *space.Mask) bool) {
+	l, w := &q.lines[Fresh][class], &q.walk
+	for !l.empty() && q.chunks.Waiting(Fresh, class) > 0 {
+		c := q.head(l, class)
+		if c == nil {
+			continue
+		}
+		for w.Start(q.scorer.Shape, c.owner.Zones[c.zone], space.NoBox); w.Next(); {
+			if q.chunks.Keep(Fresh, w.Key, &w.Mask); !w.Mask.Empty() && !take(w.Key, &w.Mask) {
+				return
+			}
+		}
+		q.advance(c)
+	}
+}
+
+// Trim gives back storage after a burst.
+func (q *Queue) Trim() {
+	for lane := range q.lines {
+		for class := range q.lines[lane] {
+			q.lines[lane][class].loaders.Trim()
+			q.lines[lane][class].hints.Trim()
+		}
+	}
+}

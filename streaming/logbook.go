@@ -1,0 +1,44 @@
+package streaming
+
+import "log/slog"
+
+// logEvery is the fewest ticks between two entries, so that an outage does not flood the log.
+const logEvery = 30
+
+// logbook tells a logger what has gone wrong, or right again, since its last entry.
+type logbook struct {
+	next        int64 // the first tick at which it may write
+	failed      uint64
+	saveFailing bool
+	stall       StallReason
+}
+
+func (b *logbook) write(log *slog.Logger, now int64, r *TickResult, loadErr error) {
+	st := &r.Stats
+	stall, saveFailing := st.Reason, st.SaveErr != nil
+	if stall == StallPaused { // the game asked for that
+		stall = StallNone
+	}
+	was := *b
+	if now < b.next || was.failed == r.Totals.Failed && was.saveFailing == saveFailing && was.stall == stall {
+		return
+	}
+	*b = logbook{now + logEvery, r.Totals.Failed, saveFailing, stall}
+
+	if n := r.Totals.Failed - was.failed; n > 0 {
+		log.Warn("chunks failed to load", "count", n, "error", loadErr)
+	}
+	switch {
+	case saveFailing && !was.saveFailing:
+		log.Error("saving is failing", "unsaved", st.Unsaved, "error", st.SaveErr)
+	case !saveFailing && was.saveFailing:
+		log.Info("saving works again")
+	}
+	switch {
+	case stall == was.stall:
+	case stall == StallNone:
+		log.Info("streaming is no longer stalled")
+	default:
+		log.Warn("streaming is stalled", "reason", stall, "pending", st.PendingCount)
+	}
+}

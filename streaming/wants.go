@@ -1,0 +1,208 @@
+package streaming
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/demand"
+	"github.com/chunkstream/chunkstream/streaming/internal/lanes"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
+
+// wants is the half of a streamer that knows nothing of content. It turns a tracker's
+// loaders, and the streamer's hints, into classes of chunks and a queue of loads.
+type wants struct {
+	tracker *Tracker
+	chunks  *resident.Chunks
+	tick    *tick
+
+	demand *demand.Demand
+	lanes  *lanes.Lanes
+	queue  *schedule.Queue
+	scorer rank.Scorer
+	waits  demand.Waits
+
+	byRow       []*demand.Want // for each row of the tracker's loaders
+	minCos      float64        // of the turn that renews a loader's scores
+	predictions []*hintTask
+	events      int // the tracker's, since the last tick
+}
+
+func newWants(t *Tracker, chunks *resident.Chunks, now *tick, s rank.Scorer, turnAngle float64) *wants {
+	w := &wants{tracker: t, chunks: chunks, tick: now, demand: demand.New(t.shape), scorer: s, minCos: math.Cos(turnAngle * math.Pi / 180)}
+	w.lanes = lanes.New(chunks, w.demand)
+	w.queue = schedule.NewQueue(&w.scorer, w.lanes, &now.meter)
+	return w
+}
+
+// attach starts following the tracker, from its present state.
+func (w *wants) attach() {
+	t := w.tracker
+	for key := range t.pages.All() {
+		w.demand.Touch(key)
+	}
+	var moves []move
+	for row := range t.loaders.Rows() {
+		if l := t.loaders.Payload()[row]; t.loaders.Placed()[row] {
+			moves = append(moves, move{id: l.id, row: int32(row), to: l.region, loader: l})
+		}
+	}
+	for _, m := range t.moves { // removed, but in force until the next update
+		moves = append(moves, move{id: m.id, row: m.row, to: m.from, loader: m.loader})
+	}
+	w.observe(&Events{}, moves)
+	t.streamers = append(t.streamers, w)
+}
+
+func (w *wants) detach() {
+	w.tracker.streamers = slices.DeleteFunc(w.tracker.streamers, func(o *wants) bool { return o == w })
+}
+
+// observe takes in an update. Removals come first in moves, so rows can be reused.
+func (w *wants) observe(e *Events, moves []move) {
+	w.events += e.count
+	for _, list := range [2]*runList{&e.loads, &e.preloads} {
+		for i := range list.runs {
+			w.demand.Touch(list.runs[i].Page)
+		}
+	}
+	for i := range e.unloads {
+		w.demand.Touch(e.unloads[i].Page)
+	}
+	for i := range moves {
+		w.follow(&moves[i])
+	}
+	w.publish()
+	for i := range moves {
+		if m := &moves[i]; !m.removed && m.to.Load != m.from.Load {
+			w.beginWait(w.byRow[m.row])
+		}
+	}
+	w.waits.Doubt()
+}
+
+func (w *wants) follow(m *move) {
+	for int(m.row) >= len(w.byRow) {
+		w.byRow = append(w.byRow, nil)
+	}
+	want := w.byRow[m.row]
+	if m.removed {
+		w.remove(want)
+		w.byRow[m.row] = nil
+		return
+	}
+	if want == nil {
+		want = w.add(soa.ClassNear)
+		want.Loader, w.byRow[m.row] = uint64(m.id), want
+	}
+	r, l := &m.to, m.loader
+	zones := rank.Zones{r.Load.Within(r.Center, 1), r.Load, r.Preload}
+	if r.Preload == r.Load {
+		zones[2] = space.NoBox
+	}
+	w.queue.SetShare(&want.Owner, cmp.Or(l.share, 1))
+	maxDistance, view := uint32(l.radii[1]), l.view.inner()
+	if want.Center != r.Center || want.Zones != zones || want.MaxDistance != maxDistance || view.TurnedFrom(want.View(), w.minCos) {
+		w.set(want, r.Center, zones, maxDistance, view)
+	}
+}
+
+// add, set and remove change the demand. The chunks' classes follow at the next publish.
+func (w *wants) add(class soa.Class) *demand.Want {
+	want := w.demand.Add(class)
+	w.queue.Add(&want.Owner)
+	return want
+}
+
+func (w *wants) set(want *demand.Want, center space.Coord, zones rank.Zones, maxDistance uint32, v rank.View) {
+	w.demand.Set(want, center, zones, maxDistance, v)
+	w.queue.Moved(&want.Owner)
+}
+
+func (w *wants) remove(want *demand.Want) {
+	w.demand.Remove(want)
+	w.queue.Remove(&want.Owner)
+	w.waits.End(want)
+}
+
+func (w *wants) publish() {
+	w.chunks.Age()
+	w.demand.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask) {
+		var active *space.Mask
+		if p := w.tracker.pages.Find(key); p != nil {
+			active = &p.active
+		}
+		w.chunks.Classify(key, wanted, active)
+	})
+}
+
+// wakeAll brings the chunks that wait again to the notice of those who want them.
+func (w *wants) wakeAll() {
+	for n := w.tick.upkeepLimit(); n > 0 && w.lanes.Pending() && w.tick.meter.Left(); n-- {
+		w.lanes.WakeNext(func(want *demand.Want, lane schedule.Lane) {
+			if w.queue.Wake(&want.Owner, lane); want.IsLoader() {
+				w.beginWait(want)
+				w.waits.Doubt()
+			}
+		})
+	}
+}
+
+func (w *wants) ready(want *demand.Want) bool {
+	visible, resident := w.chunks.Visible()
+	return visible == resident || w.chunks.AllResident(want.Zones[1])
+}
+
+// beginWait notes that a loader may no longer be ready. That is checked later, unless waits are timed.
+func (w *wants) beginWait(want *demand.Want) {
+	switch {
+	case w.waits.Has(want):
+	case w.tick.observer.Ready == nil:
+		w.waits.Begin(want, w.tick.now, time.Time{})
+	case !w.ready(want):
+		w.waits.Begin(want, w.tick.now, time.Now())
+	}
+}
+
+// endWaits looks at some of the waiting loaders, and ends the wait of those that are ready.
+func (w *wants) endWaits() {
+	if w.tick.loaded > 0 {
+		w.waits.Doubt()
+	}
+	for holes, n := 16+w.tick.budget/4, w.tick.upkeepLimit(); holes > 0 && n > 0; n-- {
+		want := w.waits.Next()
+		if want == nil {
+			return
+		}
+		if !w.ready(want) {
+			holes--
+		} else {
+			w.waits.End(want)
+			if _, start := want.WaitingSince(); !start.IsZero() && w.tick.observer.Ready != nil {
+				w.tick.observer.Ready(time.Since(start))
+			}
+		}
+		if !w.tick.meter.Left() {
+			return
+		}
+	}
+}
+
+func (w *wants) trim() {
+	w.demand.Trim()
+	w.lanes.Trim()
+	w.queue.Trim()
+}
+
+// takeEvents returns the number of the tracker's events since the last call.
+func (w *wants) takeEvents() int {
+	n := w.events
+	w.events = 0
+	return n
+}
