@@ -17,7 +17,7 @@ import (
 // opened, and to load every coarse chunk that a loader of radius 8 at the start asks for.
 // The world is side² copies of the four regions of a sample.
 func BenchmarkHorizonFromItsCache(b *testing.B) {
-	for _, side := range []int{1, 3} {
+	for _, side := range []int{1, 2} {
 		b.Run(fmt.Sprint(4*side*side, "regions"), func(b *testing.B) {
 			dir := b.TempDir()
 			for i := range 4 * side * side {

@@ -5,6 +5,7 @@ import (
 	"log"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/terrain"
 	"github.com/chunkstream/chunkstream/world/voxel"
@@ -38,4 +39,35 @@ func Example() {
 	chunk, _ := chunks.Get(c)
 	fmt.Println(w.Color(chunk.At(x, y, z)))
 	// Output: {122 120 118 255}
+}
+
+func ExampleHorizon() {
+	w := world.Describe(terrain.NewHighlands(1)) // or a world from Open
+	defer w.Close()
+	var grid streaming.Grid
+	if bounds, ok := w.Bounds(); ok {
+		grid.Bounds = &bounds
+	}
+
+	horizon, err := world.NewHorizon(w, world.HorizonConfig{NoWait: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer horizon.Close()
+	pyramid, err := lod.New(lod.Config[*voxel.Chunk]{
+		Grid: grid, Levels: world.Levels(w, 2), Cost: voxel.Cost,
+		Source: horizon, Fold: horizon.Fold,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer pyramid.Close()
+	if _, err := pyramid.Add(streaming.Loader{Pos: w.Focus().Target, Radius: 2}); err != nil {
+		log.Fatal(err)
+	}
+	for pyramid.Tick().Stats.PendingCount > 0 {
+	}
+	far, _ := pyramid.ShownAt(streaming.Coord{Z: -125}) // 4 km away
+	fmt.Println(far)
+	// Output: level 6 (0, 0, -2)
 }

@@ -12,11 +12,14 @@ const openBudget = 256 << 20
 var errSharedData = errors.New("its columns share their data, and unpack to more than the limit of 256 MiB for opening a world; the file is damaged")
 
 // meter counts the bytes that have been read and unpacked.
-type meter struct{ bytes atomic.Int64 }
+type meter struct {
+	bytes  atomic.Int64
+	budget int64
+}
 
 func (m *meter) add(n int) { m.bytes.Add(int64(n)) }
 
-func (m *meter) spent() bool { return m.bytes.Load() > openBudget }
+func (m *meter) spent() bool { return m.bytes.Load() > m.budget }
 
 // sharesData reports whether two columns claim one sector. The game never writes
 // that, and it lets a small file stand for any amount of data.

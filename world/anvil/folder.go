@@ -16,7 +16,7 @@ const maxRegion = 1 << 20
 var errBedrock = errors.New("this is a Minecraft Bedrock world, and only Java worlds can be read; convert it to Java Edition first")
 
 // findRegions returns the regions that a user's path stands for.
-func findRegions(path string) ([]region, error) {
+func findRegions(path string, budget int64) ([]region, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -28,7 +28,7 @@ func findRegions(path string) ([]region, error) {
 	}
 	pos, ok := regionName(filepath.Base(path))
 	if !ok {
-		if pos, err = positionFromContent(path); err != nil {
+		if pos, err = positionFromContent(path, budget); err != nil {
 			return nil, err
 		}
 	}
@@ -53,14 +53,14 @@ func regionName(name string) (xz, bool) {
 }
 
 // positionFromContent asks the columns of a renamed file where it belongs.
-func positionFromContent(path string) (xz, error) {
+func positionFromContent(path string, budget int64) (xz, error) {
 	r := region{path: path}
 	stored, err := r.stored()
 	if err != nil {
 		return xz{}, err
 	}
 	var first error
-	var m meter
+	m := meter{budget: budget}
 	for _, pos := range stored {
 		if m.spent() {
 			break

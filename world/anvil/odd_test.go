@@ -127,6 +127,19 @@ func TestColumnsLeftOutAreCountedOnceWithTheirReasons(t *testing.T) {
 	}
 }
 
+func TestStampChangesOnlyWithTheRegionsUnderItsBox(t *testing.T) {
+	t.Parallel()
+	dir := write(t, regions("region", plain(xz{}, 1)), regions("region", plain(xz{1 << 24, -1 << 24}, 1)))
+	w := open(t, dir)
+	all, _ := w.Bounds()
+	stamps := func() [2]string { return [2]string{must(w.Stamp(all)), must(w.Stamp(streaming.Box{}))} }
+	before := stamps()
+	put(t, filepath.Join(dir, "region", "r.524288.-524288.mca"), nil)
+	if after := stamps(); after[0] == before[0] || after[1] != before[1] || must(w.Detailed().Stamp(all)) == after[0] {
+		t.Errorf("the stamps went from %q to %q", before, after)
+	}
+}
+
 // sharing returns a region whose 1,024 columns are all one record.
 func sharing(rec record) []byte {
 	file := regionFile(map[xz]record{{}: rec})
@@ -136,27 +149,35 @@ func sharing(rec record) []byte {
 	return file
 }
 
+// padded returns a column's record with an array of zeros in it.
+func padded(column tags, size int) record {
+	data := document(column)
+	data = binary.BigEndian.AppendUint32(append(data[:len(data)-1], "\x07\x00\x01a"...), uint32(size))
+	return pack(schemeZlib, append(data, make([]byte, size+1)...))
+}
+
+// The refusal comes only when the budget runs out, so it shows that the work stopped there.
 func TestRegionWhoseColumnsShareOneHugePayloadIsRefusedQuickly(t *testing.T) {
-	size := 60 << 20
 	if testing.Short() {
-		size = 4 << 20
+		t.Skip("it unpacks 300 MiB")
 	}
-	padded := func(column tags) []byte { // an array of zeros, put in by hand for speed
-		data := document(column)
-		data = binary.BigEndian.AppendUint32(append(data[:len(data)-1], "\x07\x00\x01a"...), uint32(size))
-		return append(data, make([]byte, size+1)...)
-	}
+	_, err := Open(write(t, files{"r.0.0.mca": sharing(padded(stoneColumn, 60<<20))}))
+	wantError(t, err, "r.0.0.mca", "share their data")
+}
+
+func TestSharedDataIsRefusedOnlyPastTheBudget(t *testing.T) {
+	t.Parallel()
+	const size, budget = 64 << 10, 1 << 20
 	for name, c := range map[string]struct {
-		payload []byte
-		file    string
+		rec  record
+		file string
 	}{
-		"with blocks": {padded(stoneColumn), "r.0.0.mca"},
-		"not NBT":     {make([]byte, size), "r.0.0.mca"},
-		"renamed":     {padded(modern()), "base"},
+		"with blocks": {padded(stoneColumn, size), "r.0.0.mca"},
+		"empty":       {padded(modern(), size), "r.0.0.mca"},
+		"not NBT":     {pack(schemeZlib, make([]byte, size)), "r.0.0.mca"},
+		"renamed":     {padded(modern(), size), "base"},
 	} {
-		// The refusal comes only when the budget runs out, so it shows that the work stopped there.
-		_, err := Open(filepath.Join(write(t, files{c.file: sharing(pack(schemeZlib, c.payload))}), c.file))
-		if !errors.Is(err, errSharedData) {
+		if _, err := openWithin(filepath.Join(write(t, files{c.file: sharing(c.rec)}), c.file), budget); !errors.Is(err, errSharedData) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -165,13 +186,13 @@ func TestRegionWhoseColumnsShareOneHugePayloadIsRefusedQuickly(t *testing.T) {
 
 func TestHeavyWorldOpensWithinTheBudget(t *testing.T) {
 	t.Parallel()
-	const size = 8 << 20
-	records, heavy := plain(xz{}, 9), zipped(with(stoneColumn, "book", make([]byte, size)))
+	const size, budget = 64 << 10, 1 << 20
+	records, heavy := plain(xz{}, 9), padded(stoneColumn, size)
 	for pos := range records {
 		records[pos] = heavy
 	}
-	w := open(t, write(t, regions("region", records)))
-	if work := w.work.bytes.Load(); work > openBudget+2*size || w.Focus().Max.Y != 16 {
+	w := must(openWithin(write(t, regions("region", records)), budget))
+	if work := w.work.bytes.Load(); work > budget+2*size || w.Focus().Max.Y != 16 {
 		t.Errorf("opening took %d bytes, and the focus is %+v", work, w.Focus())
 	}
 	wantBlock(t, w, 143, 0, 143, "stone")

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/streaming"
 )
@@ -35,17 +36,28 @@ func (w *World) Areas() []streaming.Box {
 // when it saved each column.
 func (w *World) Stamp(box streaming.Box) (string, error) {
 	hash := sha256.New()
-	box = box.Intersect(w.bounds)
-	for z := box.Min.Z >> regionChunkShift; z <= box.Max.Z>>regionChunkShift; z++ {
-		for x := box.Min.X >> regionChunkShift; x <= box.Max.X>>regionChunkShift; x++ {
-			if r, ok := w.regions[xz{x, z}]; ok {
-				if err := r.stamp(hash); err != nil {
-					return "", fmt.Errorf("%s: %w", r.path, err)
-				}
-			}
+	for _, r := range w.regionsUnder(box) {
+		if err := r.stamp(hash); err != nil {
+			return "", fmt.Errorf("%s: %w", r.path, err)
 		}
 	}
 	return fmt.Sprintf("anvil/%d %x %x", readerVersion, w.mask, hash.Sum(nil)[:16]), nil
+}
+
+// regionsUnder returns them in a fixed order.
+func (w *World) regionsUnder(box streaming.Box) (under []region) {
+	lo := xz{box.Min.X >> regionChunkShift, box.Min.Z >> regionChunkShift}
+	hi := xz{box.Max.X >> regionChunkShift, box.Max.Z >> regionChunkShift}
+	if r, ok := w.regions[lo]; ok && lo == hi {
+		return []region{r} // as for each of the Areas
+	}
+	for pos, r := range w.regions {
+		if pos.x >= lo.x && pos.x <= hi.x && pos.z >= lo.z && pos.z <= hi.z {
+			under = append(under, r)
+		}
+	}
+	slices.SortFunc(under, func(a, b region) int { return nearestTo(xz{})(a.pos, b.pos) })
+	return under
 }
 
 func (r region) stamp(hash io.Writer) error {

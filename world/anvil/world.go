@@ -34,12 +34,14 @@ type dimension struct {
 // Open opens a world's folder or its level.dat, a dimension's folder, a region
 // folder, or one region file. It reads the names of the regions, the tables of
 // the outermost ones, and the columns around the starting point.
-func Open(path string) (*World, error) {
-	regions, err := findRegions(path)
+func Open(path string) (*World, error) { return openWithin(path, openBudget) }
+
+func openWithin(path string, budget int64) (*World, error) {
+	regions, err := findRegions(path, budget)
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize)}, plainMask}
+	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize), work: meter{budget: budget}}, plainMask}
 	for _, r := range regions {
 		w.regions[r.pos] = r
 	}

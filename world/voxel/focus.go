@@ -17,7 +17,7 @@ type Focus struct {
 	// outside, and false for a landscape that goes on, to be seen from above Max.Y.
 	Object bool
 	// Inside is true for a landscape under a roof, such as the Nether. Target is
-	// then on a floor, and the box holds the open space above it: start there,
-	// not above Max.Y.
+	// then on a floor, and the box is the room for someone who stands there.
+	// Start in the box, not high above it.
 	Inside bool
 }
