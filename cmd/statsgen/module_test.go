@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -49,8 +50,9 @@ func TestGoGenerateRestoresEveryDeletedFileByteForByte(t *testing.T) {
 	goCommand(t, dir, "build", "./streaming")
 }
 
-func TestGoToolServesAModuleOutsideTheCheckout(t *testing.T) {
-	t.Parallel()
+// outsideModule makes a module that uses this checkout, as docs/schema.md says to.
+func outsideModule(t *testing.T) string {
+	t.Helper()
 	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +62,43 @@ func TestGoToolServesAModuleOutsideTheCheckout(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "go.sum"), readFile(t, "../../go.sum"))
 	writeFile(t, filepath.Join(dir, "go.mod"), strings.Replace(readFile(t, "../../go.mod"), "module "+module, "module example.com/mine", 1)+
 		fmt.Sprintf("\nrequire %s v0.0.0\nreplace %[1]s => %q\ntool %[1]s/cmd/statsgen\n", module, root))
+	return dir
+}
 
+func TestAGamesOwnStatShowsEverywhereWithNoEditToTheEngine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it links a program with OpenGL")
+	}
+	t.Parallel()
+	dir := outsideModule(t)
+	if err := os.CopyFS(dir, os.DirFS("testdata/outside")); err != nil {
+		t.Fatal(err)
+	}
+	statsgen(t, filepath.Join(dir, "schema.yaml"), 0)
+	goCommand(t, dir, "build", "-ldflags=-w", "-o", "game.exe", ".")
+	for place, want := range map[string]string{
+		"metrics": "# HELP game_dragons_slain_total Dragons slain so far.\n# TYPE game_dragons_slain_total counter\n" +
+			`game_dragons_slain_total{streamer="default"} 1.6777217e+07` + "\n",
+		"page": "dragons_slain true Dragons slain so far. 16777217\n",
+		"hud":  "true\nfalse\n",
+	} {
+		t.Run(place, func(t *testing.T) {
+			if place == "hud" && runtime.GOOS == "linux" && os.Getenv("DISPLAY") == "" && os.Getenv("CI") == "" {
+				t.Skip("there is no display; run the test under xvfb-run")
+			}
+			var stderr strings.Builder
+			cmd := exec.CommandContext(t.Context(), filepath.Join(dir, "game.exe"), place)
+			cmd.Stderr = &stderr
+			if got, err := cmd.Output(); err != nil || string(got) != want {
+				t.Errorf("got %q, %v\nwant %q\n%s", got, err, want, &stderr)
+			}
+		})
+	}
+}
+
+func TestGoToolServesAModuleOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	dir := outsideModule(t)
 	goCommand(t, dir, "tool", "statsgen", "-init")
 	schema := filepath.Join(dir, "schema.yaml")
 	writeFile(t, schema, strings.Replace(readFile(t, schema), "enums: { dir: game, package: game }", "enums: { dir: internal/kind, package: kind }", 1))
