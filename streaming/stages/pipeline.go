@@ -62,7 +62,7 @@ func (p *Pipeline[T]) Load(ctx context.Context, c streaming.Coord) (T, error) {
 func (p *Pipeline[T]) run(ctx context.Context, plan plan[T], step int, c streaming.Coord) (value T, err error) {
 	if step == 0 {
 		if value, err = p.base.Load(ctx, c); err != nil {
-			err = fmt.Errorf("the base at chunk %v: %w", c, err)
+			err = fmt.Errorf("in the base at chunk %v: %w", c, err)
 		}
 		return value, err
 	}
@@ -83,7 +83,7 @@ func (p *Pipeline[T]) run(ctx context.Context, plan plan[T], step int, c streami
 	}
 	if err != nil {
 		var none T
-		return none, fmt.Errorf("Stages[%d] at chunk %v: %w", step-1, c, err)
+		return none, fmt.Errorf("in Stages[%d] at chunk %v: %w", step-1, c, err)
 	}
 	inputs.countUse(near)
 	return value, nil
