@@ -5,6 +5,7 @@ package store
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,6 +35,9 @@ func TestEditToAFileThatLostItsNameIsAnErrorAndStaysUnsaved(t *testing.T) {
 			lose(t, path)
 			g.set(at(0), 7)
 			wantError(t, g.Close(), ErrReplaced, path)
+			if unsaved := maps.Collect(g.Unsaved()); len(unsaved) != 1 || unsaved[at(0)] != 7 {
+				t.Errorf("the unsaved chunks are %v", unsaved)
+			}
 
 			rescued := tempPath(t)
 			must(t, db.Backup(t.Context(), rescued, nil))

@@ -16,6 +16,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -184,7 +185,7 @@ func (r *run) checkResident() error {
 
 func TestNoSequenceOverARealFileShowsAnOldOrMissingValue(t *testing.T) {
 	path := tempPath(t)
-	parameters := gopter.DefaultTestParametersWithSeed(1)
+	parameters := property.Parameters(t, 100)
 	parameters.MinSize, parameters.MaxSize, parameters.MaxShrinkCount = 40, 160, 200
 	properties := gopter.NewProperties(parameters)
 	properties.Property("edits, moves, flushes, faults, reopenings and crashes", prop.ForAll(func(setup int, steps []int) string {

@@ -22,7 +22,7 @@ import (
 type versionCodec struct{}
 
 func (versionCodec) Encode(v int) ([]byte, error) {
-	return append(binary.BigEndian.AppendUint64(nil, uint64(v)), noise(v, 200+v%7*300)...), nil
+	return append(binary.BigEndian.AppendUint64(nil, uint64(v)), noise(v, 200+max(v, -v)%7*300)...), nil
 }
 
 func (c versionCodec) Decode(data []byte) (int, error) {
