@@ -138,6 +138,10 @@ func editForever(t *testing.T, path string, coords []streaming.Coord, round int)
 }
 
 func TestKill9DuringSaves200TimesLosesNothingFlushed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts 200 processes")
+	}
+	t.Parallel()
 	coords := cube(1)
 	if path, round, ok := inChild(); ok {
 		editForever(t, path, coords, round)

@@ -184,6 +184,7 @@ func (r *run) checkResident() error {
 }
 
 func TestNoSequenceOverARealFileShowsAnOldOrMissingValue(t *testing.T) {
+	t.Parallel()
 	path := tempPath(t)
 	parameters := property.Parameters(t, 100)
 	parameters.MinSize, parameters.MaxSize, parameters.MaxShrinkCount = 40, 160, 200

@@ -172,6 +172,7 @@ func outcomeOfDamage(t testing.TB, path string, data []byte) (string, error) {
 }
 
 func TestRandomDamageIsNeverACrashOrASilentLoss(t *testing.T) {
+	t.Parallel()
 	whole, path := newSample(t), tempPath(t)
 	rng := rand.New(rand.NewPCG(1, 2))
 	outcomes := map[string]int{}
