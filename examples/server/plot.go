@@ -40,6 +40,8 @@ func (s spot) locate() (streaming.Coord, int) {
 // codec turns a plot into a version byte and its fields. The store compresses them.
 type codec struct{}
 
+const maxPlotSize = 1 + plotSize*plotSize + 5
+
 func (codec) Encode(p plot) ([]byte, error) { return p.appendTo(nil), nil }
 
 func (p plot) appendTo(data []byte) []byte {
@@ -51,7 +53,7 @@ func (codec) Decode(data []byte) (p plot, err error) {
 	const end = 1 + len(p.tiles)
 	switch {
 	case len(data) == end && data[0] == 1: // version 1 has only the tiles
-	case len(data) == end+5 && data[0] == 2:
+	case len(data) == maxPlotSize && data[0] == 2:
 		p.hay, p.sheep = binary.BigEndian.Uint32(data[end:]), data[end+4]
 	default:
 		return p, errors.New("not a plot of version 1 or 2")
