@@ -243,7 +243,11 @@ func (d *demand) measure(l *loader) {
 		}
 		// The positions of these families are the near chunks of the next level.
 		near = d.tree.familiesOf(level, near)
-		l.spans[level] = span{near, d.tree.familiesOf(level, r.Load), d.tree.familiesOf(level, r.Preload), d.tree.familiesOf(level, r.Unload)}
+		visible, preload := d.tree.familiesOf(level, r.Load), d.tree.familiesOf(level, r.Preload)
+		if preload == visible {
+			preload = noBox
+		}
+		l.spans[level] = span{near, visible, preload, d.tree.familiesOf(level, r.Unload)}
 	}
 }
 

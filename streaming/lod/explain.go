@@ -104,7 +104,7 @@ func firstLacking(shown *node) (lacking *node) {
 // loadStory says how far a chunk's load has come, as the rest of a sentence about it. n may be nil.
 func (p *Pyramid[T]) loadStory(n *node) string {
 	switch {
-	case n == nil || !n.resident && !n.loading && !n.family.has(needPreload):
+	case n == nil || !n.resident && !n.loading && !n.family.wanted():
 		return "is outside every PreloadRadius at its level"
 	case p.paused:
 		return "waits, since streaming is paused"

@@ -134,7 +134,7 @@ func (l *loads[T]) nextAgain() *node {
 		for q.Len() > 0 {
 			switch n := q.Pop(); {
 			case !n.waiting:
-			case n.resident || n.family.has(needPreload):
+			case n.resident || n.family.wanted():
 				return n
 			default: // it is only kept now; a plan lists it if it is asked for again
 				l.abandon(n)

@@ -15,6 +15,8 @@ const (
 	turnCosine = 0.9848
 	// jumpChunks is how many base chunks a loader must move in one tick to count as arriving anew.
 	jumpChunks = 3
+	// keptRanks is the storage that an empty lane keeps: enough for a step, but not for a first fill.
+	keptRanks = 512
 )
 
 // plan is the order in which one loader's chunks load. It has a lane for each
@@ -82,7 +84,7 @@ func (pl *planner) follow(l *loader, now streaming.Loader) {
 		half := max(level, 1) - 1
 		moved := Key{Pos: from}.Ancestor(half) != Key{Pos: p.center}.Ancestor(half)
 		for n := range needKept {
-			lane, box := &p.lanes[n][level], l.boxToLoad(n, level)
+			lane, box := &p.lanes[n][level], l.spans[level][n]
 			if moved || turned || box != lane.listed {
 				lane.listed, lane.ranked = lane.listed.Intersect(box), false
 			}
@@ -97,14 +99,6 @@ func (p *plan) forgetRanks() {
 			lanes[level].ranked = false
 		}
 	}
-}
-
-// boxToLoad returns the families of a lane. A loader that preloads nothing has no such lanes.
-func (l *loader) boxToLoad(n need, level uint8) streaming.Box {
-	if s := &l.spans[level]; n != needPreload || s[n] != s[needVisible] {
-		return s[n]
-	}
-	return noBox
 }
 
 // next returns the chunk that a loader would load next for a need, or nil.
@@ -171,12 +165,15 @@ func (pl *planner) first(l *loader, n need, level uint8) *ranked {
 		}
 		lane.waiting[last], lane.waiting = ranked{}, lane.waiting[:last]
 	}
+	if cap(lane.waiting) > keptRanks {
+		lane.waiting = nil
+	}
 	return nil
 }
 
 // renew lists what came into a lane's box, forgets what left it or is done, and sorts the rest.
 func (pl *planner) renew(l *loader, n need, level uint8) {
-	p, box := &l.plan, l.boxToLoad(n, level)
+	p, box := &l.plan, l.spans[level][n]
 	lane, families := &p.lanes[n][level], pl.demand.tree.levels[level].families
 	lane.waiting = slices.DeleteFunc(lane.waiting, func(r ranked) bool {
 		return !lane.listed.Contains(r.family.pos) || !r.family.hasQueued()

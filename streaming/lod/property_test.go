@@ -90,6 +90,7 @@ type game struct {
 	ids      []streaming.LoaderID
 	marks    map[coord]int // every edit so far
 	edits    int
+	loaded   int
 }
 
 func newGame(seed uint64, grid streaming.Grid, editing bool) *game {
@@ -226,6 +227,7 @@ func (g *game) tick(share float64) error {
 	g.gate.release(func() (bool, error) { return g.Float64() < share, g.outcome() })
 	before := maps.Clone(g.sink.marks)
 	r := g.p.Tick()
+	g.loaded += r.Stats.LoadedThisTick
 	resident := func(k lod.Key) bool { _, ok := g.p.Get(k); return ok && g.sink.marks[k] != nil }
 	if err := cmp.Or(g.sink.err, g.model.follow(r, resident), g.model.checkSeams(r, g.p.Seams)); err != nil {
 		return err
@@ -311,6 +313,31 @@ func (g *game) checkMarks() error {
 	return nil
 }
 
+// pace walks a loader that is at rest across a border and back, and checks that doing so again loads nothing.
+func (g *game) pace() error {
+	if len(g.ids) == 0 {
+		return nil
+	}
+	id := g.ids[g.IntN(len(g.ids))]
+	l := g.model.loaders[id]
+	if l.UnloadRadius <= l.PreloadRadius {
+		return nil
+	}
+	ends := [2]vec{g.place(l.Pos, 1), l.Pos}
+	for step := range 4 {
+		l.Pos = ends[step%2]
+		g.model.loaders[id] = l
+		before := g.loaded
+		if err := cmp.Or(g.p.Move(id, l.Pos), g.rest()); err != nil {
+			return err
+		}
+		if step >= 2 && g.loaded > before {
+			return fmt.Errorf("pacing between %v loaded %d chunks again", ends, g.loaded-before)
+		}
+	}
+	return nil
+}
+
 func (g *game) close() error {
 	if err := cmp.Or(g.p.Close(), g.sink.err); err != nil {
 		return err
@@ -345,6 +372,9 @@ func (g *game) play(editing bool) (err error) {
 		}
 		if err == nil {
 			err = g.rest()
+		}
+		if err == nil && !editing {
+			err = g.pace()
 		}
 	}
 	return err

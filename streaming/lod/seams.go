@@ -1,10 +1,6 @@
 package lod
 
-import (
-	"math"
-
-	"github.com/chunkstream/chunkstream/streaming"
-)
+import "github.com/chunkstream/chunkstream/streaming"
 
 // Face is one side of a chunk.
 type Face uint8
@@ -39,24 +35,37 @@ func (f Face) touches(c streaming.Coord) bool { return *f.along(&c)&1 == int32(f
 
 func (f Face) opposite() Face { return f ^ 1 }
 
-// across returns the chunk of the same level on the other side of a face, if the grid has one.
-func (t *tree) across(k Key, f Face) (Key, bool) {
+// across returns the node on the other side of a face: that of the same level, or
+// its finest ancestor in the tree, or nil. It goes by way of the parents, and so
+// looks a key up only at the top level.
+func (t *tree) across(n *node, f Face) *node {
+	k := n.key()
 	p := f.along(&k.Pos)
 	to := int64(*p) + 2*int64(f&1) - 1
-	*p = int32(to)
-	return k, to >= math.MinInt32 && to <= math.MaxInt32 && t.inside(k)
+	if *p = int32(to); int64(*p) != to || !t.inside(k) {
+		return nil
+	}
+	switch parent := n.family.parent; {
+	case parent == nil:
+		return t.find(k)
+	case !f.touches(n.pos):
+		return n.family.member(k.Pos)
+	default:
+		other := t.across(parent, f)
+		if other != nil && other.family.level == parent.family.level && other.children != nil {
+			return other.children.member(k.Pos)
+		}
+		return other
+	}
 }
 
 // seamsOf works out the seams of a shown node.
 func (t *tree) seamsOf(n *node) (s Seams) {
 	for f := NegX; f <= PosZ; f++ {
 		// Across any other face is a sibling, and the parent that they share is not shown.
-		if !f.touches(n.pos) {
-			continue
-		}
-		if k, ok := t.across(n.key(), f); ok {
-			if other := shownAtOrAbove(t.nearest(k.Parent())); other != nil {
-				s[f] = other.family.level - k.Level
+		if f.touches(n.pos) {
+			if other := shownAtOrAbove(t.across(n, f)); other != nil {
+				s[f] = other.family.level - n.family.level
 			}
 		}
 	}
@@ -72,8 +81,8 @@ func (t *tree) restitch(c *cut, changed []Key) []Key {
 	for _, nodes := range [2][]*node{c.shown, c.hidden} {
 		for _, n := range nodes {
 			for f := NegX; f <= PosZ && n.family.level > 0; f++ {
-				if k, ok := t.across(n.key(), f); ok {
-					changed = t.restitchBelow(t.find(k), f.opposite(), changed)
+				if other := t.across(n, f); other != nil && other.family.level == n.family.level {
+					changed = t.restitchBelow(other, f.opposite(), changed)
 				}
 			}
 		}
@@ -83,7 +92,7 @@ func (t *tree) restitch(c *cut, changed []Key) []Key {
 
 // restitchBelow renews the seams of the shown descendants of n that lie on one of its faces.
 func (t *tree) restitchBelow(n *node, f Face, changed []Key) []Key {
-	if n == nil || !n.reached || n.shown || n.children == nil {
+	if !n.reached || n.shown || n.children == nil {
 		return changed
 	}
 	for i := range n.children.members {

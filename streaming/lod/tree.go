@@ -6,13 +6,13 @@ import (
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
-// need is how much a loader asks for a family. Each need's box lies within the next one's.
+// need is how much a loader asks for a family. The box for one need lies within those for the later ones.
 type need int
 
 const (
 	needNear    need = iota // the ground underfoot, and all that must be there to show it
 	needVisible             // within the Radius
-	needPreload             // within the PreloadRadius
+	needPreload             // within the PreloadRadius, if that adds anything to the Radius
 	needKept                // within the UnloadRadius
 	needs
 )
@@ -64,6 +64,9 @@ type family struct {
 
 func (f *family) has(n need) bool { return f.asked[n] > 0 }
 
+// wanted reports whether some loader asks for the family to be loaded.
+func (f *family) wanted() bool { return f.has(needVisible) || f.has(needPreload) }
+
 // tree holds every family that is kept or has content, and all of their ancestors.
 type tree struct {
 	levels []treeLevel
@@ -101,10 +104,13 @@ func (t *tree) find(k Key) *node {
 	return t.levels[k.Level].families[pos].member(k.Pos)
 }
 
-// member returns the node at pos, or nil. The family may be nil.
+// member returns the node at pos, or nil. The family may be nil, and pos must be in its parent.
 func (f *family) member(pos streaming.Coord) *node {
 	if f == nil {
 		return nil
+	}
+	if len(f.members) == 8 {
+		return &f.members[pos.X&1|pos.Y&1<<1|pos.Z&1<<2]
 	}
 	for i := range f.members {
 		if f.members[i].pos == pos {
