@@ -56,6 +56,10 @@ func (p *Pyramid[T]) finishStats() {
 	st.CachedCount = st.TotalLoaded - c.resident
 	st.InFlight, st.Failed = p.loads.inFlight(), p.loads.failures.Len()
 	st.Unsaved, st.SaveErr = p.edits.Len(), p.edits.Err()
+	totals := &p.last.Totals
+	totals.Failed += uint64(len(p.last.Failed))
+	totals.Evicted += uint64(st.UnloadedThisTick)
+	totals.Saved = p.edits.Written()
 
 	working := st.PendingCount > 0 || p.loads.behind > 0 || p.folds.queue.Len() > 0
 	if len(p.last.Failed) > 0 {

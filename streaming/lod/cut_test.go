@@ -171,7 +171,7 @@ func TestOneLevelShowsWhatAStreamerSees(t *testing.T) {
 	r := newRig(t, lod.Config[*plot]{Grid: grid, Budget: 1000})
 	r.add(l)
 	want, got := s.Tick(), r.Tick()
-	if !slices.Equal(got.Grids, []streaming.GridInfo{want.Grid}) || got.Stats != want.Stats || len(got.Shown) != want.Stats.TotalVisible {
+	if !slices.Equal(got.Grids, []streaming.GridInfo{want.Grid}) || got.Stats != want.Stats || got.Totals != want.Totals || len(got.Shown) != want.Stats.TotalVisible {
 		t.Errorf("got %+v and %+v, want %+v and %+v", got.Grids, got.Stats, want.Grid, want.Stats)
 	}
 	frame := streaming.Frame{Time: 5e6, Pos: l.Pos, Yaw: 3, Pitch: 4, AtlasTotal: 9, AtlasUsed: 2}

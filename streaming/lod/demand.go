@@ -8,7 +8,7 @@ import (
 )
 
 // MaxChunks is the most chunks that one loader may keep, over all levels together.
-// It allows seven levels at a radius of 51 in 3D, and of 546 in 2D.
+// It allows seven levels at a radius of 52 in 3D, and of 546 in 2D.
 const MaxChunks = 1 << 23
 
 // loader is what a pyramid keeps of a loader beside the trackers.

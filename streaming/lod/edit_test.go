@@ -118,6 +118,39 @@ func TestABurstOfEditsIsFoldedOverSeveralTicks(t *testing.T) {
 	}
 }
 
+func TestEditsReachTheHorizonWhenTheLevelsBetweenAreEvictedFirst(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 5, Budget: 1000})
+	id := r.add(loader{Radius: 8})
+	edited := r.rest().Grids[0].Box
+	for c := range edited.All() {
+		r.mark(c, 1)
+	}
+	ok(t, r.SetBudget(1)) // far too little to fold them all before they go
+	ok(t, r.Move(id, vec{X: 16 * 100}))
+	r.rest()
+	for c := range edited.All() {
+		r.wantMark(c, 1, 4)
+	}
+}
+
+func TestTotalsCountWhatWasDone(t *testing.T) {
+	t.Parallel()
+	saved := new(disk)
+	saveMark(t, saved, coord{}, 1)
+	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 2, Budget: 1000, Store: saved})
+	r.fail = failing(keyOf(0, cell{1, 0, 1}), errSource)
+	id := r.add(loader{})
+	r.Tick()
+	r.mark(coord{}, 2)
+	ok(t, r.Flush(t.Context()))
+	ok(t, r.Remove(id))
+	r.ticks(2)
+	if got, want := r.Level(1).LastTick().Totals, (streaming.Totals{Generated: 3, Read: 1, Failed: 1, Saved: 1, Evicted: 4}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestAStreamersEditsShowAtEveryLevel(t *testing.T) {
 	t.Parallel()
 	saved, tracker := new(disk), must(streaming.NewTracker(columns))

@@ -106,6 +106,11 @@ func (p *Pyramid[T]) takeIn(n *node, r fetch.Result[built[T]]) {
 		err = p.charge(r.Data.data)
 	}
 	if err == nil {
+		if r.Outcome == fetch.Read {
+			p.last.Totals.Read++
+		} else {
+			p.last.Totals.Generated++
+		}
 		if err = r.Data.lacking; n.resident {
 			*p.contents.of(n) = r.Data.data
 			p.folds.changed(n)

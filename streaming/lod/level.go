@@ -37,10 +37,10 @@ func (l *Level[T]) IsShown(c streaming.Coord) bool { return l.p.IsShown(Key{l.le
 // the same IDs. It is for reading: change loaders through the pyramid, whose Tick updates it.
 func (l *Level[T]) Tracker() *streaming.Tracker { return l.p.made().demand.trackers[l.level] }
 
-// LastTick returns what the viewer sees at this level, and the stats of the whole pyramid. It lists no changes.
+// LastTick returns what the viewer sees at this level, and the stats and totals of the whole pyramid. It lists no changes.
 func (l *Level[T]) LastTick() streaming.TickResult {
 	r := l.p.LastTick()
-	return streaming.TickResult{Grid: r.Grids[l.level], Stats: r.Stats}
+	return streaming.TickResult{Grid: r.Grids[l.level], Stats: r.Stats, Totals: r.Totals}
 }
 
 // FrameStats is [Pyramid.FrameStats].

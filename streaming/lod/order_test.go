@@ -140,6 +140,19 @@ func TestALoaderThatKeepsTeleportingStarvesNoOther(t *testing.T) {
 	}
 }
 
+func TestLoadersShareTheBudgetInProportion(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 4, Budget: 16})
+	r.add(loader{Pos: vec{X: 1e6}, Radius: 30, Share: 3})
+	r.add(loader{Pos: vec{X: -1e6}, Radius: 30})
+	r.ticks(20) // the ground of both
+	r.asked = nil
+	r.ticks(100)
+	if east := len(slices.DeleteFunc(r.asked, func(k lod.Key) bool { return k.Pos.X < 0 })); east < 1195 || east > 1205 {
+		t.Errorf("a share of 3 against 1 got %d of 1,600 loads", east)
+	}
+}
+
 func TestFailuresStarveNothingAndTheGroundIsRetriedFirst(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 3, MaxRetryTicks: 8})

@@ -1,6 +1,8 @@
 package lod
 
 import (
+	"cmp"
+
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
 )
@@ -42,7 +44,7 @@ func (q *queue) loaderChanged(l *loader) {
 	}
 	now, _ := q.demand.trackers[0].Loader(l.id)
 	q.follow(l, now)
-	l.seats.share = 1
+	l.seats.share = cmp.Or(now.Share, 1)
 	for n := range q.turns {
 		l.seats.of[n].Owner = l
 		q.turns[n].Join(&l.seats.of[n], l.seats.share)

@@ -17,6 +17,8 @@ type Result struct {
 	// sibling is within some Radius, shown or not. The state is Idle once all those
 	// are resident and every edit has reached them.
 	Stats streaming.TickStats
+	// Totals counts what all ticks so far have done. Every coarse chunk counts as generated.
+	Totals streaming.Totals
 	// Grids holds what the viewer sees at each level, in chunks of that level. Below
 	// the top level, Box is widened to whole parents. At rest, the chunks that are shown
 	// for the viewer at a level are its Box less the parents of the finer level's Box.

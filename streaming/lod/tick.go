@@ -66,7 +66,7 @@ func (p *Pyramid[T]) beginResult() {
 	r := &p.last
 	*r = Result{
 		Shown: r.Shown[:0], Hidden: r.Hidden[:0], Edited: r.Edited[:0], Restitch: r.Restitch[:0],
-		Failed: emptied(r.Failed), Grids: r.Grids[:0], Stats: streaming.TickStats{Budget: p.config.Budget},
+		Failed: emptied(r.Failed), Grids: r.Grids[:0], Stats: streaming.TickStats{Budget: p.config.Budget}, Totals: r.Totals,
 	}
 }
 
