@@ -16,9 +16,10 @@ import (
 //
 //	vec3 applyLight(vec3 albedo, vec3 normal)
 //	vec3 applyFog(vec3 color, vec3 fromEye) // fromEye is the position less the eye's
-//
+var AtmosphereGLSL = atmosphereSource
+
 //go:embed shaders/atmosphere.glsl
-var AtmosphereGLSL string
+var atmosphereSource string
 
 // levelsHaze is the Haze of a view with several levels.
 const levelsHaze = 0.65

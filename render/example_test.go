@@ -9,6 +9,7 @@ import (
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world/terrain"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -21,10 +22,8 @@ func check(err error) {
 	}
 }
 
-// A window that drifts over endless terrain.
-func Example() {
+func openWindow() *glfw.Window {
 	check(glfw.Init())
-	defer glfw.Terminate()
 	glfw.WindowHint(glfw.ContextVersionMajor, 4)
 	glfw.WindowHint(glfw.ContextVersionMinor, 1)
 	glfw.WindowHint(glfw.OpenGLProfile, glfw.OpenGLCoreProfile)
@@ -32,6 +31,13 @@ func Example() {
 	window, err := glfw.CreateWindow(960, 540, "terrain", nil, nil)
 	check(err)
 	window.MakeContextCurrent()
+	return window
+}
+
+// A window that drifts over endless terrain.
+func Example() {
+	window := openWindow()
+	defer glfw.Terminate()
 
 	const radius = 8
 	world := terrain.New(1)
@@ -58,6 +64,36 @@ func Example() {
 		tick := chunks.Tick()
 		renderer.Resize(window.GetFramebufferSize())
 		check(renderer.Draw(cam, tick.Grid))
+		window.SwapBuffers()
+		glfw.PollEvents()
+	}
+}
+
+// A horizon 16 km away, with clear water, and a day that passes in a minute.
+func ExampleRenderer_DrawLevels() {
+	window := openWindow()
+	defer glfw.Terminate()
+
+	const levels, radius = 7, 8
+	world := terrain.New(1)
+	renderer, err := render.New(render.Config{Material: world.Material})
+	check(err)
+	defer renderer.Close()
+	check(renderer.CheckLevels(levels, radius, streaming.Coord{}))
+
+	pyramid, err := lod.New(lod.Config[*voxel.Chunk]{
+		Levels: levels, Source: world, Sink: renderer.Levels(), Cost: voxel.Cost, Budget: 32, Workers: 2,
+	})
+	check(err)
+	defer pyramid.Close()
+	cam := camera.Camera{Pos: streaming.Vec3{Y: 400}, Yaw: 90, Pitch: -10}
+	_, err = pyramid.Add(streaming.Loader{Pos: cam.Pos, Radius: radius})
+	check(err)
+
+	for !window.ShouldClose() {
+		check(renderer.SetLight(render.Daylight(9 + glfw.GetTime()*24/60)))
+		renderer.Resize(window.GetFramebufferSize())
+		check(renderer.DrawLevels(cam, pyramid.Tick()))
 		window.SwapBuffers()
 		glfw.PollEvents()
 	}

@@ -111,6 +111,7 @@ func TestBoxMeshHalfBehindAHillIsHiddenToThePixel(t *testing.T) {
 }
 
 func TestMeshWithTheAtmosphereLooksLikeTheSameBoxOfVoxels(t *testing.T) {
+	slow(t)
 	useGL(t)
 	tick, paint := tickAround(streaming.Vec3{}, 1, 2), color.RGBA{R: 204, G: 102, B: 51}
 	cam := camera.Camera{Pos: streaming.Vec3{X: -12.3, Y: 40.4, Z: 50.1}, Yaw: 30, Pitch: -30}
@@ -126,6 +127,7 @@ func TestMeshWithTheAtmosphereLooksLikeTheSameBoxOfVoxels(t *testing.T) {
 }
 
 func TestDepthAgreesWithTheOracleThroughWaterAndLevelsAtAnyScale(t *testing.T) {
+	slow(t)
 	useGL(t)
 	tick, shown := tickAround(streaming.Vec3{}, 2, 3), pond().asCut()
 	shown[keyAt(cell{0, 0, -200}, 2)] = voxel.Uniform(rock)

@@ -138,6 +138,7 @@ func TestAnyCutAgreesWithTheOracleFromInsideAndOutside(t *testing.T) {
 }
 
 func TestSixteenLevelsAgreeWithTheOracle(t *testing.T) {
+	slow(t)
 	useGL(t)
 	// A floor of ever coarser rings, each with a pillar on it.
 	pillar := chunks{}.fill(cell{12, 0, 12}, cell{20, 9, 20}, 2)[streaming.Coord{}]

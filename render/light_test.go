@@ -80,6 +80,7 @@ func TestDaylightChangesSmoothlyAndIsBrightestAtNoon(t *testing.T) {
 }
 
 func TestUndergroundDoesNotGlowSkyBlue(t *testing.T) {
+	slow(t)
 	useGL(t)
 	// Rock below y = 0, and in it a tunnel that runs on past the fog and into a chunk that is missing.
 	all := chunks{}
@@ -114,6 +115,7 @@ func TestUndergroundDoesNotGlowSkyBlue(t *testing.T) {
 }
 
 func TestDarkCavesChangeNothingUnderTheOpenSky(t *testing.T) {
+	slow(t)
 	useGL(t)
 	world := terrain.New(1)
 	cam := benchCameras(t, world)[0]

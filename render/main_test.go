@@ -49,6 +49,14 @@ func useGL(t testing.TB) {
 	})
 }
 
+// slow leaves a test out under -short.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test draws many pictures, or compiles shaders of its own")
+	}
+}
+
 func newRenderer(t testing.TB, cfg Config) *Renderer {
 	t.Helper()
 	r, err := New(cfg)

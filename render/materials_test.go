@@ -78,6 +78,7 @@ func TestPondAgreesWithTheOracleFromAboveAndBelowUnderAnySun(t *testing.T) {
 }
 
 func TestAnyCutOfAnyMaterialsAgreesWithTheOracle(t *testing.T) {
+	slow(t)
 	useGL(t)
 	random := rand.New(rand.NewPCG(13, 14))
 	tick := tickAround(streaming.Vec3{}, 1, 3)

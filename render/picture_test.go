@@ -47,6 +47,7 @@ func clutter(random *rand.Rand) chunks {
 }
 
 func TestClutterAgreesWithTheOracleFromInsideAndOutsideTheView(t *testing.T) {
+	slow(t)
 	useGL(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	all, grid := clutter(random), gridAround(streaming.Vec3{}, 2)
@@ -78,7 +79,14 @@ func TestRaysCrossWideGapsAndHitWhatLiesBeyond(t *testing.T) {
 func TestCameraOnTheGridLookingAlongAnAxisSeesAWallWithoutCracks(t *testing.T) {
 	useGL(t)
 	grid := gridAround(streaming.Vec3{}, 2)
-	room := chunks{}.fill(cell{-34, -34, -34}, cell{34, 34, 34}, 1).fill(cell{-33, -33, -33}, cell{33, 33, 33}, 0)
+	// The walls meet only along their edges, so a ray that crossed two faces at once would slip out.
+	room := chunks{}
+	for axis := range 3 {
+		lo, hi := cell{-33, -33, -33}, cell{33, 33, 33}
+		lo[axis], hi[axis] = -34, 34
+		room.fill(lo, hi, 1)
+	}
+	room.fill(cell{-33, -33, -33}, cell{33, 33, 33}, 0)
 	red := func(voxel.Voxel) color.RGBA { return color.RGBA{R: 255} }
 	r := newRenderer(t, Config{Color: red, Options: Options{NoFog: true}})
 	room.putInto(r, grid.Box)
@@ -195,6 +203,7 @@ func TestFacesOfEachDirectionCanBeToldApartInShade(t *testing.T) {
 }
 
 func TestNoCameraOnTheGridSeesADarkSpeck(t *testing.T) {
+	slow(t)
 	useGL(t)
 	grid := gridAround(streaming.Vec3{}, 2)
 	ground := chunks{}.fill(cell{-64, 0, -64}, cell{96, 3, 96}, 1)

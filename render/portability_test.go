@@ -22,7 +22,8 @@ var gl41 = map[string]string{
 		CullFace DeleteBuffers DeleteTextures DepthFunc DepthMask Disable DrawArrays DrawElements Enable Finish GenBuffers GenTextures
 		GetError GetIntegerv GetString IsEnabled PixelStorei PolygonMode ReadPixels Scissor
 		TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
-	"2.0": `AttachShader BlendEquationSeparate CompileShader CreateProgram CreateShader DeleteProgram DeleteShader GetProgramInfoLog
+	"2.0": `AttachShader BlendEquationSeparate CompileShader CreateProgram CreateShader DeleteProgram DeleteShader
+		EnableVertexAttribArray VertexAttribPointerWithOffset GetProgramInfoLog
 		GetProgramiv GetShaderInfoLog GetShaderiv GetUniformLocation LinkProgram ShaderSource
 		Uniform1f Uniform1i Uniform2f Uniform3f Uniform3i UniformMatrix3fv UniformMatrix4fv UseProgram`,
 	"3.0": `BindFramebuffer BindVertexArray CheckFramebufferStatus DeleteFramebuffers DeleteVertexArrays FramebufferTexture2D
@@ -38,7 +39,7 @@ func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {
 		allowed = append(allowed, strings.Fields(names)...)
 	}
 	uses := 0
-	for _, dir := range []string{".", "../internal/glwindow", "../cmd/demo"} {
+	for _, dir := range []string{".", "../internal/glwindow", "../cmd/demo", "../examples/game"} {
 		must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err

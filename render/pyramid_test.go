@@ -63,6 +63,7 @@ func rememberedLevels(source lod.Source[*voxel.Chunk]) lod.SourceFunc[*voxel.Chu
 }
 
 func TestEveryFrameOfAFlightIsTheOraclesPictureOfThatCut(t *testing.T) {
+	slow(t)
 	useGL(t)
 	world := terrain.New(1)
 	// With no blue in any material, and no water to mirror the sky, a blue pixel is the sky.
@@ -96,6 +97,7 @@ func TestEveryFrameOfAFlightIsTheOraclesPictureOfThatCut(t *testing.T) {
 }
 
 func TestIdlePictureOfLevelsDoesNotDependOnBudgetOrWorkers(t *testing.T) {
+	slow(t)
 	world := terrain.New(1)
 	source, cam := rememberedLevels(world), benchCameras(t, world)[0]
 	cam.Pos.Y += 60

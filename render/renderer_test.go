@@ -45,6 +45,7 @@ func textureShapes() (shapes [16][4]int32) {
 }
 
 func TestAtlasGrowsWithoutLosingAChunkOrRecompiling(t *testing.T) {
+	slow(t)
 	useGL(t)
 	all, grid, cam := wall(28)
 	r := newRenderer(t, Config{Color: hashColor, Bounds: &grid.Box, Options: Options{NoFog: true}})

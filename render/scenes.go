@@ -68,7 +68,7 @@ func (s *scenes) link(v variant, marcher string) (*uniforms, error) {
 	if s.materials {
 		follow = translucentSource
 	}
-	scene, err := link(text.String() + atlasConstants() + AtmosphereGLSL + marcher + cavesSource + surfaceSource + follow + sceneSource)
+	scene, err := link(text.String() + atlasConstants() + atmosphereSource + marcher + cavesSource + surfaceSource + follow + sceneSource)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,7 @@ func remembered(source streaming.Source[*voxel.Chunk]) streaming.Source[*voxel.C
 }
 
 func TestIdlePictureDoesNotDependOnBudgetWorkersOrSlots(t *testing.T) {
+	slow(t)
 	world := terrain.New(1)
 	source, cam := remembered(world), benchCameras(t, world)[1]
 	var want []byte
@@ -57,6 +58,7 @@ func TestIdlePictureDoesNotDependOnBudgetWorkersOrSlots(t *testing.T) {
 }
 
 func TestEveryFrameOfAFlightShowsTheChunksThenResident(t *testing.T) {
+	slow(t)
 	world := terrain.New(1)
 	source := remembered(world)
 	from := camera.Camera{Pos: aboveGround(t, world, 40.3, 70.7, 14.4), Yaw: 11, Pitch: -35}

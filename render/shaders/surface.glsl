@@ -62,9 +62,7 @@ float leaveBox(vec3 origin, vec3 way) {
 // sunlight is 1 where the sun reaches a face, and 0 in shadow.
 float sunlight(Face face, float cover) {
 	float sunlit = shadows ? 1.0 : 1.0 - cover;
-	// Start clear of the face's edges, or a sun straight overhead could strike the wall beside it.
-	vec3 corner = vec3(face.above - floatOrigin()), margin = (1.0 - abs(face.normal)) / 2048.0;
-	vec3 at = clamp(eye + dir * face.t, corner + margin, corner + 1.0 - margin);
+	vec3 at = eye + dir * face.t;
 	float clearAt = leaveBox(at, airSun);
 	if (shadows && dot(face.normal, airSun) > 0.0 && clearAt > 0.0) {
 		int axis = NO_AXIS;
