@@ -36,8 +36,19 @@ func (f Failure) Place() string {
 	return fmt.Sprintf("%v of level %d", f.Key.Pos, f.Key.Level)
 }
 
+// firstLine is an error without the stack that follows a source's panic.
+type firstLine struct{ error }
+
+func (e firstLine) Error() string {
+	line, _, _ := strings.Cut(e.error.Error(), "\n")
+	return line
+}
+
+func (e firstLine) Unwrap() error { return e.error }
+
 func (g *Game) noteFailures(tick Tick) {
 	for _, f := range tick.failed {
+		f.Err = firstLine{f.Err}
 		g.failing[f.Key] = Failure{f, g.failing[f.Key].attempts + 1}
 	}
 	maps.DeleteFunc(g.failing, func(k lod.Key, _ Failure) bool {

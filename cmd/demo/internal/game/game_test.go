@@ -86,6 +86,15 @@ func TestSettleNamesTheChunksThatKeepFailing(t *testing.T) {
 	}
 }
 
+func TestAWorldsPanicIsReportedInOneLine(t *testing.T) {
+	t.Parallel()
+	c := overCorner()
+	c.Radius, c.World = new(0), &plain{fault: func(streaming.Coord) error { panic("bad index") }}
+	if err := start(t, c).Settle(t.Context(), func(Tick) {}); err == nil || !strings.Contains(err.Error(), "bad index") || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSettleOutlastsAPassingFault(t *testing.T) {
 	t.Parallel()
 	c, faults := overCorner(), hopeless-1

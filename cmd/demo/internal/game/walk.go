@@ -41,8 +41,8 @@ func (g *Game) toggleWalking() {
 	g.say("Walking; Space jumps and swims, and G flies")
 }
 
-// resting is false while a walker is in the air or sinking.
-func (g *Game) resting() bool { return g.walker == nil || g.walker.standing }
+// resting is false while a walker is in the air or sinking. With a radius of 0 the ground may never come.
+func (g *Game) resting() bool { return g.walker == nil || g.walker.standing || g.view.radius == 0 }
 
 // body returns the corners of the walker's box.
 func (g *Game) body() (lo, hi streaming.Vec3) {
