@@ -24,7 +24,7 @@ const (
 var blocks = [...]voxel.Voxel{brick, glass, lamp}
 
 var materials = map[voxel.Voxel]voxel.Material{
-	water: {Color: color.RGBA{R: 40, G: 120, B: 180}, Transparency: 0.92, Liquid: true},
+	water: {Color: color.RGBA{R: 40, G: 120, B: 180}, Transparency: 0.88, Liquid: true},
 	sand:  {Color: color.RGBA{R: 222, G: 204, B: 150}},
 	grass: {Color: color.RGBA{R: 104, G: 160, B: 66}},
 	rock:  {Color: color.RGBA{R: 136, G: 130, B: 124}},
