@@ -169,7 +169,7 @@ func (g *tableGen) types(layoutDoc string, own ...jen.Code) {
 	comment(g.Group, about(name, g.t.Description, "is a table."))
 	g.Comment("//")
 	comment(g.Group, "It has one slice per column, indexed by row. "+layoutDoc+
-		" A column's slice may be written to, and is valid until the next Add, Remove, Reserve or Clear."+
+		" A column's slice may be written to, and is valid until rows are added or removed, or Reserve is called."+
 		" The zero value is empty. It is not safe for concurrent use.")
 	decl := g.Type().Id(name)
 	if g.t.Payload {

@@ -18,9 +18,9 @@ import (
 //
 // It has one slice per column, indexed by row. The rows are 0 to Len()-1, and
 // Remove moves the last one, so keep handles rather than row numbers. A
-// column's slice may be written to, and is valid until the next Add, Remove,
-// Reserve or Clear. The zero value is empty. It is not safe for concurrent
-// use.
+// column's slice may be written to, and is valid until rows are added or
+// removed, or Reserve is called. The zero value is empty. It is not safe for
+// concurrent use.
 type Flock struct {
 	colHome [][2]int32
 	colTile []uint8

@@ -15,8 +15,9 @@ import (
 //
 // It has one slice per column, indexed by row. Rows never move, so the columns
 // also hold free rows, which are zero and must not be written to. A column's
-// slice may be written to, and is valid until the next Add, Remove, Reserve or
-// Clear. The zero value is empty. It is not safe for concurrent use.
+// slice may be written to, and is valid until rows are added or removed, or
+// Reserve is called. The zero value is empty. It is not safe for concurrent
+// use.
 type Loaders[T any] struct {
 	colPos     [][3]float64
 	colChunk   [][3]int32

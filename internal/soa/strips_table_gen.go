@@ -16,8 +16,9 @@ import (
 //
 // It has one slice per column, indexed by row. Rows never move, so the columns
 // also hold free rows, which are zero and must not be written to. A column's
-// slice may be written to, and is valid until the next Add, Remove, Reserve or
-// Clear. The zero value is empty. It is not safe for concurrent use.
+// slice may be written to, and is valid until rows are added or removed, or
+// Reserve is called. The zero value is empty. It is not safe for concurrent
+// use.
 type Strips[T any] struct {
 	colSlot [][64]int32
 	payload []T

@@ -73,7 +73,7 @@ func New(config Config) (*Collector, error) {
 	c := &Collector{
 		tick:  histogram("tick_duration_seconds", "Time that a tick took.", workBuckets),
 		load:  histogram("load_duration_seconds", "Time that the load of a chunk took.", workBuckets),
-		ready: histogram("ready_wait_seconds", "Time that a loader waited until it was ready.", waitBuckets),
+		ready: histogram("ready_wait_seconds", "A loader's wait, from missing a chunk within its Radius to having them all.", waitBuckets),
 	}
 	for _, t := range totals {
 		c.totalDescs = append(c.totalDescs, prometheus.NewDesc(enginePrefix+t.name, t.help, nil, labels))
