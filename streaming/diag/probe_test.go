@@ -104,6 +104,32 @@ func TestAPyramidIsMappedAndExplainedOneLevelAtATime(t *testing.T) {
 	}
 }
 
+func TestTheLongestWaitsComeFirstAndTheListIsBounded(t *testing.T) {
+	g := newGame(t, NewHandler(), "terrain", 1000)
+	g.tick()
+	if waits := g.probe.answer(&question{}, 0).Waits; waits == nil || len(waits) != 0 {
+		t.Errorf("with every loader ready, waits = %#v", waits)
+	}
+	g.streamer.SetPaused(true)
+	var ids []streaming.LoaderID
+	for range 3 * maxListedWaits {
+		// Two of its three layers are the viewer's.
+		id, err := g.tracker.Add(streaming.Loader{Pos: streaming.Vec3{X: 3 * 32}, Radius: 1})
+		check(t, err)
+		ids = append(ids, id)
+		g.tick()
+	}
+	waits := g.probe.answer(&question{}, 0).Waits
+	if len(waits) != maxListedWaits {
+		t.Fatalf("%d waits are listed, want %d", len(waits), maxListedWaits)
+	}
+	for i, w := range waits {
+		if want := (wait{ids[i], waits[0].Ticks - i, 2.0 / 3}); w != want || w.Ticks < maxListedWaits {
+			t.Errorf("wait %d = %+v, want %+v", i, w, want)
+		}
+	}
+}
+
 // score is a game's stats with one counter.
 type score struct{ points float64 }
 

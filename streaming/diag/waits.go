@@ -14,6 +14,8 @@ type waiter interface {
 	Ready(streaming.LoaderID) (ready bool, fraction float64)
 }
 
+var _ waiter = (*streaming.Streamer[int])(nil)
+
 // wait is a loader that does not yet have every chunk within its Radius.
 type wait struct {
 	ID    streaming.LoaderID `json:"id"`

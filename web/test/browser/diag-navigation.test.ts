@@ -130,3 +130,18 @@ test("a chunk typed before the first tick is accepted", async () => {
   server.tell("wake");
   await expect.poll(viewIn(tab)).toMatchObject({ centre: "(3, 0, -2)", explained: "(3, 0, -2)" });
 });
+
+test("the loaders that have waited longest are listed in order, and a click follows one", async () => {
+  const { page, text, server } = await openOn(["-players", "2", "-fail", "bad sector"]);
+  await expect.poll(text("#waits tbody")).toMatch(/^#0:1\t\d+\t99%$/);
+  server.tell("join");
+  const rows = /^#0:1\t(\d+)\t99%\n#3:1\t(\d+)\t88%$/;
+  await expect.poll(text("#waits tbody")).toMatch(rows);
+  const [, first, second] = (await text("#waits tbody")()).match(rows) ?? [];
+  expect(Number(first)).toBeGreaterThan(Number(second));
+
+  await page.getByRole("button", { name: "#3:1" }).click();
+  await expect.poll(text(MAP)).toContain("Centre: (2, 0, -1)");
+  await page.getByRole("button", { name: "items" }).click();
+  await expect.poll(text("#waiting")).toContain("Every loader has all the chunks");
+});
