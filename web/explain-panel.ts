@@ -21,6 +21,9 @@ const ROWS: Record<string, (e: ChunkExplanation) => string> = {
   },
 };
 
+/** The error of a source that panicked holds its stack, which must not push the other rows away. */
+const ERROR_STYLE = { color: RED, maxHeight: "9.5em", overflowY: "auto" };
+
 const CLOSE_STYLE = {
   float: "right",
   margin: "-4px -6px 0 0",
@@ -43,7 +46,7 @@ export class ExplainPanel {
   readonly #why = element("div");
   readonly #rows = Object.entries(ROWS).map(([label, text]) => ({
     label: element("dt", { color: MUTED, whiteSpace: "nowrap" }, label),
-    value: element("dd", { margin: "0", color: label === "Error" ? RED : "" }),
+    value: element("dd", { margin: "0", ...(label === "Error" && ERROR_STYLE) }),
     text,
   }));
 

@@ -165,3 +165,19 @@ func TestThePlayerFacesAndFliesTheWayThatIsHeld(t *testing.T) {
 		}
 	}
 }
+
+// The page's note on what limits the stream rests on this.
+func TestTheStreamRunsAtTheLesserOfTheBudgetAndWhatTheWorkersBring(t *testing.T) {
+	for _, c := range []struct{ budget, latencyMs, want int }{{32, 40, workers / 2}, {1, 40, 1}, {32, 0, 32}} {
+		playing(t, func(t *testing.T, p play) {
+			p.do(`{"type": "configure", "settings": {"radius": 16, "budget": %d, "latencyMs": %d}}`, c.budget, c.latencyMs)
+			p.run(4 * frame)
+			before := p.Stats().LoadedChunks
+			const frames = 10
+			p.run(frames * frame)
+			if got := float64(p.Stats().LoadedChunks-before) / frames; math.Abs(got/float64(c.want)-1) > 0.25 {
+				t.Errorf("budget %d, latency %d ms: %v chunks a frame, want %d", c.budget, c.latencyMs, got, c.want)
+			}
+		})
+	}
+}
