@@ -120,7 +120,7 @@ func BenchmarkClusterRates(b *testing.B) {
 // Each generator is a process with one worker, and sleeps 5 ms for a chunk.
 func BenchmarkClusterGenerate(b *testing.B) {
 	r := &rig{b, natstest.Context(b), natstest.Start(b, 1)}
-	const chunks, inFlight = 512, 128
+	const chunks, inFlight = 256, 32
 	generateOn := func(processes int) func() {
 		id := fmt.Sprint(processes)
 		for range processes {

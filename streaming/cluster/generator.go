@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,15 +15,20 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
+	"github.com/chunkstream/chunkstream/streaming/cluster/internal/jet"
 )
 
-// A request's body is a chunk's position, as in requestFormat. Its replies are
-// any number that say "working", and then an error or the chunk's frame in
-// parts. Each reply but the last is itself a request: that paces the parts, and
-// shows the generator when nobody is listening any more.
+// A request's body is a chunk's position, as in requestFormat. A generator with
+// no room replies "busy". Otherwise any number of replies say "working", and
+// then comes an error or the chunk's frame in parts. Each reply but the last is
+// itself a request: that paces the parts, and shows the generator when nobody is
+// listening any more. Every reply names the generator, which can also be asked
+// alone, at the world's subject with that name added.
 const (
 	requestFormat = "%d %d %d"
 	replyHeader   = "Chunkstream-Reply"
+	nameHeader    = "Chunkstream-Generator"
+	replyBusy     = "busy"
 	replyWorking  = "working"
 	replyError    = "error"
 	replyPart     = "part"
@@ -48,8 +54,12 @@ func generateSubject(conn *nats.Conn, name, worldID string) (format.Name, string
 type Generator struct {
 	conn    *nats.Conn
 	produce func(context.Context, streaming.Coord) ([]byte, error)
+	name    string
 	workers chan struct{}
-	sub     *nats.Subscription
+	// places bounds the requests that run or wait, so that a slow generator
+	// hoards none. Those that wait keep the workers busy over a round trip.
+	places chan struct{}
+	subs   []*nats.Subscription
 
 	mu      sync.Mutex // orders the start of a request with Close
 	open    context.Context
@@ -58,9 +68,9 @@ type Generator struct {
 }
 
 // Serve offers source to every [Remote] with the same name and worldID, until
-// the Generator is closed. Each request goes to one of the world's generators,
-// chosen at random. At most workers calls of source.Load run at once; 0 means
-// one for each CPU. It needs no JetStream, and stores nothing.
+// the Generator is closed. A world's generators share the requests, each as
+// fast as it can take them. At most workers calls of source.Load run at once; 0
+// means one for each CPU. It needs no JetStream, and stores nothing.
 func Serve[T any](conn *nats.Conn, name, worldID string, source streaming.Source[T], codec streaming.Codec[T], workers int) (*Generator, error) {
 	n, subject, err := generateSubject(conn, name, worldID)
 	switch {
@@ -74,7 +84,7 @@ func Serve[T any](conn *nats.Conn, name, worldID string, source streaming.Source
 		workers = runtime.GOMAXPROCS(0)
 	}
 	var encoding sync.Mutex // a codec may reuse its buffer
-	g := &Generator{conn: conn, workers: make(chan struct{}, workers)}
+	g := &Generator{conn: conn, name: newID(), workers: make(chan struct{}, workers), places: make(chan struct{}, 2*workers+1)}
 	g.produce = func(ctx context.Context, c streaming.Coord) ([]byte, error) {
 		chunk, err := source.Load(ctx, c)
 		if err != nil {
@@ -89,24 +99,31 @@ func Serve[T any](conn *nats.Conn, name, worldID string, source streaming.Source
 		return format.Pack(data)
 	}
 	g.open, g.stop = context.WithCancel(context.Background())
-	before := conn.LastError()
-	if g.sub, err = conn.QueueSubscribe(subject, queueGroup, g.accept); err == nil {
-		err = conn.Flush()
-	}
-	if last := conn.LastError(); err == nil && errors.Is(last, nats.ErrPermissionViolation) && !errors.Is(last, before) {
-		err = last
-	}
-	if err != nil {
+	if err := g.subscribe(subject, subject+"."+g.name); err != nil {
 		g.Close()
 		return nil, inWorld(n, err)
 	}
 	return g, nil
 }
 
+func (g *Generator) subscribe(subjects ...string) error {
+	before := g.conn.LastError()
+	for _, subject := range subjects {
+		sub, err := g.conn.QueueSubscribe(subject, queueGroup, g.accept)
+		if err != nil {
+			return err
+		}
+		g.subs = append(g.subs, sub)
+	}
+	return cmp.Or(g.conn.Flush(), jet.Forbidden(g.conn, before))
+}
+
 // Close stops taking requests, cancels the loads that are running and waits for
 // them. Their callers ask another generator. The connection stays open.
 func (g *Generator) Close() {
-	_ = g.sub.Unsubscribe() // it fails only if there is nothing left to stop
+	for _, sub := range g.subs {
+		_ = sub.Unsubscribe() // it fails only if there is nothing left to stop
+	}
 	g.mu.Lock()
 	g.stop()
 	g.mu.Unlock()
@@ -116,8 +133,14 @@ func (g *Generator) Close() {
 func (g *Generator) accept(request *nats.Msg) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.open.Err() == nil && request.Reply != "" {
+	if g.open.Err() != nil || request.Reply == "" {
+		return
+	}
+	select {
+	case g.places <- struct{}{}:
 		g.serving.Go(func() { g.serve(request) })
+	default:
+		_ = g.conn.PublishMsg(g.reply(request.Reply, replyBusy, nil))
 	}
 }
 
@@ -129,22 +152,24 @@ func (g *Generator) serve(request *nats.Msg) {
 		g.sayWorking(ctx, request.Reply)
 	})
 	frame, err := g.generate(ctx, request.Data)
+	<-g.places // before the reply, which invites the next request
 	if ctx.Err() != nil {
+		_ = g.conn.PublishMsg(g.reply(request.Reply, replyBusy, nil)) // closed: ask another
 		return
 	}
 	size := format.PartSize(g.conn.MaxPayload())
 	if err != nil {
 		text := []byte(err.Error())
-		_ = g.conn.PublishMsg(reply(request.Reply, replyError, text[:min(len(text), size)]))
+		_ = g.conn.PublishMsg(g.reply(request.Reply, replyError, text[:min(len(text), size)]))
 		return
 	}
 	// If a reply is lost, the caller asks again.
 	for ; len(frame) > size; frame = frame[size:] {
-		if g.ask(ctx, reply(request.Reply, replyPart, frame[:size])) != nil {
+		if g.ask(ctx, g.reply(request.Reply, replyPart, frame[:size])) != nil {
 			return
 		}
 	}
-	_ = g.conn.PublishMsg(reply(request.Reply, replyLast, frame))
+	_ = g.conn.PublishMsg(g.reply(request.Reply, replyLast, frame))
 }
 
 func (g *Generator) generate(ctx context.Context, request []byte) (frame []byte, err error) {
@@ -174,7 +199,7 @@ func (g *Generator) sayWorking(ctx context.Context, inbox string) {
 			return
 		case <-time.After(workingEvery):
 		}
-		if errors.Is(g.ask(ctx, reply(inbox, replyWorking, nil)), nats.ErrNoResponders) {
+		if errors.Is(g.ask(ctx, g.reply(inbox, replyWorking, nil)), nats.ErrNoResponders) {
 			return
 		}
 	}
@@ -187,6 +212,6 @@ func (g *Generator) ask(ctx context.Context, m *nats.Msg) error {
 	return err
 }
 
-func reply(inbox, kind string, data []byte) *nats.Msg {
-	return &nats.Msg{Subject: inbox, Header: nats.Header{replyHeader: {kind}}, Data: data}
+func (g *Generator) reply(inbox, kind string, data []byte) *nats.Msg {
+	return &nats.Msg{Subject: inbox, Header: nats.Header{replyHeader: {kind}, nameHeader: {g.name}}, Data: data}
 }

@@ -60,6 +60,27 @@ func TestGeneratorsShareTheWorkWithinTheirWorkers(t *testing.T) {
 	}
 }
 
+func TestAGeneratorThatIsStuckHoardsNoRequests(t *testing.T) {
+	r := newRig(t)
+	s, _, _ := stuck()
+	slow := r.serve(r.connect(), 1, s)
+	r.serve(r.connect(), 1, describe)
+	const loads, places = 64, 3
+	remote, done := r.remote(worldID), make(chan error)
+	for range loads {
+		go func() {
+			_, err := remote.Load(r.ctx, here)
+			done <- err
+		}()
+	}
+	for i := range loads {
+		if i == loads-places {
+			slow.Close()
+		}
+		r.ok(<-done)
+	}
+}
+
 func TestAGeneratorsFailureFailsOneChunk(t *testing.T) {
 	r := newRig(t, smallMessages)
 	large := string(noise(1, 50_000))

@@ -1,6 +1,7 @@
 package jet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,11 +84,20 @@ func (s *Stream) try(ctx context.Context, timeout time.Duration, attempt func(co
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := attempt(ctx)
-	// A server does not answer what is forbidden. It complains on the connection.
-	if last := s.conn.LastError(); passing(err) && errors.Is(last, nats.ErrPermissionViolation) && !errors.Is(last, before) {
-		return fmt.Errorf("%w; allow this user the subjects that docs/cluster.md lists", last)
+	if passing(err) {
+		return cmp.Or(Forbidden(s.conn, before), err)
 	}
 	return err
+}
+
+// Forbidden returns the server's complaint about a subject that the user may not
+// use, if there has been one since the connection's last error was before. The
+// request itself gets no answer.
+func Forbidden(conn *nats.Conn, before error) error {
+	if last := conn.LastError(); errors.Is(last, nats.ErrPermissionViolation) && !errors.Is(last, before) {
+		return fmt.Errorf("%w; allow this user the subjects that docs/cluster.md lists", last)
+	}
+	return nil
 }
 
 func because(err, cause error) error {
