@@ -122,15 +122,20 @@ func (db *DB) catchUp(ctx context.Context, area streaming.Coord) error {
 		case standing == ledger.Unclaimed:
 			return fmt.Errorf("%w: the claim was given up meanwhile", ErrNotOwner)
 		}
+		var err error
 		select {
 		case <-progress:
+			continue
 		case <-ctx.Done():
-			db.ledger.Withdraw(area)
-			return ctx.Err()
+			err = ctx.Err()
 		case <-giveUp:
-			db.ledger.Withdraw(area)
-			return fmt.Errorf("no news from NATS for %v: %w", jet.Patience, context.DeadlineExceeded)
+			err = fmt.Errorf("no news from NATS for %v: %w", jet.Patience, context.DeadlineExceeded)
 		}
+		// A Claim that fails must not leave the area held, so one that has just got there succeeds.
+		if db.ledger.Withdraw(area) == ledger.Held {
+			return nil
+		}
+		return err
 	}
 }
 
@@ -139,12 +144,12 @@ func (db *DB) catchUp(ctx context.Context, area streaming.Coord) error {
 // fails with [ErrNotOwner] if the area was not this server's. After any other
 // error the area is given up all the same, and NATS is told when it is back.
 func (db *DB) Release(ctx context.Context, c streaming.Coord) error {
+	area := db.areas.Of(c)
+	standing := db.ledger.GiveUp(area)
 	return db.call(ctx, func(ctx context.Context) error {
-		area := db.areas.Of(c)
-		if standing, _ := db.ledger.Standing(area); !standing.Ours() {
+		if !standing.Ours() {
 			return atChunk(c, mustHold(standing))
 		}
-		db.ledger.GiveUp(area)
 		return atChunk(c, db.settle(ctx, area))
 	})
 }

@@ -3,6 +3,8 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -90,6 +92,26 @@ func TestAnAreaIsTakenOnlyAfterItsOwnersLease(t *testing.T) {
 	r.fails(a.Owns(here), cluster.ErrNotOwner, "taken")
 }
 
+func TestAfterAnOutageAnOwnerGetsOneLeaseToComeBack(t *testing.T) {
+	r := newRig(t)
+	a, linkA, _ := r.openLinked(cluster.WithLease(time.Second))
+	b, linkB, connB := r.openLinked()
+	r.claim(a, here)
+	linkA.Cut()
+	linkB.Cut()
+	natstest.Until(t, func() error { return unless(a.Owns(here) != nil && !connB.IsConnected(), "the lease has not run out") })
+	troubled := time.Now()
+	soon, cancel := context.WithTimeout(r.ctx, 300*time.Millisecond)
+	defer cancel()
+	if err := b.Claim(soon, here); !strings.Contains(fmt.Sprint(err), "not connected") {
+		t.Skipf("the machine is too busy for b to have noticed the outage: %v", err)
+	}
+	linkB.Restore()
+	if r.claim(b, here); time.Since(troubled) < time.Second {
+		t.Errorf("the area was taken %v after the outage", time.Since(troubled))
+	}
+}
+
 func TestTheFenceRefusesASaveThatWasOnItsWayWhenTheAreaWasTaken(t *testing.T) {
 	r := newRig(t)
 	a, link, conn := r.openLinked(cluster.WithLease(shortLease))
@@ -160,12 +182,16 @@ func TestAnAreaIsFreedAfterAReleaseOrClaimThatFailed(t *testing.T) {
 	b := r.open()
 	r.claim(a, here)
 	link.Cut()
-	soon, cancel := context.WithTimeout(r.ctx, time.Second)
+	soon, cancel := context.WithTimeout(r.ctx, 50*time.Millisecond)
 	defer cancel()
 	r.fails(a.Release(soon, here), context.DeadlineExceeded)
 	r.fails(a.Owns(here), cluster.ErrNotOwner)
 	link.Restore()
 	r.claim(b, here)
+
+	r.claim(a, there)
+	r.fails(a.Release(soon, there), context.DeadlineExceeded) // over before the call
+	r.claim(b, there)
 
 	// Claims that are cancelled at every stage: a's lease would hold any that stuck for an hour.
 	for i := range int32(40) {

@@ -121,21 +121,29 @@ func (l *Ledger) Fenced(area streaming.Coord, sequence uint64) {
 	l.written = max(l.written, sequence)
 }
 
-// GiveUp ends the server's claim. The area is in doubt until the stream says so too.
-func (l *Ledger) GiveUp(area streaming.Coord) {
+// GiveUp ends the server's claim, if it has one, and returns the standing before.
+// The area is in doubt until the stream says so too.
+func (l *Ledger) GiveUp(area streaming.Coord) Standing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	t := l.tenure(area)
-	t.first, t.claim, t.doubt = 0, 0, true
+	t := l.areas[area]
+	before := l.standing(t)
+	if before.Ours() {
+		t.first, t.claim, t.doubt = 0, 0, true
+	}
+	return before
 }
 
-// Withdraw gives up a claim that is still pending.
-func (l *Ledger) Withdraw(area streaming.Coord) {
+// Withdraw gives up a claim if it is still pending, and returns the standing before.
+func (l *Ledger) Withdraw(area streaming.Coord) Standing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if t := l.areas[area]; l.standing(t) == Pending {
+	t := l.areas[area]
+	before := l.standing(t)
+	if before == Pending {
 		t.claim, t.doubt = 0, true
 	}
+	return before
 }
 
 // Left notes that from the given sequence on, the stream does not name this
