@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -115,6 +116,48 @@ func BenchmarkClusterRates(b *testing.B) {
 		b.ReportMetric(claims.perSecond(1), "claims/s")
 		b.ReportMetric(heard.perSecond(benchBatch*(listeners+1)), "news/s")
 	})
+}
+
+// What a node needs for a world of 100,000 chunks that it has just been restarted on.
+func BenchmarkClusterColdWorld(b *testing.B) {
+	const chunks = 400 * benchBatch
+	r := &rig{b, natstest.Context(b), natstest.Plan(b, 1)}
+	node, err := r.nodes[0].Start()
+	r.ok(err)
+	db := r.open(cluster.WithAreaSize(streaming.Coord{}))
+	batch := r.benchRecords(db)
+	for y := range int32(chunks / benchBatch) {
+		for i := range batch {
+			batch[i].Pos.Y = y
+		}
+		r.ok(db.Save(r.ctx, batch))
+	}
+	r.ok(db.Close())
+	node.Shutdown()
+	node.WaitForShutdown()
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the second empties the pools
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	before := heap()
+	restarted, err := r.nodes[0].Start()
+	r.ok(err)
+	defer restarted.Shutdown()
+	b.ReportMetric((heap()-before)/chunks, "heap-B/chunk")
+	runtime.KeepAlive(node)
+	db = r.open()
+	var cold stopwatch
+	for y := int32(0); y < chunks/benchBatch; y += 20 { // too far apart to share a block of the stream's files
+		cold.time(func() {
+			if _, found, err := db.Load(r.ctx, streaming.Coord{Y: y}); !found {
+				b.Error("not found", err)
+			}
+		})()
+	}
+	b.ReportMetric(cold.perSecond(1), "cold-loads/s")
 }
 
 // Each generator is a process with one worker, and sleeps 5 ms for a chunk.
