@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/Tnze/go-mc v1.20.2
 	github.com/agnivade/levenshtein v1.2.2
+	github.com/anishathalye/porcupine v1.3.1
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/dave/jennifer v1.7.1
 	github.com/evanw/esbuild v0.28.2
