@@ -35,6 +35,9 @@ type Follower struct {
 	stream   *Stream
 	listener Listener
 	heard    uint64 // the stream's sequence of the last message
+	// firstWait is how long a new consumer has to show life. It grows while none does,
+	// or a NATS that is only slow would be kept busy making consumers.
+	firstWait time.Duration
 
 	inbox     *nats.Subscription
 	delivered uint64 // the consumer's own count, which has no gaps unless a delivery is lost
@@ -42,7 +45,7 @@ type Follower struct {
 
 // Follow starts a consumer of the messages after the given sequence. Call [Follower.Run] next.
 func (s *Stream) Follow(ctx context.Context, after uint64, l Listener) (*Follower, error) {
-	f := &Follower{stream: s, listener: l, heard: after}
+	f := &Follower{stream: s, listener: l, heard: after, firstWait: silence}
 	return f, s.Retry(ctx, f.subscribe)
 }
 
@@ -97,7 +100,8 @@ func (f *Follower) subscribe(ctx context.Context) error {
 func (f *Follower) listen(parent context.Context) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
-	watchdog := time.AfterFunc(silence, cancel)
+	watchdog := time.AfterFunc(f.firstWait, cancel)
+	f.firstWait = min(2*f.firstWait, lastTimeout)
 	defer watchdog.Stop()
 	for {
 		m, err := f.inbox.NextMsgWithContext(ctx)
@@ -115,6 +119,7 @@ func (f *Follower) listen(parent context.Context) error {
 			return err
 		}
 		if healthy {
+			f.firstWait = silence
 			watchdog.Reset(silence)
 		}
 	}
