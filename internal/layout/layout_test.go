@@ -41,6 +41,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./streaming/stages":  core,
 		"./streaming/lod":     core,
 		"./streaming/metrics": core,
+		"./streaming/cluster": core,
 		"./camera":            core,
 		"./world/voxel":       core,
 		"./world/tiles":       core,
