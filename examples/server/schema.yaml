@@ -14,8 +14,8 @@ tables:
 
 # Each one shows on the diagnostics page, and in /metrics with the prefix game_.
 stats:
-  - { name: players, type: int, unit: players, overlay: true, description: Players who are connected. }
-  - { name: sheep, type: int, unit: sheep, overlay: true, description: Sheep in the active plots. }
+  - { name: players, type: int, overlay: true, description: Players who are connected. }
+  - { name: sheep, type: int, overlay: true, description: Sheep in the active plots. }
   - { name: mown, type: int, unit: tiles, kind: counter, overlay: true, description: Tiles mown since the start. }
-  - { name: trades, type: int, unit: trades, kind: counter, overlay: true, description: Loads of hay moved between plots. }
+  - { name: trades, type: int, kind: counter, overlay: true, description: Loads of hay moved between plots. }
   - { name: sent, type: int, unit: bytes, kind: counter, description: Bytes sent to players. }

@@ -16,13 +16,13 @@ const StatCount = 5
 
 // FrameStats holds the stats of one frame.
 type FrameStats struct {
-	// Players who are connected. Unit: players.
+	// Players who are connected.
 	Players int64 `json:"players"`
-	// Sheep in the active plots. Unit: sheep.
+	// Sheep in the active plots.
 	Sheep int64 `json:"sheep"`
 	// Tiles mown since the start. Unit: tiles.
 	Mown int64 `json:"mown"`
-	// Loads of hay moved between plots. Unit: trades.
+	// Loads of hay moved between plots.
 	Trades int64 `json:"trades"`
 	// Bytes sent to players. Unit: bytes.
 	Sent int64 `json:"sent"`
@@ -83,10 +83,10 @@ func (FrameStats) DescribeStats() []struct {
 		Overlay     bool     `json:"overlay"`
 		Values      []string `json:"values"`
 	}{
-		{0, "players", "players", "int", "players", "Players who are connected.", "latest", "gauge", true, []string{}},
-		{1, "sheep", "sheep", "int", "sheep", "Sheep in the active plots.", "latest", "gauge", true, []string{}},
+		{0, "players", "players", "int", "", "Players who are connected.", "latest", "gauge", true, []string{}},
+		{1, "sheep", "sheep", "int", "", "Sheep in the active plots.", "latest", "gauge", true, []string{}},
 		{2, "mown", "mown", "int", "tiles", "Tiles mown since the start.", "latest", "counter", true, []string{}},
-		{3, "trades", "trades", "int", "trades", "Loads of hay moved between plots.", "latest", "counter", true, []string{}},
+		{3, "trades", "trades", "int", "", "Loads of hay moved between plots.", "latest", "counter", true, []string{}},
 		{4, "sent", "sent", "int", "bytes", "Bytes sent to players.", "latest", "counter", false, []string{}},
 	}
 }
