@@ -11,7 +11,7 @@ import (
 )
 
 // MaxCells is the largest atlas, of 16,000 cells. A cell takes 80 KiB of graphics
-// memory, and up to 32 KiB more if it holds glass, small shapes or liquid.
+// memory, and 20 to 32 KiB more in a world with glass, small shapes or liquid.
 const MaxCells = atlas.MaxCells
 
 // ErrTooLarge means that a view does not fit in the atlas, or a picture in the

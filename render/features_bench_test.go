@@ -44,20 +44,24 @@ func sevenLevels(b *testing.B, world *terrain.World, cfg Config, cameras []camer
 	return r, draw
 }
 
-// BenchmarkLevels compares seven levels with one, in time and in memory, from the same four cameras.
-// From 500 up one level has nothing within its radius, so the baseline draws only sky.
+// BenchmarkLevels compares seven levels with one, in time and in memory, from the four cameras
+// at some height. From 500 up one level has nothing within its radius and draws only sky,
+// so the view from there is also compared with one level from the ground.
 func BenchmarkLevels(b *testing.B) {
-	for _, height := range []float64{0, 500} {
-		b.Run(fmt.Sprintf("up=%v", height), func(b *testing.B) {
+	for _, up := range []struct{ levels, baseline float64 }{{0, 0}, {500, 0}, {500, 500}} {
+		b.Run(fmt.Sprintf("up=%v/baseline-up=%v", up.levels, up.baseline), func(b *testing.B) {
 			useGL(b)
 			useCanvas(b, benchSize)
 			world := terrain.New(1)
-			cameras := benchCameras(b, world)
-			for i := range cameras {
-				cameras[i].Pos.Y += height
+			raised := func(height float64) []camera.Camera {
+				cameras := benchCameras(b, world)
+				for i := range cameras {
+					cameras[i].Pos.Y += height
+				}
+				return cameras
 			}
-			near, drawNear := oneLevel(b, world, Config{Color: world.Color}, cameras)
-			far, drawFar := sevenLevels(b, world, Config{Color: world.Color}, cameras)
+			near, drawNear := oneLevel(b, world, Config{Color: world.Color}, raised(up.baseline))
+			far, drawFar := sevenLevels(b, world, Config{Color: world.Color}, raised(up.levels))
 			bench.Compare(b, drawNear, drawFar)
 			b.ReportMetric(graphicsMemory(far)/(1<<20), "MiB")
 			b.ReportMetric(graphicsMemory(near)/(1<<20), "baseline-MiB")

@@ -6,8 +6,11 @@ import (
 	"github.com/chunkstream/chunkstream/render/internal/atlas"
 )
 
-// maxAdvanceCells bounds the memory that is taken on a guess.
-const maxAdvanceCells = 1920
+// The bounds on the memory that is taken on a guess, with one level and with several.
+const (
+	maxAdvanceCells       = 1920
+	maxAdvanceLevelsCells = 2752
+)
 
 // store keeps the textures in step with the atlas.
 type store struct {
@@ -37,7 +40,11 @@ func (s *store) upload(view atlas.View, withRoof bool) error {
 	}
 	if x, y, z := view.Box.Size(); s.endless {
 		// Most of what a landscape will need is taken with the first frame, which is slow anyway.
-		s.atlas.Expect(min(columnsShown(int(view.Top)+1, x, z)*min(y, 3)/2, maxAdvanceCells))
+		most := maxAdvanceCells
+		if view.Top > 0 {
+			most = maxAdvanceLevelsCells
+		}
+		s.atlas.Expect(min(columnsShown(int(view.Top)+1, x, z)*min(y, 3)/2, most))
 	}
 	resetPixelStore()
 	if err := s.textures.growPages(s.atlas); err != nil {

@@ -8,6 +8,9 @@ import (
 // blocksID names a set of blocks in a [Store]: a cell's own by that cell, and a spare one by a negative number.
 type blocksID int32
 
+// commonRoom is as many blocks as most drivers allow in a buffer texture: just under 2²⁷ words.
+const commonRoom = 1<<27/len(Blocks{}) - 1
+
 // Store is a copy of the buffer of blocks. A larger buffer is filled from it,
 // because Apple's driver cannot copy one buffer to another.
 //
@@ -51,8 +54,12 @@ func (s *Store) Changed(all bool) iter.Seq2[int, *Blocks] {
 func (s *Store) layOut(cells int) (moved bool) {
 	moved = s.ownRoom != int(FirstCell)+cells
 	s.ownRoom = int(FirstCell) + cells
-	if n := len(s.spare); n > s.spareRoom {
-		s.spareRoom = min(max(n+n/2, 128), 2*cells)
+	// Each growth uploads all the blocks again, so the spare room grows with the cells,
+	// and seldom by itself. A landscape with lakes takes about one set for each cell.
+	if n := len(s.spare); n > s.spareRoom || (n > 0 && moved) {
+		if s.spareRoom = max(s.spareRoom, min(cells+cells/4, commonRoom-s.ownRoom)); n > s.spareRoom {
+			s.spareRoom = min(2*n, 2*cells)
+		}
 	}
 	return moved
 }

@@ -27,6 +27,7 @@ func TestEachRayIsStoppedByItsOwnVoxelsAsTheBufferGrows(t *testing.T) {
 	check(t, "any chunks", 2, prop.ForAll(func(seed uint64) (bool, error) {
 		random, a, table := rand.New(rand.NewPCG(seed, 0)), New(MaxCells, sampleKind), Table{Rays: int(Rays)}
 		var buffer []Blocks
+		growths := 0
 		var held [slots]*voxel.Chunk
 		material := func() voxel.Voxel { return voxel.Voxel(random.IntN(len(sampleKinds))) }
 		for frame := range 12 {
@@ -42,6 +43,7 @@ func TestEachRayIsStoppedByItsOwnVoxelsAsTheBufferGrows(t *testing.T) {
 			store := a.Blocks()
 			grown := store.Room() != len(buffer)
 			if grown {
+				growths++
 				buffer = make([]Blocks, store.Room())
 			}
 			for place, blocks := range store.Changed(grown) {
@@ -66,8 +68,8 @@ func TestEachRayIsStoppedByItsOwnVoxelsAsTheBufferGrows(t *testing.T) {
 				}
 			}
 		}
-		if inUse := len(a.store.spare) - len(a.store.free); inUse > 2*a.Used() {
-			return false, fmt.Errorf("%d cells hold %d spare blocks", a.Used(), inUse)
+		if inUse := len(a.store.spare) - len(a.store.free); inUse > 2*a.Used() || growths > 3 {
+			return false, fmt.Errorf("%d cells hold %d spare blocks, after %d growths", a.Used(), inUse, growths)
 		}
 		return true, nil
 	}, gen.UInt64()))
