@@ -106,7 +106,7 @@ func TestPacingAcrossABorderLoadsNothingAfterTheFirstTime(t *testing.T) {
 			// A border at the origin is one at every level.
 			for _, border := range []float64{0, 3, -6} {
 				r := newRig(t, lod.Config[*plot]{Grid: grid, Levels: 3, Budget: 1000})
-				id := r.add(loader{Radius: radius, UnloadRadius: radius + 1})
+				id := r.add(loader{Radius: radius, PreloadRadius: radius + radius%2, UnloadRadius: radius + 1})
 				for step := range 6 {
 					if step == 2 {
 						r.asked = nil

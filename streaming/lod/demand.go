@@ -67,6 +67,7 @@ func newDemand(base streaming.Grid, levels int) (*demand, error) {
 }
 
 func (d *demand) add(l streaming.Loader) (streaming.LoaderID, error) {
+	l = withMargin(l)
 	if err := d.checkSize(l); err != nil {
 		return 0, err
 	}
@@ -90,6 +91,7 @@ func (d *demand) add(l streaming.Loader) (streaming.LoaderID, error) {
 }
 
 func (d *demand) set(id streaming.LoaderID, l streaming.Loader) error {
+	l = withMargin(l)
 	if err := d.checkSize(l); err != nil {
 		return err
 	}
@@ -152,6 +154,15 @@ func (d *demand) repeat(pos streaming.Vec3, call func(*streaming.Tracker, stream
 		}
 		_ = call(t, pos)
 	}
+}
+
+// withMargin has a loader keep chunks further than it preloads them. A pyramid has no
+// cache, so otherwise pacing across a border would preload a slab at every step.
+func withMargin(l streaming.Loader) streaming.Loader {
+	if l.PreloadRadius > max(l.Radius, 0) && l.PreloadRadius < streaming.MaxRadius {
+		l.UnloadRadius = max(l.UnloadRadius, l.PreloadRadius+1)
+	}
+	return l
 }
 
 // checkSize holds a loader to MaxChunks, wherever it may stand.

@@ -58,7 +58,7 @@ func TestTheDebugMapShowsALevel(t *testing.T) {
 	m.Capture(r.Level(2), debugmap.Query{})
 	loaded := 0
 	for _, mark := range m.Marks {
-		if debugmap.Mark(mark) == debugmap.Loaded {
+		if mark == debugmap.Loaded {
 			loaded++
 		}
 	}

@@ -64,7 +64,7 @@ func TestABadCallIsRefusedAndChangesNothing(t *testing.T) {
 	add := func(l loader) error { _, err := p.Add(l); return err }
 	wantError(t, add(loader{Radius: 53}), streaming.ErrLimit, "in 7 levels")
 	wantError(t, add(loader{UnloadRadius: math.MaxInt}), streaming.ErrLimit, "radius")
-	wantError(t, p.Set(id, loader{PreloadRadius: 100}), streaming.ErrLimit, "radius 100")
+	wantError(t, p.Set(id, loader{PreloadRadius: 100}), streaming.ErrLimit, "radius 101")
 	wantError(t, p.Set(id, loader{Pos: vec{X: math.NaN()}}), streaming.ErrInvalid, "not finite")
 	wantError(t, p.Move(id, vec{X: 1e12}), streaming.ErrLimit, "int32")
 	wantError(t, p.Look(id, streaming.View{FOV: 180}), streaming.ErrInvalid, "field of view")

@@ -97,8 +97,10 @@ func (m *model) within(level int, unload bool) keySet {
 			if limit := cellOf(l.Cap)[axis]; limit != 0 {
 				reach = min(reach, max(limit, 0))
 			}
-			if unload {
-				reach += max(l.Radius, l.PreloadRadius, l.UnloadRadius) - l.Radius
+			if unload && l.PreloadRadius > l.Radius {
+				reach += max(l.PreloadRadius+1, l.UnloadRadius) - l.Radius
+			} else if unload {
+				reach += l.UnloadRadius - l.Radius
 			}
 			center := floorDiv(int(math.Floor(p/m.size()[axis])), 1<<level)
 			lo[axis], hi[axis] = center-reach, center+reach

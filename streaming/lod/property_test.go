@@ -181,18 +181,18 @@ func (g *game) changeLoaders() (err error) {
 	i := g.IntN(len(g.ids))
 	id := g.ids[i]
 	l := g.model.loaders[id]
-	switch roll := g.IntN(20); {
-	case roll == 0:
+	switch g.IntN(20) {
+	case 0:
 		g.ids = slices.Delete(g.ids, i, i+1)
 		delete(g.model.loaders, id)
 		return g.p.Remove(id)
-	case roll == 1:
+	case 1:
 		l = g.newLoader()
 		err = g.p.Set(id, l)
-	case roll == 2:
+	case 2:
 		l.View.Forward = g.place(vec{}, 1)
 		err = g.p.Look(id, l.View)
-	case roll == 3:
+	case 3:
 		l.Pos = g.place(vec{}, []float64{10, 100}[g.IntN(2)])
 		err = g.p.Move(id, l.Pos)
 	default:
@@ -320,8 +320,15 @@ func (g *game) pace() error {
 	}
 	id := g.ids[g.IntN(len(g.ids))]
 	l := g.model.loaders[id]
-	if l.UnloadRadius <= l.PreloadRadius {
+	if max(l.UnloadRadius, l.PreloadRadius) == l.Radius {
 		return nil
+	}
+	// A preload that was not ready keeps nothing from being idle, and comes up to 30 ticks later.
+	for range 31 {
+		g.gate.release(func() (bool, error) { return true, nil })
+		if r := g.p.Tick(); len(r.Shown)+len(r.Hidden) > 0 {
+			return fmt.Errorf("at rest, a tick shows %v and hides %v", r.Shown, r.Hidden)
+		}
 	}
 	ends := [2]vec{g.place(l.Pos, 1), l.Pos}
 	for step := range 4 {

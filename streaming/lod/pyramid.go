@@ -75,8 +75,9 @@ func (p *Pyramid[T]) made() *Pyramid[T] {
 }
 
 // Add adds a loader. Its radii and its Cap count at every level, in chunks of that
-// level, and its Share is its part of the budget. Changes to loaders take effect at
-// the next tick. After an error nothing has changed.
+// level, and its Share is its part of the budget. If it preloads, its UnloadRadius is
+// raised to PreloadRadius+1 or more. Changes to loaders take effect at the next tick.
+// After an error nothing has changed.
 func (p *Pyramid[T]) Add(l streaming.Loader) (streaming.LoaderID, error) {
 	if p.made().closed {
 		return 0, streaming.ErrClosed
