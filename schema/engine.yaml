@@ -132,8 +132,7 @@ tables:
     layout: stable
     payload: true
     columns:
-      - { name: pos, type: "[3]float64", description: is the position last given. }
-      - { name: chunk, type: "[3]int32", description: is the chunk of that position. }
+      - { name: chunk, type: "[3]int32", description: is the chunk of the position last given. }
       - { name: changed, type: bool, description: is set while the row waits for the next update. }
       - { name: placed, type: bool, description: is set from the loader's first update on. }
 

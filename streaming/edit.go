@@ -47,6 +47,8 @@ func (s *Streamer[T]) Edit(c Coord, change func(*T)) error {
 // records are already waiting for the store.
 func (s *Streamer[T]) EditAll(chunks []Coord, change func([]*T)) error {
 	switch {
+	case s.wants == nil:
+		return errZeroStreamer
 	case s.transacting:
 		return reentryError("EditAll", "EditAll")
 	case change == nil:
@@ -176,6 +178,7 @@ func (s *Streamer[T]) Discard(c Coord) bool {
 	}
 	discarded := s.edits.Discard(space.Coord(c))
 	for _, pos := range discarded {
+		delete(s.errands.invalidOnceSaved, pos)
 		s.errands.invalidate(s.chunks.At(pos))
 	}
 	return len(discarded) > 0

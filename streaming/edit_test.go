@@ -1,6 +1,7 @@
 package streaming_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,12 @@ type testStore struct {
 	records map[Coord][]byte
 	refuse  func(Coord) bool
 	gate    chan struct{} // if not nil, each Save waits for a value or its closing
+
+	err              error // of a refusal, in place of errDisk
+	refuseEmpty      bool
+	delay            time.Duration // of each Save
+	saves, cancelled int
+	saved            func(batch []Record) // hears of each batch, under the lock
 }
 
 func (s *testStore) Load(_ context.Context, c Coord) ([]byte, bool, error) {
@@ -32,17 +39,31 @@ func (s *testStore) Load(_ context.Context, c Coord) ([]byte, bool, error) {
 	return slices.Clone(data), found, nil
 }
 
-func (s *testStore) Save(_ context.Context, batch []Record) error {
+func (s *testStore) Save(ctx context.Context, batch []Record) error {
 	s.mu.Lock()
-	gate := s.gate
+	gate, delay := s.gate, s.delay
+	s.saves++
 	s.mu.Unlock()
 	if gate != nil {
 		<-gate
 	}
+	if delay > 0 {
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.refuse != nil && slices.ContainsFunc(batch, func(r Record) bool { return s.refuse(r.Pos) }) {
-		return errDisk
+	if ctx.Err() != nil {
+		s.cancelled++
+		return ctx.Err()
+	}
+	if s.refuseEmpty || s.refuse != nil && slices.ContainsFunc(batch, func(r Record) bool { return s.refuse(r.Pos) }) {
+		return cmp.Or(s.err, errDisk)
+	}
+	if s.saved != nil {
+		s.saved(batch)
 	}
 	if s.records == nil {
 		s.records = map[Coord][]byte{}
@@ -70,6 +91,14 @@ func (s *testStore) hold(on bool) {
 	}
 	s.mu.Unlock()
 	synctest.Wait()
+}
+
+// letOneThrough ends the wait of one Save, if one is waiting.
+func (s *testStore) letOneThrough() {
+	select {
+	case s.gate <- struct{}{}:
+	default:
+	}
 }
 
 // edits returns how often each saved chunk was edited.
@@ -309,10 +338,7 @@ func runEdits(c Config[content], ops []op) {
 		case kind < 12:
 			store.hold(o.N%3 != 0)
 		case kind < 14:
-			select { // one batch gets through
-			case store.gate <- struct{}{}:
-			default:
-			}
+			store.letOneThrough()
 		case kind == 14:
 			store.hold(false)
 			durable(s.Flush(context.Background()))

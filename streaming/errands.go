@@ -30,6 +30,8 @@ type errands[T any] struct {
 
 	// invalidLater is the calls of Invalidate that could not take effect when they were made.
 	invalidLater []Coord
+	// invalidOnceSaved is those for chunks that had an unsaved edit.
+	invalidOnceSaved map[space.Coord]bool
 }
 
 // errand is all that waits for one chunk. One with no fetch and no pregeneration is
@@ -65,6 +67,13 @@ func (r *errands[T]) list(e *errand[T]) {
 		e.listed = true
 		r.todo.Push(e)
 	}
+}
+
+func (r *errands[T]) idle() bool { return len(r.byPos) == 0 }
+
+// none is idle, with nothing on its way to becoming an errand.
+func (r *errands[T]) none() bool {
+	return len(r.byPos)+r.fetches.Len()+len(r.pregens)+len(r.invalidLater) == 0
 }
 
 func (r *errands[T]) needs(pos space.Coord) bool { return r.find(pos) != nil }
@@ -160,7 +169,7 @@ func (r *errands[T]) step(e *errand[T]) (again bool) {
 	toStore := len(e.pregens) > 0 && !e.stored && !r.keeper.edits.Has(e.pos)
 	switch {
 	case e.err == nil && stale && !fetched && c.Class() == soa.ClassCached:
-		r.keeper.evict(c)
+		r.keeper.evictOne(c)
 		return true
 	case fetched && (e.err != nil || c.InMemory() && !stale):
 		r.calling = c

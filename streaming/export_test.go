@@ -14,3 +14,6 @@ func (s *Streamer[T]) Check() error { return s.chunks.Check() }
 
 // Scored returns how many chunks the streamer has scored.
 func (s *Streamer[T]) Scored() int { return s.wants.scorer.Scored() }
+
+// Visits returns how often a loader or hint has begun to look through a zone.
+func (s *Streamer[T]) Visits() int { return s.wants.queue.Visits() }

@@ -37,12 +37,17 @@ func (s *Streamer[T]) Fetch(c Coord, callback func(T, error)) *Request {
 //
 // A chunk that is in use is loaded again, replaced without a gap, and reported as
 // edited; until then Edit returns [ErrStale]. A cached one is dropped. A load that
-// is under way starts again. A chunk with an unsaved edit is left as it is.
+// is under way starts again. A chunk with an unsaved edit keeps it, and is loaded
+// again once that edit is saved.
 func (s *Streamer[T]) Invalidate(c Coord) {
 	s.must()
 	pos := space.Coord(c)
 	chunk := s.chunks.At(pos)
-	if s.closed || !chunk.Known() || s.edits.Edited(pos) {
+	if s.closed || !chunk.Known() {
+		return
+	}
+	if s.edits.Edited(pos) { // the store may have taken that edit before the newer content
+		s.errands.invalidOnceSaved[pos] = true
 		return
 	}
 	// Inside a tick, the chunk may be half-way into its slot. A generated chunk that is being written must wait for that.
@@ -51,6 +56,14 @@ func (s *Streamer[T]) Invalidate(c Coord) {
 		return
 	}
 	s.errands.invalidate(chunk)
+}
+
+// saved follows a chunk's ceasing to be unsaved.
+func (s *Streamer[T]) saved(pos space.Coord) {
+	if s.keeper.release(pos); s.errands.invalidOnceSaved[pos] {
+		delete(s.errands.invalidOnceSaved, pos)
+		s.Invalidate(Coord(pos))
+	}
 }
 
 // fetchCall is one call of Fetch.

@@ -1,7 +1,9 @@
 package streaming_test
 
 import (
+	"encoding/binary"
 	"errors"
+	"runtime"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -64,3 +66,25 @@ func settle[T any](tb testing.TB, s *Streamer[T]) TickStats {
 	tb.Fatal("the streamer never settles")
 	return TickStats{}
 }
+
+var columns = Grid{ChunkSize: Vec3{X: 16, Z: 16}}
+
+// spot returns the n-th of many places that are far apart on the columns.
+func spot(n int) Vec3 { return Vec3{X: float64(n%1000) * 16_384, Z: float64(n/1000) * 16_384} }
+
+func liveHeap() int64 {
+	runtime.GC()
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+// paddedCodec gives 2 KB for each chunk.
+type paddedCodec struct{ buf [2048]byte }
+
+func (c *paddedCodec) Encode(v int32) ([]byte, error) {
+	binary.LittleEndian.PutUint32(c.buf[:], uint32(v))
+	return c.buf[:], nil
+}
+
+func (*paddedCodec) Decode(b []byte) (int32, error) { return int32(binary.LittleEndian.Uint32(b)), nil }

@@ -3,6 +3,7 @@ package streaming
 import (
 	"fmt"
 
+	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 	"github.com/chunkstream/chunkstream/streaming/internal/lanes"
 	"github.com/chunkstream/chunkstream/streaming/internal/persist"
@@ -25,13 +26,19 @@ type keeper[T any] struct {
 
 	slots     slots.Policy
 	evictions uint64
+
+	// Scratch space for the slots and the chunks that a policy is told of.
+	freed   []int32
+	leaving space.Mask
 }
 
 // errandHooks is what the keeper needs to know of errands.
 type errandHooks interface {
+	// idle reports whether there is no errand.
+	idle() bool
 	// needs reports whether an errand is waiting for a chunk's content.
 	needs(space.Coord) bool
-	// evicted says that a chunk that was stale, or that an errand needs, has lost its slot.
+	// evicted says that a chunk that an errand may need, or that was stale, has lost its slot.
 	evicted(resident.Chunk)
 	// reload has a resident chunk loaded again.
 	reload(resident.Chunk)
@@ -67,7 +74,7 @@ func (k *keeper[T]) makeRoom(c resident.Chunk, ch charge) slots.Answer {
 		if answer != slots.Evict {
 			return answer
 		}
-		k.evict(victim)
+		k.evictOne(victim)
 	}
 }
 
@@ -77,8 +84,30 @@ func (k *keeper[T]) place(c resident.Chunk, pos space.Coord, data T, ch charge) 
 	k.tick.loaded++
 	k.tick.spent += ch.cost
 	if c.Active() {
-		k.activate(c, pos)
+		k.chunks.SetActivated(c, true)
+		k.news.add(Change{Kind: ChunkActivated, Pos: Coord(pos)})
 	}
+}
+
+// placeAll is place and news.arrived for chunks of a plain page that cost 1 each. It
+// does nothing, and returns false, unless all are wanted and have free slots.
+func (k *keeper[T]) placeAll(p *resident.Page, m *space.Mask, data []T) bool {
+	on := *m
+	if p.KeepWanted(&on); on != *m || !p.Plain() {
+		return false
+	}
+	if k.freed = k.slots.TakeFree(k.freed[:0], len(data)); len(k.freed) == 0 {
+		return false
+	}
+	k.chunks.PlaceAll(p, m, k.freed, data)
+	k.tick.loaded += len(data)
+	k.tick.handled += len(data)
+	k.tick.spent += float64(len(data))
+	p.KeepActive(&on)
+	k.activate(p, &on)
+	k.news.alert(p)
+	k.news.put(p, m)
+	return true
 }
 
 // turnAway makes a loaded chunk that got no slot wait again.
@@ -89,44 +118,74 @@ func (k *keeper[T]) turnAway(c resident.Chunk, answer slots.Answer) {
 	}
 }
 
-// evict takes a chunk's slot. It keeps its content while that is unsaved, or an errand needs it.
-func (k *keeper[T]) evict(c resident.Chunk) {
-	pos := k.chunks.Pos(c)
-	if c.Activated() {
-		k.deactivate(c, pos)
-	}
-	k.news.drop(c, pos)
+func (k *keeper[T]) evictOne(c resident.Chunk) {
+	p, m := c.Alone()
+	k.evict(p, &m)
+}
 
-	slot, stale, unsaved, needed := k.chunks.Slot(c), c.Has(resident.Stale), k.edits.Has(pos), k.errand.needs(pos)
-	if stale {
-		k.chunks.SetFlag(c, resident.Stale, false)
-		k.news.markEdited(c)
+// evict takes the slots of some chunks of a page. Each keeps its content while that
+// is unsaved, or an errand needs it.
+func (k *keeper[T]) evict(p *resident.Page, m *space.Mask) {
+	var some space.Mask
+	if some.And(m, p.Activated()); !some.Empty() {
+		k.deactivate(p, &some)
 	}
-	k.chunks.Evict(c, unsaved || needed && !stale)
-	k.slots.Free(c, slot)
-	k.lanes.Reopen(c)
-	k.news.forgetIfInactive(c)
-	k.tick.evicted++
-	k.evictions++
-	if unsaved {
-		k.edits.Hurry(pos)
+	k.news.drop(p, m)
+
+	// Most evictions are of chunks that nothing wants, edits or waits for, and need only the masks.
+	var hold, stale space.Mask
+	some = *m
+	if p.Plain() && k.edits.Len() == 0 && k.errand.idle() {
+		p.KeepWanted(&some)
 	}
-	if stale || needed {
-		k.errand.evicted(c)
+	for bit := range some.All() {
+		c := p.Chunk(bit)
+		pos := k.chunks.Pos(c)
+		if c.Has(resident.Stale) {
+			stale.Set(bit)
+			k.chunks.SetFlag(c, resident.Stale, false)
+			k.news.markEdited(c)
+		}
+		if k.edits.Has(pos) || k.errand.needs(pos) && !stale.Has(bit) {
+			hold.Set(bit)
+		}
+	}
+	k.leaving = *m
+	k.freed = k.chunks.Evict(p, m, &hold, k.freed[:0])
+	k.slots.Free(p, &k.leaving, k.freed)
+	k.tick.evicted += len(k.freed)
+	k.evictions += uint64(len(k.freed))
+	for bit := range some.All() {
+		c := p.Chunk(bit)
+		k.lanes.Reopen(c)
+		k.news.forgetIfInactive(c)
+		if pos := k.chunks.Pos(c); hold.Has(bit) || stale.Has(bit) {
+			k.edits.Hurry(pos)
+			k.errand.evicted(c)
+		}
 	}
 }
 
 // evictSurplus evicts what the slots have too much of, such as a cache that is over its size.
 func (k *keeper[T]) evictSurplus() {
-	for n := k.tick.upkeepLimit(); n > 0; n-- {
-		c := k.slots.Surplus()
-		if !c.Known() {
+	for left := k.tick.upkeepLimit(); left > 0; {
+		p, m := k.slots.Surplus(min(left, k.stride()))
+		if p == nil {
 			return
 		}
-		if k.evict(c); !k.tick.meter.Left() {
+		left -= m.Count()
+		if k.evict(p, &m); !k.tick.meter.Left() {
 			return
 		}
 	}
+}
+
+// stride is how many chunks may be worked on between two looks at the time. The user's code may be slow.
+func (k *keeper[T]) stride() int {
+	if k.config.TimeBudget > 0 && (k.config.Sink != nil || k.config.Deactivate != nil) {
+		return 1
+	}
+	return bitpage.Size
 }
 
 // release drops the content of a held chunk, unless something still needs it.
@@ -139,12 +198,24 @@ func (k *keeper[T]) release(pos space.Coord) {
 	}
 }
 
-func (k *keeper[T]) activate(c resident.Chunk, pos space.Coord) {
-	k.chunks.SetActivated(c, true)
-	k.news.add(Change{Kind: ChunkActivated, Pos: Coord(pos)})
+func (k *keeper[T]) activate(p *resident.Page, m *space.Mask) {
+	k.chunks.Toggle(p, m)
+	k.news.addAll(ChunkActivated, p, m)
 }
 
-func (k *keeper[T]) deactivate(c resident.Chunk, pos space.Coord) {
+func (k *keeper[T]) deactivate(p *resident.Page, m *space.Mask) {
+	if k.config.Deactivate == nil && k.edits.Len() == 0 {
+		k.chunks.Toggle(p, m)
+		k.news.addAll(ChunkDeactivated, p, m)
+		return
+	}
+	for bit := range m.All() {
+		k.deactivateOne(p.Chunk(bit))
+	}
+}
+
+func (k *keeper[T]) deactivateOne(c resident.Chunk) {
+	pos := k.chunks.Pos(c)
 	if k.config.Deactivate != nil {
 		k.runDeactivate(c, pos)
 	}
@@ -172,20 +243,21 @@ func (k *keeper[T]) runDeactivate(c resident.Chunk, pos space.Coord) {
 
 // updateActivated activates and deactivates the chunks of a page, so many at most, and returns how many it did.
 func (k *keeper[T]) updateActivated(p *resident.Page, most int) (n int, finished bool) {
-	var wrong space.Mask
-	p.Misreported(&wrong)
-	for bit := range wrong.All() {
+	for {
+		var wrong, off space.Mask
+		if p.Misreported(&wrong); wrong.Empty() {
+			return n, true
+		}
 		if n == most || n > 0 && !k.tick.meter.Left() {
 			return n, false
 		}
-		n++
-		if c := p.Chunk(bit); c.Activated() {
-			k.deactivate(c, k.chunks.Pos(c))
-		} else {
-			k.activate(c, k.chunks.Pos(c))
-		}
+		wrong.KeepFirst(min(most-n, k.stride()))
+		n += wrong.Count()
+		off.And(&wrong, p.Activated())
+		wrong.AndNot(&wrong, &off)
+		k.activate(p, &wrong)
+		k.deactivate(p, &off)
 	}
-	return n, true
 }
 
 // mayEdit returns why a chunk that is in memory may not be edited, or nil.
@@ -226,22 +298,25 @@ func (k *keeper[T]) reportEdits() {
 		k.slots.Resize(c, k.chunks.Slot(c), k.sizeOf(*k.chunks.Content(c)))
 		edited.Pop()
 		k.news.report(c, pos)
-		if k.news.put(c, pos); !k.tick.meter.Left() {
+		if k.news.putOne(c); !k.tick.meter.Left() {
 			return
 		}
 	}
 }
 
-// heal follows a panic in the sink. The chunk of that call is still resident, and
-// putting it again is right whether or not the sink has it.
+// heal follows a panic in the sink. The chunks that it was being told of are still
+// resident, and putting them again is right whether or not the sink has them.
 func (k *keeper[T]) heal() {
-	if c := k.news.inSink; c.Known() {
-		pos := k.chunks.Pos(c)
-		if c.Active() && !c.Activated() && !k.news.closed {
-			k.activate(c, pos)
-		}
-		k.news.put(c, pos)
+	p, m := k.news.inSink.page, k.news.inSink.chunks
+	if p == nil {
+		return
 	}
+	if on := m; !k.news.closed {
+		p.KeepActive(&on)
+		on.AndNot(&on, p.Activated())
+		k.activate(p, &on)
+	}
+	k.news.put(p, &m)
 }
 
 // saveQueueFull reports whether loads must wait for the store. Edited chunks that
@@ -251,18 +326,22 @@ func (k *keeper[T]) saveQueueFull() bool {
 	return k.config.Store != nil && e.Len() >= limit && (e.Down() || max(e.Backlog(), k.chunks.Flagged(resident.Held)) >= limit)
 }
 
-// eachResident calls f for every resident chunk. f may call the user's code.
-func (k *keeper[T]) eachResident(f func(resident.Chunk)) {
+// eachPage calls f for every page. f may call the user's code.
+func (k *keeper[T]) eachPage(f func(*resident.Page)) {
 	var pages []*resident.Page
 	for _, p := range k.chunks.Pages() {
 		pages = append(pages, p)
 	}
 	for _, p := range pages {
-		chunks := *p.Resident()
-		for bit := range chunks.All() {
-			f(p.Chunk(bit))
-		}
+		f(p)
 	}
+}
+
+func (k *keeper[T]) evictAll() {
+	k.eachPage(func(p *resident.Page) {
+		m := *p.Resident()
+		k.evict(p, &m)
+	})
 }
 
 // deactivateAll runs the Deactivate hook for Close. It returns the first panic as an
@@ -274,15 +353,14 @@ func (k *keeper[T]) deactivateAll() (first error) {
 	try := func(c resident.Chunk) (err error) {
 		defer k.chunks.SetActivated(c, false)
 		defer guard.Catch(&err)
-		k.deactivate(c, k.chunks.Pos(c))
+		k.deactivateOne(c)
 		return nil
 	}
-	k.eachResident(func(c resident.Chunk) {
-		if !c.Activated() {
-			return
-		}
-		if err := try(c); err != nil && first == nil {
-			first = fmt.Errorf("deactivate chunk %v: %w", k.chunks.Pos(c), err)
+	k.eachPage(func(p *resident.Page) {
+		for bit := range p.Activated().All() {
+			if err := try(p.Chunk(bit)); err != nil && first == nil {
+				first = fmt.Errorf("deactivate chunk %v: %w", k.chunks.Pos(p.Chunk(bit)), err)
+			}
 		}
 	})
 	return first

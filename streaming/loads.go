@@ -26,6 +26,7 @@ type loads[T any] struct {
 	jobs    *jobs[T] // nil without workers
 	retries fetch.Retries[space.Coord]
 	offer   schedule.Offer
+	batch   []T // of startPage
 	retried int // in this tick, without workers
 
 	generated, read, failed uint64
@@ -96,15 +97,42 @@ func (l *loads[T]) sure(class soa.Class) int {
 	return min(left, l.keeper.slots.Sure(class))
 }
 
-// startPage loads chunks of a page that are all sure to fit.
+// startPage loads chunks of a page that are all sure to fit. Where nothing about them is
+// special, it loads them all and then gives them their slots together.
 func (l *loads[T]) startPage(key space.Key, m *space.Mask) bool {
 	p := l.chunks.Find(key)
-	for bit := range m.All() {
-		if !l.tick.mayLoad() { // a callback has paused the streamer, or lowered its budget
-			return false
+	if !l.tick.mayLoad() { // a callback has paused the streamer, or lowered its budget
+		return false
+	}
+	if !p.Plain() || !l.errand.idle() || l.config.SaveGenerated || l.config.Size != nil {
+		for bit := range m.All() {
+			c := p.Chunk(bit)
+			l.start(c, l.chunks.Pos(c), schedule.Fresh)
 		}
+		return true
+	}
+	l.batch = l.batch[:0]
+	defer func() { clear(l.batch) }()
+	loaded := *m
+	for bit := range m.All() {
 		c := p.Chunk(bit)
-		l.start(c, l.chunks.Pos(c), schedule.Fresh)
+		pos := l.chunks.Pos(c)
+		if r := l.timedLoad(pos, fetch.Whole); r.Err == nil {
+			l.batch = append(l.batch, r.Data)
+			l.count(r.Outcome)
+		} else {
+			loaded.Clear(bit)
+			l.arrive(c, pos, &r, nil)
+		}
+	}
+	if len(l.batch) == 0 || l.keeper.placeAll(p, &loaded, l.batch) {
+		return true
+	}
+	data := l.batch
+	for bit := range loaded.All() {
+		c := p.Chunk(bit)
+		l.takeIn(c, l.chunks.Pos(c), data[0], nil, nil)
+		data = data[1:]
 	}
 	return true
 }
@@ -112,7 +140,7 @@ func (l *loads[T]) startPage(key space.Key, m *space.Mask) bool {
 func (l *loads[T]) start(c resident.Chunk, pos space.Coord, lane schedule.Lane) {
 	switch {
 	case c.Has(resident.Held):
-		l.takeIn(c, pos, &fetch.Result[T]{Data: *l.chunks.Content(c), Outcome: fetch.Read}, nil)
+		l.takeIn(c, pos, *l.chunks.Content(c), nil, nil)
 	case l.jobs == nil:
 		if lane == schedule.Retry {
 			l.retried++

@@ -13,6 +13,9 @@ type logbook struct {
 	stall       StallReason
 }
 
+// settled reports whether the log has no trouble whose end is yet to be written.
+func (b *logbook) settled() bool { return !b.saveFailing && b.stall == StallNone }
+
 func (b *logbook) write(log *slog.Logger, now int64, r *TickResult, loadErr error) {
 	st := &r.Stats
 	stall, saveFailing := st.Reason, st.SaveErr != nil

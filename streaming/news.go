@@ -23,9 +23,12 @@ type news[T any] struct {
 	edited   container.FIFO[space.Coord] // resident and unreported, unless that has changed since
 	reported []space.Coord               // the edits among the changes
 
-	// inSink is the chunk of a sink call that has not returned. After a panic there,
-	// nobody knows whether the sink has the chunk.
-	inSink resident.Chunk
+	// inSink is the resident chunks that the sink is being told of. After a panic there,
+	// nobody knows whether it has them.
+	inSink struct {
+		page   *resident.Page
+		chunks space.Mask
+	}
 }
 
 func (n *news[T]) startTick() {
@@ -49,39 +52,73 @@ func (n *news[T]) endTick() []Change {
 	return n.changes.Slice()
 }
 
+func (n *news[T]) idle() bool { return n.edited.Len() == 0 && !n.arrivals.board.Alerted() }
+
 func (n *news[T]) add(c Change) {
 	if !n.closed {
 		n.changes.Append(c)
 	}
 }
 
+// addAll adds a change for each of some chunks.
+func (n *news[T]) addAll(kind ChangeKind, p *resident.Page, m *space.Mask) {
+	if n.closed {
+		return
+	}
+	shape := n.chunks.Shape()
+	origin := shape.Origin(p.Key())
+	for bit := range m.All() {
+		n.changes.Append(Change{Kind: kind, Pos: Coord(shape.At(origin, bit))})
+	}
+}
+
 // arrived tells of a chunk that has become resident.
 func (n *news[T]) arrived(c resident.Chunk, pos space.Coord) {
-	if p := c.Page(); p != n.arrivedIn {
+	if n.alert(c.Page()); c.Has(resident.Unreported) {
+		n.report(c, pos)
+	}
+	n.putOne(c)
+}
+
+// alert has the end of the tick tell a page's feeds and outboxes to look for new chunks.
+func (n *news[T]) alert(p *resident.Page) {
+	if p != n.arrivedIn {
 		n.arrivedIn = p
 		n.arrivals.board.Alert(p.Key())
 		n.post.Arrived(p.Key())
 	}
-	if c.Has(resident.Unreported) {
-		n.report(c, pos)
-	}
-	n.put(c, pos)
 }
 
-func (n *news[T]) put(c resident.Chunk, pos space.Coord) {
+func (n *news[T]) putOne(c resident.Chunk) {
 	if n.sink != nil {
-		n.inSink = c
-		n.sink.Put(int(n.chunks.Slot(c)), Coord(pos), *n.chunks.Content(c))
-		n.inSink = resident.Chunk{}
+		p, m := c.Alone()
+		n.put(p, &m)
 	}
 }
 
-func (n *news[T]) drop(c resident.Chunk, pos space.Coord) {
-	if n.sink != nil {
-		n.inSink = c
-		n.sink.Drop(int(n.chunks.Slot(c)), Coord(pos))
-		n.inSink = resident.Chunk{}
+func (n *news[T]) put(p *resident.Page, m *space.Mask) {
+	if n.sink == nil {
+		return
 	}
+	n.inSink.page, n.inSink.chunks = p, *m
+	for bit := range m.All() {
+		c := p.Chunk(bit)
+		n.sink.Put(int(n.chunks.Slot(c)), Coord(n.chunks.Pos(c)), *n.chunks.Content(c))
+		n.inSink.chunks.Clear(bit)
+	}
+	n.inSink.page = nil
+}
+
+func (n *news[T]) drop(p *resident.Page, m *space.Mask) {
+	if n.sink == nil {
+		return
+	}
+	n.inSink.page, n.inSink.chunks = p, *m
+	for bit := range m.All() {
+		c := p.Chunk(bit)
+		n.sink.Drop(int(n.chunks.Slot(c)), Coord(n.chunks.Pos(c)))
+	}
+	n.inSink.page = nil
 }
 
 // markEdited notes that a chunk has changed. One that is not resident is reported when

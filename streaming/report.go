@@ -15,6 +15,9 @@ type report[T any] struct {
 	last   TickResult
 	log    logbook
 
+	// restful is set if the last tick did nothing, and had nothing to wait for.
+	restful bool
+
 	waited       int // ticks in a row spent only waiting for loads
 	sinceFailure int // counts down from slowTicks after a failed load
 }
@@ -30,6 +33,9 @@ func (r *report[T]) endTick(s *Streamer[T], changes []Change) {
 		r.sinceFailure = slowTicks
 	}
 	r.last = TickResult{Grid: r.grid(s.wants.tracker), Stats: r.stats(s), Changes: changes, Totals: totals}
+	st, jobs := &r.last.Stats, s.loads.jobs
+	r.restful = s.tick.tally == tally{} && len(changes)+st.PendingCount+st.Failed+st.Unsaved+st.Events+r.sinceFailure == 0 &&
+		(jobs == nil || jobs.Len()+jobs.Abandoned() == 0) && s.tick.meter.Settled() && r.log.settled()
 }
 
 func (*report[T]) totals(s *Streamer[T]) Totals {

@@ -15,16 +15,19 @@ import (
 
 // now loads a chunk on the tick's own goroutine.
 func (l *loads[T]) now(c resident.Chunk, pos space.Coord, mode fetch.Mode) {
-	var start time.Time
-	observe := l.tick.observer.Load
-	if observe != nil {
-		start = time.Now()
-	}
-	r := l.loader.Load(l.ctx, pos, mode)
-	if observe != nil {
-		observe(time.Since(start))
-	}
+	r := l.timedLoad(pos, mode)
 	l.arrive(c, pos, &r, nil)
+}
+
+func (l *loads[T]) timedLoad(pos space.Coord, mode fetch.Mode) fetch.Result[T] {
+	observe := l.tick.observer.Load
+	if observe == nil {
+		return l.loader.Load(l.ctx, pos, mode)
+	}
+	start := time.Now()
+	r := l.loader.Load(l.ctx, pos, mode)
+	observe(time.Since(start))
+	return r
 }
 
 // finishAll takes in the workers' results, the most urgent first.
@@ -48,7 +51,7 @@ func (l *loads[T]) arrive(c resident.Chunk, pos space.Coord, r *fetch.Result[T],
 	stale := c.Has(resident.Stale)
 	hasData := r.Err == nil && r.Outcome <= fetch.Read
 	if hasData && !c.InMemory() {
-		l.takeIn(c, pos, r, j)
+		l.takeIn(c, pos, r.Data, r, j)
 		return
 	}
 	l.jobs.end(j)
@@ -77,22 +80,23 @@ func (l *loads[T]) arrive(c resident.Chunk, pos space.Coord, r *fetch.Result[T],
 	l.errand.loaded(pos, r)
 }
 
-// takeIn gives loaded or held content a slot, if it should have one and can.
-func (l *loads[T]) takeIn(c resident.Chunk, pos space.Coord, r *fetch.Result[T], j *job[T]) {
-	k, wasHeld := l.keeper, c.Has(resident.Held)
+// takeIn gives content a slot, if it should have one and can. r is nil unless the
+// content is from a load that has yet to be recorded.
+func (l *loads[T]) takeIn(c resident.Chunk, pos space.Coord, data T, r *fetch.Result[T], j *job[T]) {
+	k := l.keeper
 	answer, ch := slots.Full, charge{}
-	if c.Class() != soa.ClassCached && (j == nil && !l.errand.needs(pos) || l.tick.mayLoad()) {
-		ch = k.chargeOf(r.Data)
+	if c.Class() != soa.ClassCached && (r == nil || l.tick.mayLoad()) {
+		ch = k.chargeOf(data)
 		answer = k.makeRoom(c, ch)
 	}
 	l.jobs.end(j)
 	l.tick.handled++
 	if answer == slots.Fits {
-		k.place(c, pos, r.Data, ch)
-	} else if k.turnAway(c, answer); !wasHeld {
-		l.chunks.Hold(c, r.Data)
+		k.place(c, pos, data, ch)
+	} else if k.turnAway(c, answer); r != nil {
+		l.chunks.Hold(c, data)
 	}
-	if !wasHeld {
+	if r != nil {
 		l.succeed(pos, r.Outcome)
 		l.errand.loaded(pos, r)
 	}
@@ -103,14 +107,18 @@ func (l *loads[T]) takeIn(c resident.Chunk, pos space.Coord, r *fetch.Result[T],
 	}
 }
 
-func (l *loads[T]) succeed(pos space.Coord, outcome fetch.Outcome) {
-	l.retries.Forget(pos)
+func (l *loads[T]) count(outcome fetch.Outcome) {
 	if outcome == fetch.Read {
 		l.read++
-		return
+	} else {
+		l.generated++
 	}
-	l.generated++
-	if (l.config.SaveGenerated || l.errand.pregenerates(pos)) && l.config.allowsEdit(pos) == nil {
+}
+
+func (l *loads[T]) succeed(pos space.Coord, outcome fetch.Outcome) {
+	l.retries.Forget(pos)
+	l.count(outcome)
+	if outcome == fetch.Generated && (l.config.SaveGenerated || l.errand.pregenerates(pos)) && l.config.allowsEdit(pos) == nil {
 		l.keeper.edits.MarkGenerated(pos)
 	}
 }

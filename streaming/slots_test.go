@@ -129,3 +129,44 @@ func TestTooFewSlotsStallWithoutADrop(t *testing.T) {
 		})
 	}
 }
+
+func TestBytesFullOfCachedChunksMakesRoomAfterATeleport(t *testing.T) {
+	t.Parallel()
+	size := func(v content) int64 { return int64(10 + 3*(v.Pos.X&3) + 1000*int32(v.Edits)) }
+	for _, workers := range []int{0, 3} {
+		withRig(t, usual(Coord{}), Config[content]{Slots: Bytes(6000), Size: size, Workers: workers, Budget: 20}, func(t *testing.T, r *rig) {
+			used := func() (sum int64) {
+				for c := range r.sink.slotOf {
+					v, _ := r.Get(c)
+					sum += size(v)
+				}
+				return sum
+			}
+			for _, x := range []int32{0, 50, 100} {
+				r.moveTo(at(x, 0, 0))
+				r.wantState(r.settle(), Idle, StallNone)
+				equal(t, "within the bound, and using it", used() <= 6000 && (x == 0 || used() > 5980), true)
+			}
+			equal(t, "source calls", len(r.source.calls), 3*343)
+
+			// Edits make the view too large, so its farthest chunks give way, for good.
+			r.edit(at(100, 0, 0), at(100, 0, 0))
+			r.frames(10)
+			calls := len(r.source.calls)
+			r.wantState(r.frames(50), Stalled, StallNoSlot)
+			r.wantResident(cube(at(100, 0, 0), 2))
+			equal(t, "within the bound, with no loads wasted", [2]any{used() <= 6000, len(r.source.calls)}, [2]any{true, calls})
+		})
+	}
+}
+
+func TestAChunkLargerThanAllTheBytesHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	size := func(v content) int64 { return map[bool]int64{true: 1 << 62, false: 1}[v.Pos == Coord{}] }
+	withRig(t, usual(Coord{}), Config[content]{Slots: Bytes(1000), Size: size}, func(t *testing.T, r *rig) {
+		r.settle()
+		st := r.frames(20)
+		r.wantState(st, Stalled, StallNoSlot)
+		equal(t, "loaded and source calls", [2]int{st.TotalLoaded, len(r.source.calls)}, [2]int{342, 343})
+	})
+}

@@ -83,10 +83,10 @@ func (s *Streamer[T]) assemble(t *Tracker) error {
 	}
 
 	s.wants, s.keeper, s.loads, s.errands = w, &keeper[T]{}, &loads[T]{}, &errands[T]{}
-	s.edits = newEdits(c, chunks, s.keeper.release)
+	s.edits = newEdits(c, chunks, s.saved)
 	s.news = &news[T]{sink: c.Sink, chunks: chunks, arrivals: arrivals{chunks: w.chunks}, post: watch.NewPost(w.chunks, &w.scorer)}
 	*s.keeper = keeper[T]{config: c, tick: &s.tick, chunks: chunks, lanes: w.lanes, edits: s.edits, news: s.news, errand: s.errands, slots: policy}
-	*s.errands = errands[T]{tick: &s.tick, chunks: chunks, keeper: s.keeper, loads: s.loads, byPos: map[space.Coord]*errand[T]{}}
+	*s.errands = errands[T]{tick: &s.tick, chunks: chunks, keeper: s.keeper, loads: s.loads, byPos: map[space.Coord]*errand[T]{}, invalidOnceSaved: map[space.Coord]bool{}}
 
 	l := s.loads
 	*l = loads[T]{config: c, tick: &s.tick, chunks: chunks, wants: w, keeper: s.keeper, errand: s.errands, loader: newLoader(c.Source, c.Store, c.Codec)}
@@ -131,18 +131,30 @@ func (s *Streamer[T]) Tick() TickResult {
 	if observe != nil {
 		start = time.Now()
 	}
-	s.applyInvalidations()
-	s.runTick()
-	s.applyInvalidations()
+	if s.atRest() {
+		s.tick.now++
+		s.report.last.Grid = s.report.grid(s.wants.tracker)
+	} else {
+		s.applyInvalidations()
+		s.runTick()
+		s.applyInvalidations()
+	}
 	if observe != nil {
 		observe(time.Since(start))
 	}
 	return s.report.last
 }
 
+// atRest reports whether a tick would do nothing, and give the same result as the last.
+func (s *Streamer[T]) atRest() bool {
+	return s.report.restful && s.report.last.Stats.Budget == s.tick.budget && (s.tick.now+1)%trimTicks != 0 &&
+		s.chunks.Changed() == nil && s.edits.Idle() && s.wants.idle() && s.errands.none() && s.news.idle()
+}
+
 func (s *Streamer[T]) runTick() {
 	defer s.leaveTick(s.enterTick("Tick"))
 	s.tick.start()
+	s.report.restful = false
 	s.news.startTick()
 	s.trim()
 	s.keeper.heal()
@@ -203,9 +215,11 @@ func (s *Streamer[T]) settlePages() {
 	}
 }
 
+const trimTicks = 256
+
 // trim now and then gives back the storage that a burst of work left behind.
 func (s *Streamer[T]) trim() {
-	if s.tick.now%256 == 0 {
+	if s.tick.now%trimTicks == 0 {
 		s.chunks.Trim()
 		s.wants.trim()
 		s.news.trim()
@@ -257,7 +271,7 @@ func (s *Streamer[T]) Shutdown(ctx context.Context) error {
 		loadErr = fmt.Errorf("the source has not returned: %w", loadErr)
 	}
 	s.keeper.heal()
-	s.keeper.eachResident(s.keeper.evict)
+	s.keeper.evictAll()
 	s.errands.close()
 	s.report.reset(s)
 	return errors.Join(saveErr, hookErr, loadErr)

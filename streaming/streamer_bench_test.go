@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"context"
 	"math"
+	"runtime"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/internal/bench"
@@ -17,38 +18,72 @@ var trivial = SourceFunc[int32](func(_ context.Context, c Coord) (int32, error) 
 // from a full world and has the budget to load and evict every chunk stepped over.
 func BenchmarkFrame(b *testing.B) {
 	for _, w := range []workload{farApart, crowd} {
-		for _, keepUp := range []bool{false, true} {
-			name := w.name + "/budget_4"
-			if keepUp {
-				name = w.name + "/keeping_up"
-			}
-			b.Run(name, func(b *testing.B) {
-				_, baseline := w.baseline()
-				_, t, move := w.tracker(b, Grid{})
-				s := must(NewStreamer(t, Config[int32]{Source: trivial}))
-				defer s.Close()
-				if keepUp {
-					ok(b, s.SetBudget(20_000))
-					settle(b, s)
-				}
-				frame := func() {
-					move()
-					t.Update()
-					if st := s.Tick().Stats; keepUp && st.State != Idle {
-						b.Fatalf("fell behind: %+v", st)
-					}
-				}
-				// Long enough for nearly every loader to have left a slab behind.
-				for range 200 {
-					baseline()
-					frame()
-				}
-				bench.Compare(b, baseline, frame)
-				b.ReportMetric(float64(s.LastTick().Stats.LoadedThisTick), "loads/op")
-			})
+		b.Run(w.name+"/budget_4", func(b *testing.B) { benchmarkFrame(b, w, false, false) })
+		b.Run(w.name+"/keeping_up", func(b *testing.B) { benchmarkFrame(b, w, true, false) })
+	}
+	b.Run(farApart.name+"/with_outboxes", func(b *testing.B) { benchmarkFrame(b, farApart, true, true) })
+}
+
+func benchmarkFrame(b *testing.B, w workload, keepUp, send bool) {
+	_, baseline := w.baseline()
+	_, t, move := w.tracker(b, Grid{})
+	s := must(NewStreamer(t, Config[int32]{Source: trivial}))
+	defer s.Close()
+	if keepUp {
+		ok(b, s.SetBudget(20_000))
+		settle(b, s)
+	}
+	var outboxes []*Outbox[int32]
+	for id := range t.Loaders() {
+		if send {
+			outboxes = append(outboxes, must(s.Outbox(id)))
 		}
 	}
+	delivered := 0
+	frame := func() {
+		move()
+		t.Update()
+		if st := s.Tick().Stats; keepUp && st.State != Idle {
+			b.Fatalf("fell behind: %+v", st)
+		}
+		delivered = 0
+		for _, o := range outboxes {
+			for _, more := o.Next(); more; _, more = o.Next() {
+				delivered++
+			}
+		}
+	}
+	// Long enough for nearly every loader to have left a slab behind.
+	for range 200 {
+		baseline()
+		frame()
+	}
+	bench.Compare(b, baseline, frame)
+	b.ReportMetric(float64(s.LastTick().Stats.LoadedThisTick), "loads/op")
+	if send {
+		b.ReportMetric(float64(delivered), "deliveries/op")
+	}
 }
+
+// allocationsPerLoad walks a loader with workers, and counts on every goroutine.
+func allocationsPerLoad(tb testing.TB) float64 {
+	_, tracker, move := workload{"", 1, 3, 1, origin, onward}.tracker(tb, Grid{})
+	s := must(NewStreamer(tracker, Config[int32]{Source: trivial, Budget: 64, Workers: 2}))
+	defer s.Close()
+	step := func() {
+		move()
+		tracker.Update()
+		for s.Tick().Stats.State != Idle {
+			runtime.Gosched()
+		}
+	}
+	for range 200 {
+		step()
+	}
+	return testing.AllocsPerRun(200, step) / 49
+}
+
+func BenchmarkLoadWithWorkers(b *testing.B) { b.ReportMetric(allocationsPerLoad(b), "allocs/load") }
 
 // The baseline is the same call with 343 resident chunks, so the ratio should be 1.
 func BenchmarkIdleTick(b *testing.B) {

@@ -264,7 +264,8 @@ func TestBadConfigurationsNameTheField(t *testing.T) {
 		"Budget": {Budget: -1}, "Workers": {Workers: 1 << 20}, "TurnAngle": {TurnAngle: math.NaN()},
 		"LRU(0)": {Slots: LRU(0)}, "Modular(8, 0, 8)": {Slots: Modular(8, 0, 8)}, "Unbounded(-1)": {Slots: Unbounded(-1)},
 		"more than": {Slots: Modular(1<<30, 1<<30, 1<<30)}, "lod weight": {Weights: PriorityWeights{LOD: -1}},
-		"Codec": {Store: &testStore{}}, "Source": {},
+		"Codec": {Store: &testStore{}}, "Source": {}, "Config.Size": {Slots: Bytes(1)}, "Bytes(0)": {Slots: Bytes(0)},
+		"TimeBudget": {TimeBudget: -1}, "SaveGenerated": {SaveGenerated: true},
 	} {
 		if want != "Source" {
 			c.Source = &testSource{}
@@ -296,6 +297,10 @@ func TestAWalkAllocatesNothingAndHoldsNoMoreAsItGoes(t *testing.T) {
 			t.Errorf("holds %d pages and rows", n)
 		}
 	}
+}
+
+func TestALoadWithWorkersAllocatesOnce(t *testing.T) {
+	equal(t, "allocations", allocationsPerLoad(t), 1)
 }
 
 func TestFrameStatsPackAtTheirFixedIndexes(t *testing.T) {

@@ -45,6 +45,7 @@ type trackerPage struct {
 // loaderState is the part of a loader that no loop reads as a column. It is kept
 // outside the table, whose rows are never given back.
 type loaderState struct {
+	pos       Vec3
 	id        LoaderID
 	reach     reach
 	region    space.Region // as of the last update
@@ -127,8 +128,7 @@ func (t *Tracker) Move(id LoaderID, pos Vec3) error {
 		chunk[0], chunk[1], chunk[2] = center.X, center.Y, center.Z
 		t.markChanged(row)
 	}
-	p := &t.loaders.Pos()[row]
-	p[0], p[1], p[2] = pos.X, pos.Y, pos.Z
+	t.loaders.Payload()[row].pos = pos
 	return nil
 }
 
@@ -172,7 +172,7 @@ func (t *Tracker) write(row int, l Loader, r reach, center Coord) {
 		t.markChanged(row)
 	}
 	s.reach, s.radii, s.cap, s.view, s.share = r, radii, l.Cap, l.View, l.Share
-	t.loaders.Pos()[row] = [3]float64{l.Pos.X, l.Pos.Y, l.Pos.Z}
+	s.pos = l.Pos
 	t.loaders.Chunk()[row] = center.array()
 }
 

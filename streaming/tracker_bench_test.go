@@ -3,7 +3,6 @@ package streaming_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/internal/bench"
@@ -144,21 +143,14 @@ func BenchmarkTracker(b *testing.B) {
 	}
 }
 
-func heapInUse() float64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return float64(m.HeapAlloc)
-}
-
 func bytesPerActiveChunk(tb testing.TB, g Grid) float64 {
-	before := heapInUse()
+	before := float64(liveHeap())
 	_, t, move := farApart.tracker(tb, g)
 	for range 20 {
 		move()
 		t.Update()
 	}
-	return (heapInUse() - before) / float64(t.ActiveCount())
+	return (float64(liveHeap()) - before) / float64(t.ActiveCount())
 }
 
 func BenchmarkTrackerMemory(b *testing.B) {

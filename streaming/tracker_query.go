@@ -25,9 +25,9 @@ func (t *Tracker) Loader(id LoaderID) (Loader, error) {
 }
 
 func (t *Tracker) loaderAt(row int) Loader {
-	s, p := t.loaders.Payload()[row], t.loaders.Pos()[row]
+	s := t.loaders.Payload()[row]
 	return Loader{
-		Pos:    Vec3{p[0], p[1], p[2]},
+		Pos:    s.pos,
 		Radius: int(s.radii[0]), PreloadRadius: int(s.radii[1]), UnloadRadius: int(s.radii[2]),
 		Cap: s.cap, View: s.view, Share: s.share,
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/demand"
 	"github.com/chunkstream/chunkstream/streaming/internal/lanes"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
@@ -30,6 +31,7 @@ type wants struct {
 
 	byRow       []*demand.Want // for each row of the tracker's loaders
 	minCos      float64        // of the turn that renews a loader's scores
+	keys        []space.Key    // of the pages with events in an update
 	predictions []*hintTask
 	events      int // the tracker's, since the last tick
 }
@@ -45,7 +47,7 @@ func newWants(t *Tracker, chunks *resident.Chunks, now *tick, s rank.Scorer, tur
 func (w *wants) attach() {
 	t := w.tracker
 	for key := range t.pages.All() {
-		w.demand.Touch(key)
+		w.demand.Touch([]space.Key{key})
 	}
 	var moves []move
 	for row := range t.loaders.Rows() {
@@ -67,17 +69,20 @@ func (w *wants) detach() {
 // observe takes in an update. Removals come first in moves, so rows can be reused.
 func (w *wants) observe(e *Events, moves []move) {
 	w.events += e.count
+	w.keys = w.keys[:0]
 	for _, list := range [2]*runList{&e.loads, &e.preloads} {
 		for i := range list.runs {
-			w.demand.Touch(list.runs[i].Page)
+			w.keys = append(w.keys, list.runs[i].Page)
 		}
 	}
 	for i := range e.unloads {
-		w.demand.Touch(e.unloads[i].Page)
+		w.keys = append(w.keys, e.unloads[i].Page)
 	}
+	w.demand.Touch(w.keys)
 	for i := range moves {
 		w.follow(&moves[i])
 	}
+	w.chunks.Warm(w.keys)
 	w.publish()
 	for i := range moves {
 		if m := &moves[i]; !m.removed && m.to.Load != m.from.Load {
@@ -133,14 +138,19 @@ func (w *wants) remove(want *demand.Want) {
 
 func (w *wants) publish() {
 	w.chunks.Age()
-	w.demand.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask) {
+	w.demand.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask, hadEvents bool) {
 		var active *space.Mask
-		if p := w.tracker.pages.Find(key); p != nil {
-			active = &p.active
+		if hadEvents {
+			active = &noChunks
+			if p := w.tracker.pages.Find(key); p != nil {
+				active = &p.active
+			}
 		}
 		w.chunks.Classify(key, wanted, active)
 	})
 }
+
+var noChunks space.Mask
 
 // wakeAll brings the chunks that wait again to the notice of those who want them.
 func (w *wants) wakeAll() {
@@ -194,7 +204,13 @@ func (w *wants) endWaits() {
 	}
 }
 
+// idle reports whether no loader or hint has anything for a tick to do.
+func (w *wants) idle() bool {
+	return w.events == 0 && w.queue.Idle() && !w.lanes.Pending() && len(w.predictions) == 0 && !w.waits.Doubtful()
+}
+
 func (w *wants) trim() {
+	w.keys = container.Trimmed(w.keys[:0])
 	w.demand.Trim()
 	w.lanes.Trim()
 	w.queue.Trim()

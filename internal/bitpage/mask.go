@@ -106,3 +106,17 @@ func (m *Mask) First() int {
 func (m *Mask) Meets(a *Mask) bool {
 	return m[0]&a[0]|m[1]&a[1]|m[2]&a[2]|m[3]&a[3]|m[4]&a[4]|m[5]&a[5]|m[6]&a[6]|m[7]&a[7] != 0
 }
+
+// KeepFirst removes all but the n lowest chunks.
+func (m *Mask) KeepFirst(n int) {
+	for i, word := range m {
+		if count := bits.OnesCount64(word); count <= n {
+			n -= count
+			continue
+		}
+		for ; n > 0; n-- {
+			word &= word - 1
+		}
+		m[i] &^= word
+	}
+}

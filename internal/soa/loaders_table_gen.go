@@ -19,7 +19,6 @@ import (
 // Reserve is called. The zero value is empty. It is not safe for concurrent
 // use.
 type Loaders[T any] struct {
-	colPos     [][3]float64
 	colChunk   [][3]int32
 	colChanged []bool
 	colPlaced  []bool
@@ -35,7 +34,7 @@ type LoadersHandle uint64
 
 // Len returns the number of live rows.
 func (t *Loaders[T]) Len() int {
-	return len(t.colPos) - len(t.free)
+	return len(t.colChunk) - len(t.free)
 }
 
 // Add returns a zeroed row: the one freed last, or else a new one at the end.
@@ -46,8 +45,7 @@ func (t *Loaders[T]) Add() (row int) {
 		t.gens[row]++
 		return row
 	}
-	row = len(t.colPos)
-	t.colPos = append(t.colPos, [3]float64{})
+	row = len(t.colChunk)
 	t.colChunk = append(t.colChunk, [3]int32{})
 	t.colChanged = append(t.colChanged, false)
 	t.colPlaced = append(t.colPlaced, false)
@@ -64,7 +62,6 @@ func (t *Loaders[T]) Remove(row int) bool {
 	if !t.Live(row) {
 		return false
 	}
-	t.colPos[row] = [3]float64{}
 	t.colChunk[row] = [3]int32{}
 	t.colChanged[row] = false
 	t.colPlaced[row] = false
@@ -83,7 +80,7 @@ func (t *Loaders[T]) Live(row int) bool {
 // row that it adds may or may not be visited.
 func (t *Loaders[T]) Rows() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for row := range len(t.colPos) {
+		for row := range len(t.colChunk) {
 			if t.Live(row) && !yield(row) {
 				return
 			}
@@ -111,7 +108,6 @@ func (t *Loaders[T]) Row(h LoadersHandle) (row int, ok bool) {
 // Reserve makes room for n rows in all, so that Add and Remove do not allocate
 // up to that size.
 func (t *Loaders[T]) Reserve(n int) {
-	t.colPos = slices.Grow(t.colPos, max(n, len(t.colPos))-len(t.colPos))
 	t.colChunk = slices.Grow(t.colChunk, max(n, len(t.colChunk))-len(t.colChunk))
 	t.colChanged = slices.Grow(t.colChanged, max(n, len(t.colChanged))-len(t.colChanged))
 	t.colPlaced = slices.Grow(t.colPlaced, max(n, len(t.colPlaced))-len(t.colPlaced))
@@ -122,8 +118,6 @@ func (t *Loaders[T]) Reserve(n int) {
 
 // Clear removes every row and keeps the storage. Every handle goes stale.
 func (t *Loaders[T]) Clear() {
-	clear(t.colPos)
-	t.colPos = t.colPos[:0]
 	clear(t.colChunk)
 	t.colChunk = t.colChunk[:0]
 	clear(t.colChanged)
@@ -153,7 +147,6 @@ func (t *Loaders[T]) RemoveFunc(del func(row int) bool) {
 // shared.
 func (t *Loaders[T]) Clone() *Loaders[T] {
 	c := *t
-	c.colPos = slices.Clone(c.colPos)
 	c.colChunk = slices.Clone(c.colChunk)
 	c.colChanged = slices.Clone(c.colChanged)
 	c.colPlaced = slices.Clone(c.colPlaced)
@@ -163,12 +156,7 @@ func (t *Loaders[T]) Clone() *Loaders[T] {
 	return &c
 }
 
-// Pos is the position last given.
-func (t *Loaders[T]) Pos() [][3]float64 {
-	return t.colPos
-}
-
-// Chunk is the chunk of that position.
+// Chunk is the chunk of the position last given.
 func (t *Loaders[T]) Chunk() [][3]int32 {
 	return t.colChunk
 }
@@ -193,7 +181,6 @@ func (t *Loaders[T]) Payload() []T {
 func (t Loaders[T]) MarshalJSON() ([]byte, error) {
 	type entry struct {
 		Handle  LoadersHandle `json:"handle"`
-		Pos     [3]float64    `json:"pos"`
 		Chunk   [3]int32      `json:"chunk"`
 		Changed bool          `json:"changed"`
 		Placed  bool          `json:"placed"`
@@ -202,7 +189,6 @@ func (t Loaders[T]) MarshalJSON() ([]byte, error) {
 	entries := make([]entry, 0, t.Len())
 	for row := range t.Rows() {
 		e := entry{Handle: t.Handle(row)}
-		e.Pos = t.colPos[row]
 		e.Chunk = t.colChunk[row]
 		e.Changed = t.colChanged[row]
 		e.Placed = t.colPlaced[row]

@@ -3,6 +3,7 @@ package demand
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -42,14 +43,15 @@ type Demand struct {
 	moves   int
 	nearby  nearby
 	walk    space.Walk
+	warmed  uint64 // what Touch read, so that the reads are not optimised away
 	masks   [rank.Wanted]*space.Mask
 }
 
 type page struct {
-	key     space.Key
-	touched bool
-	others  *otherCounters // nil until a class after Visible needs it
-	first   [soa.ClassVisible + 1]bitpage.Counter
+	key               space.Key
+	touched, byCaller bool
+	others            *otherCounters // nil until a class after Visible needs it
+	first             [soa.ClassVisible + 1]bitpage.Counter
 }
 
 type otherCounters [rank.Wanted - soa.ClassVisible - 1]bitpage.Counter
@@ -136,8 +138,26 @@ func (d *Demand) cover(w *Want, zones rank.Zones) {
 	d.moves++
 }
 
-// Touch makes the next Publish report a page, though no want has changed in it.
-func (d *Demand) Touch(key space.Key) { d.touch(key, d.pages.Obtain(key)) }
+// Touch makes the next Publish report some pages, though no want may have changed in them.
+func (d *Demand) Touch(keys []space.Key) {
+	// Short loops let the processor fetch many pages from memory at once.
+	var pages [64]*page
+	for batch := range slices.Chunk(keys, len(pages)) {
+		for i, key := range batch {
+			pages[i] = d.pages.Find(key)
+		}
+		for _, p := range pages[:len(batch)] {
+			if p != nil {
+				d.warmed += uint64(p.key.X) + p.first[0].Any[7] + p.first[1].Any[0] + p.first[1].Any[7]
+			}
+		}
+		for _, key := range batch {
+			p := d.pages.Obtain(key)
+			d.touch(key, p)
+			p.byCaller = true
+		}
+	}
+}
 
 func (d *Demand) touch(key space.Key, p *page) {
 	if !p.touched {
@@ -147,8 +167,9 @@ func (d *Demand) touch(key space.Key, p *page) {
 }
 
 // Publish calls report for each page in which the set of chunks that some class
-// wants has changed. It gives the set of each class, or nil for an empty one.
-func (d *Demand) Publish(report func(page space.Key, wanted *[rank.Wanted]*space.Mask)) {
+// wants has changed. It gives the set of each class, or nil for an empty one, and
+// says whether the page was given to Touch.
+func (d *Demand) Publish(report func(page space.Key, wanted *[rank.Wanted]*space.Mask, touched bool)) {
 	for _, p := range d.touched {
 		d.masks = [rank.Wanted]*space.Mask{}
 		last := soa.Class(0) // one past the last class that wants a chunk
@@ -160,8 +181,8 @@ func (d *Demand) Publish(report func(page space.Key, wanted *[rank.Wanted]*space
 				d.masks[class], last = m, class+1
 			}
 		}
-		report(p.key, &d.masks)
-		if p.touched = false; p.others != nil && last <= soa.ClassVisible+1 {
+		report(p.key, &d.masks, p.byCaller)
+		if p.touched, p.byCaller = false, false; p.others != nil && last <= soa.ClassVisible+1 {
 			d.others.Put(p.others)
 			p.others = nil
 		}

@@ -47,6 +47,9 @@ func (s *Waits) End(w *Want) {
 // Doubt says that any of the listed loaders may have become ready.
 func (s *Waits) Doubt() { s.unchecked = s.len }
 
+// Doubtful reports whether Next has a loader to give.
+func (s *Waits) Doubtful() bool { return s.unchecked > 0 }
+
 // Next returns a loader to look at, or nil if none can have become ready.
 func (s *Waits) Next() *Want {
 	if s.unchecked == 0 {

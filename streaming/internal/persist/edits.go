@@ -84,7 +84,8 @@ type Edits[K comparable] struct {
 	dirty, linedUp    container.List[*group[K]]
 	dirtyCount, lined int // groups in each
 	sweep             uint64
-	generated         int // chunks marked as such since the last tick
+	generated         int  // chunks marked as such since the last tick
+	wasEmpty          bool // nothing was unsaved at some time since the last tick
 	sweptAt           int64
 	unencodable       int // groups with an error
 	encodeErr         error
@@ -106,6 +107,11 @@ func New[K comparable](c Config[K]) *Edits[K] {
 
 // Len returns the number of unsaved chunks.
 func (e *Edits[K]) Len() int { return len(e.chunks) }
+
+// Idle reports whether Collect and Tick have nothing to do, and need not be called.
+func (e *Edits[K]) Idle() bool {
+	return len(e.chunks)+len(e.flushes) == 0 && e.status.outage == nil && e.status.refusal == nil
+}
 
 // Has reports whether a chunk is unsaved.
 func (e *Edits[K]) Has(k K) bool { return len(e.chunks) > 0 && e.chunks[k] != nil }
@@ -162,6 +168,7 @@ func (e *Edits[K]) MarkGenerated(k K) {
 func (e *Edits[K]) mark(k K) *chunk[K] {
 	c := e.chunks[k]
 	if c == nil {
+		e.wasEmpty = e.wasEmpty || len(e.chunks) == 0
 		c = &chunk[K]{key: k}
 		e.chunks[k] = c
 	}
@@ -320,11 +327,13 @@ func (e *Edits[K]) Collect() {
 // Tick does a tick's share of saving, for as long as more says that there is time.
 // When pressed, which is while loads wait for the store, it does not wait for the autosave.
 func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
-	e.now = now
 	if e.saver == nil || len(e.chunks)+len(e.flushes) == 0 {
-		e.sweptAt = now
 		return
 	}
+	if e.wasEmpty { // the autosave's time runs from the first edit
+		e.sweptAt = now - 1
+	}
+	e.now, e.wasEmpty = now, false
 	e.letGo(more)
 	wait := e.config.AutosaveTicks
 	if pressed {

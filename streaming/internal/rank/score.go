@@ -35,6 +35,9 @@ func (w Weights) Terms(in Input) Weights {
 
 // remainder falls from 1 to 0 as n rises from 0 to limit.
 func remainder(n, limit uint32) float32 {
+	if n == 0 {
+		return 1
+	}
 	limit = max(limit, 1)
 	return 1 - float32(min(n, limit))/float32(limit)
 }

@@ -89,17 +89,19 @@ func (s *Scorer) refill(l *Shortlist, a *Area, zone int, f Filter, need int) {
 	l.batch = min(max(2*l.batch, need, minBatch), maxBatch)
 	found, floor := s.found[:0], uint64(0)
 	trim := func() {
-		var last Entry
-		found, last = found.keepFirst(l.batch)
-		floor = last.Key
+		if len(found) > l.batch {
+			var last Entry
+			found, last = found.keepFirst(l.batch)
+			floor = last.Key
+		}
 	}
-	whole := s.Scan(a, zone, f, &floor, func(e Entry) {
+	whole := s.scan(a, zone, f, &floor, trim, func(e Entry) {
 		if found = append(found, e); len(found) >= 2*l.batch {
 			trim()
 		}
 	})
 	l.complete = whole && floor == 0
-	if floor != 0 && len(found) > l.batch {
+	if floor != 0 {
 		trim() // the entries past the batch may have gaps between them
 	}
 	found.Init()
@@ -107,9 +109,14 @@ func (s *Scorer) refill(l *Shortlist, a *Area, zone int, f Filter, need int) {
 }
 
 // Scan calls visit with the chunks of one zone that pass the filter and whose key
-// is at least *floor, which visit may raise. It works outwards in shells and stops
-// where no chunk can reach the floor. It reports whether it looked at the whole zone.
-func (s *Scorer) Scan(a *Area, zone int, f Filter, floor *uint64, visit func(Entry)) bool {
+// is at least *floor, which visit may raise.
+func (s *Scorer) Scan(a *Area, zone int, f Filter, floor *uint64, visit func(Entry)) {
+	s.scan(a, zone, f, floor, func() {}, visit)
+}
+
+// scan works outwards in shells, calls between after each but the last, and stops where
+// no chunk can reach the floor. It reports whether it looked at the whole zone.
+func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func(), visit func(Entry)) bool {
 	class, box, inner, w := a.ClassOf(zone), a.Zones[zone], a.Inner(zone), &s.walk
 	if box.Empty() {
 		return true
@@ -144,7 +151,9 @@ func (s *Scorer) Scan(a *Area, zone int, f Filter, floor *uint64, visit func(Ent
 				}
 			}
 		}
-		inside = shell
+		if inside = shell; inside != box {
+			between()
+		}
 	}
 	return true
 }

@@ -12,6 +12,7 @@ type ages struct {
 	lists  [2]container.List[*run]
 	spares container.Spares[run]
 	now    uint32
+	first  soa.Class // the first class that is listed
 }
 
 // run is chunks of one page that took a class at the same time.
@@ -25,16 +26,20 @@ type run struct {
 
 func (a *ages) list(class soa.Class) *container.List[*run] { return &a.lists[class-soa.ClassTrailing] }
 
-// reclassify follows resident chunks whose class has changed.
-func (a *ages) reclassify(p *Page, moved *space.Mask) {
+func (a *ages) remove(p *Page, m *space.Mask) {
 	for l := p.runs.First(); l != nil; {
 		r := l.Value
 		l = l.Next()
-		if r.mask.AndNot(&r.mask, moved); r.mask.Empty() {
+		if r.mask.AndNot(&r.mask, m); r.mask.Empty() {
 			a.drop(r)
 		}
 	}
-	for class := soa.ClassTrailing; class <= soa.ClassCached; class++ {
+}
+
+// reclassify follows resident chunks whose class has changed.
+func (a *ages) reclassify(p *Page, moved *space.Mask) {
+	a.remove(p, moved)
+	for class := a.first; class <= soa.ClassCached; class++ {
 		m := *moved
 		if p.KeepClass(&m, class); !m.Empty() {
 			a.youngest(p, class).mask.Or(&m)
@@ -56,16 +61,6 @@ func (a *ages) youngest(p *Page, class soa.Class) *run {
 	return r
 }
 
-func (a *ages) remove(c Chunk) {
-	l := c.page.runs.First()
-	for !l.Value.mask.Has(c.bit) {
-		l = l.Next()
-	}
-	if l.Value.mask.Clear(c.bit); l.Value.mask.Empty() {
-		a.drop(l.Value)
-	}
-}
-
 func (a *ages) drop(r *run) {
 	a.list(r.class).Remove(&r.byAge)
 	r.page.runs.Remove(&r.inPage)
@@ -73,12 +68,18 @@ func (a *ages) drop(r *run) {
 	a.spares.Put(r)
 }
 
+// KeepAges has the table remember, for the classes from trailing or cached on, how long
+// each resident chunk has had its class. Call it before any is resident.
+func (t *Chunks) KeepAges(first soa.Class) { t.ages.first = first }
+
 // Age makes the chunks that become trailing or cached from now on younger than all before.
 func (t *Chunks) Age() { t.ages.now++ }
 
-// Oldest returns the resident chunk that has been trailing, or cached, for longest.
-// There must be one.
-func (t *Chunks) Oldest(class soa.Class) Chunk {
+// Oldest returns resident chunks of one page that have been trailing, or cached, for
+// longest: so many at most. There must be one.
+func (t *Chunks) Oldest(class soa.Class, most int) (p *Page, m space.Mask) {
 	r := t.ages.list(class).First().Value
-	return Chunk{r.page, r.mask.First()}
+	m = r.mask
+	m.KeepFirst(most)
+	return r.page, m
 }

@@ -39,6 +39,16 @@ func (p *Page) Misreported(m *space.Mask) {
 	}
 }
 
+// Toggle flips what the game was told of some resident chunks: activated, or not.
+func (t *Chunks) Toggle(p *Page, m *space.Mask) {
+	for i := range m {
+		p.activated[i] ^= m[i]
+	}
+}
+
+// KeepActive removes from m the chunks that the tracker does not hold.
+func (p *Page) KeepActive(m *space.Mask) { m.And(m, &p.active) }
+
 // Unsettled sets m to the chunks with a state or a flag that a change of class may
 // call to be ended: those that are on their way into memory, or unreported.
 func (p *Page) Unsettled(m *space.Mask) {

@@ -59,7 +59,7 @@ func (t *Table[T]) checkPage(p *Page, counts *[states][Classes]int, flagged *[fl
 			inMemory.Set(bit)
 		}
 		resident := state == Resident
-		if aged.Has(bit) != (resident && class >= soa.ClassTrailing) || !resident && (c.Activated() || c.Has(Stale)) || resident && c.Has(Held) {
+		if aged.Has(bit) != (resident && class >= t.ages.first) || !resident && (c.Activated() || c.Has(Stale)) || resident && c.Has(Held) {
 			return fmt.Errorf("chunk %v: state %d and class %v do not go with its age or its flags", t.Pos(c), state, class)
 		}
 	}

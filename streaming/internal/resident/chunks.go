@@ -3,6 +3,7 @@ package resident
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
@@ -21,6 +22,7 @@ type Chunks struct {
 	rares   container.Spares[rare]
 	changed container.FIFO[*Page]
 	ages    ages
+	warmed  uint64 // what Warm read, so that the reads are not optimised away
 
 	// counts[s][class] is the chunks in a state. Untouched ones are counted only in
 	// the classes before cached, since all of space is cached and untouched.
@@ -57,6 +59,22 @@ func (t *Chunks) obtain(key space.Key) *Page {
 
 // Pos returns a chunk's coordinate.
 func (t *Chunks) Pos(c Chunk) space.Coord { return t.shape.At(c.page.origin, c.bit) }
+
+// Warm reads the pages of some runs, only so that the processor fetches them from memory
+// together. Otherwise it would wait for each in turn, which takes far longer than the work on it.
+func (t *Chunks) Warm(keys []space.Key) {
+	var pages [64]*Page
+	for batch := range slices.Chunk(keys, len(pages)) {
+		for i, key := range batch {
+			pages[i] = t.pages.Find(key)
+		}
+		for _, p := range pages[:len(batch)] {
+			if p != nil {
+				t.warmed += uint64(p.key.X) + p.resident[0] + p.class[0][0] + p.class[1][0] + p.class[2][0] + p.active[0] + p.activated[0] + p.activated[7]
+			}
+		}
+	}
+}
 
 // Pages yields every page. None may be added or tidied away meanwhile.
 func (t *Chunks) Pages() iter.Seq2[space.Key, *Page] { return t.pages.All() }
@@ -120,11 +138,12 @@ func (t *Chunks) AllResident(box space.Box) bool {
 }
 
 // Classify gives each chunk of a page the first class that wants it. Of the rest,
-// the active ones become trailing and the others cached. A nil mask is empty.
+// the active ones become trailing and the others cached. In wanted a nil mask is
+// empty; a nil active means that the same chunks are active as before.
 func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask, active *space.Mask) {
 	p := t.obtain(key)
 	t.list(p)
-	if p.active = (space.Mask{}); active != nil {
+	if active != nil {
 		p.active = *active
 	}
 	old := p.class

@@ -151,6 +151,12 @@ func (p *Page) KeepKnown(m *space.Mask) {
 	m.And(m, &known)
 }
 
+// Plain reports whether every chunk of the page is Untouched or Resident, and has no flag.
+func (p *Page) Plain() bool { return p.rare == nil }
+
+// Activated returns the chunks that the game was last told are activated. The caller must not change the mask.
+func (p *Page) Activated() *space.Mask { return &p.activated }
+
 // Chunk returns one chunk of the page.
 func (p *Page) Chunk(bit int) Chunk { return Chunk{p, bit} }
 
@@ -170,6 +176,12 @@ func (c Chunk) Known() bool { return c.page != nil }
 
 // Page returns the chunk's page.
 func (c Chunk) Page() *Page { return c.page }
+
+// Alone returns the chunk as a set of its page's chunks.
+func (c Chunk) Alone() (p *Page, m space.Mask) {
+	m.Set(c.bit)
+	return c.page, m
+}
 
 // Class returns how much the chunk is wanted. One that is not wanted at all counts as cached.
 func (c Chunk) Class() soa.Class { return classAt(&c.page.class, c.bit) }

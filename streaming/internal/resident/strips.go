@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	stripLen  = 64
-	slabBits  = 8 // a slab has up to 256 strips
-	slabBytes = 128 << 10
+	stripLen   = 64
+	slabBits   = 8 // a slab has up to 256 strips
+	slabBytes  = 128 << 10
+	spareSlabs = 2
 )
 
 // stripID is a slab's number, counted from 1, and a row of it. Zero is no strip.
@@ -74,17 +75,15 @@ func (s *strips[T]) remove(id stripID) {
 	i := int(id>>slabBits - 1)
 	b.Remove(row)
 	s.count--
-	// A few empty slabs are kept, so that steady churn allocates nothing.
-	const spareSlabs = 8
-	switch {
-	case b.Len() > 0:
-	case s.empty < spareSlabs:
-		s.empty++
-	default:
-		s.slabs[i], s.vacant = nil, append(s.vacant, i)
-		return
-	}
 	if !b.listed {
 		b.listed, s.withRoom = true, append(s.withRoom, i)
+	}
+	if b.Len() > 0 {
+		return
+	}
+	// A few empty slabs are kept, so that steady churn allocates nothing.
+	if s.empty++; s.empty > spareSlabs {
+		s.empty--
+		s.slabs[i], s.vacant = nil, append(s.vacant, i)
 	}
 }

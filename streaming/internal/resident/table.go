@@ -1,18 +1,27 @@
 package resident
 
 import (
-	"github.com/chunkstream/chunkstream/internal/soa"
+	"math/bits"
+	"reflect"
+
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Table is [Chunks] with content of type T.
 type Table[T any] struct {
 	Chunks
-	strips strips[T]
+	strips   strips[T]
+	pointers bool // T may keep memory alive, so content must be erased
 }
 
 // NewTable returns an empty table.
-func NewTable[T any](shape *space.Shape) *Table[T] { return &Table[T]{Chunks: Chunks{shape: shape}} }
+func NewTable[T any](shape *space.Shape) *Table[T] {
+	return &Table[T]{Chunks: Chunks{shape: shape, ages: ages{first: Classes}}, pointers: mayPoint(reflect.TypeFor[T]())}
+}
+
+func mayPoint(t reflect.Type) bool {
+	return t.Kind() > reflect.Complex128 && (t.Kind() != reflect.Array || mayPoint(t.Elem()))
+}
 
 // Content returns the content of a chunk that is in memory. The pointer is valid for so long.
 func (t *Table[T]) Content(c Chunk) *T {
@@ -45,24 +54,81 @@ func (t *Table[T]) Place(c Chunk, slot int32, data T) {
 	class := c.Class()
 	t.counts[Untouched][class]--
 	t.counts[Resident][class]++
-	if c.page.resident.Set(c.bit); class >= soa.ClassTrailing {
+	if c.page.resident.Set(c.bit); class >= t.ages.first {
 		t.ages.youngest(c.page, class).mask.Set(c.bit)
 	}
 }
 
-// Evict makes a resident chunk that is not activated Untouched. With hold it keeps its content.
-func (t *Table[T]) Evict(c Chunk, hold bool) {
-	class := c.Class()
-	t.counts[Resident][class]--
-	t.counts[Untouched][class]++
-	if c.page.resident.Clear(c.bit); class >= soa.ClassTrailing {
-		t.ages.remove(c)
+// PlaceAll makes chunks of a Plain page resident. They must be wanted, and have one
+// slot and one content each, in the order of their bits.
+func (t *Table[T]) PlaceAll(p *Page, m *space.Mask, slots []int32, data []T) {
+	t.countResident(p, m, 1)
+	p.resident.Or(m)
+	i := 0
+	for word, left := range m {
+		if left == 0 {
+			continue
+		}
+		if p.strips[word] == 0 {
+			p.strips[word] = t.strips.add()
+		}
+		slab, row := t.strips.locate(p.strips[word])
+		slotColumn, dataColumn := &slab.Slot()[row], &slab.Payload()[row]
+		for ; left != 0; left &= left - 1 {
+			at := bits.TrailingZeros64(left) & 63
+			slotColumn[at], dataColumn[at] = slots[i], data[i]
+			i++
+		}
 	}
-	if hold {
-		t.SetFlag(c, Held, true)
-	} else {
-		t.erase(c)
+}
+
+// countResident moves some chunks of a page from the Untouched counts to the Resident ones, or with -1 back.
+func (t *Table[T]) countResident(p *Page, m *space.Mask, sign int) {
+	for word, left := range m {
+		for left != 0 {
+			class := classAt(&p.class, word<<6|bits.TrailingZeros64(left))
+			same := left & classWord(&p.class, word, class)
+			n := sign * bits.OnesCount64(same)
+			t.counts[Resident][class] += n
+			t.counts[Untouched][class] -= n
+			left &^= same
+		}
 	}
+}
+
+// Evict makes resident chunks that are not activated Untouched, and appends their
+// slots in the order of their bits. Those that are also in hold keep their content.
+func (t *Table[T]) Evict(p *Page, m, hold *space.Mask, slots []int32) []int32 {
+	t.countResident(p, m, -1)
+	p.resident.AndNot(&p.resident, m)
+	t.ages.remove(p, m)
+	for bit := range hold.All() {
+		t.SetFlag(Chunk{p, bit}, Held, true)
+	}
+	// Reading ahead has the processor fetch all the strips at once, and not each in turn.
+	for word, left := range m {
+		if left != 0 {
+			slab, row := t.strips.locate(p.strips[word])
+			s, at := &slab.Slot()[row], bits.TrailingZeros64(left)&63
+			t.warmed += uint64(s[at] + s[at|16] + s[at|32] + s[at|48])
+		}
+	}
+	var zero T
+	for word, left := range m {
+		if left == 0 {
+			continue
+		}
+		slab, row := t.strips.locate(p.strips[word])
+		slotColumn, dataColumn := &slab.Slot()[row], &slab.Payload()[row]
+		for ; left != 0; left &= left - 1 {
+			at := bits.TrailingZeros64(left) & 63
+			if slots = append(slots, slotColumn[at]); t.pointers && hold[word]>>at&1 == 0 {
+				dataColumn[at] = zero
+			}
+		}
+		t.dropIfEmpty(p, word)
+	}
+	return slots
 }
 
 // Hold gives content to a chunk that is not resident.
@@ -74,14 +140,14 @@ func (t *Table[T]) Hold(c Chunk, data T) {
 // Release drops the content of a held chunk.
 func (t *Table[T]) Release(c Chunk) {
 	t.SetFlag(c, Held, false)
-	t.erase(c)
+	var zero T
+	*t.Content(c) = zero
+	t.dropIfEmpty(c.page, c.bit>>6&7)
 }
 
-func (t *Table[T]) erase(c Chunk) {
-	p, word := c.page, c.bit>>6&7
+// dropIfEmpty frees a strip that holds no chunk.
+func (t *Table[T]) dropIfEmpty(p *Page, word int) {
 	if p.resident[word] != 0 || p.rare != nil && p.rare.flag[Held][word] != 0 {
-		var zero T
-		*t.Content(c) = zero
 		return
 	}
 	t.strips.remove(p.strips[word])

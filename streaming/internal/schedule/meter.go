@@ -35,6 +35,9 @@ func (m *Meter) timeLeft() bool {
 // Out reports whether work was left undone for lack of time.
 func (m *Meter) Out() bool { return m.out }
 
+// Settled reports whether the tick has had all the time that it needed.
+func (m *Meter) Settled() bool { return !m.out && m.debt == 0 }
+
 // Run calls do for each kind of work from 0 to kinds-1, while there is time. When
 // one kind uses up a tick, the next tick begins with the kind after it, so every
 // kind gets a turn however much the others have to do.

@@ -11,7 +11,7 @@ import (
 // its own queues: when one lane must pause, nobody loses a place in the others.
 type Lane uint8
 
-// Within a class, lanes are served in this order.
+// Within a class, lanes are served in this order, or with one loader by score.
 const (
 	// Retry is the chunks that failed and are due again.
 	Retry Lane = iota
@@ -31,6 +31,9 @@ type Owner struct {
 	rank.Area
 	share   float64
 	cursors [Lanes]*cursor
+	// passed is the part of each zone that the owner has been through and never left.
+	// A fresh chunk there was reopened, and some owner has been woken for it.
+	passed rank.Zones
 }
 
 // cursor is an owner's progress through one lane. It exists only while the owner
@@ -73,7 +76,7 @@ func (q *Queue) lineOf(c *cursor, zone int) *line { return &q.lines[c.lane][c.ow
 
 // Add enters a new owner, whose Class is set.
 func (q *Queue) Add(o *Owner) {
-	if o.share = 1; o.IsLoader() {
+	if o.share, o.passed = 1, rank.NoZones; o.IsLoader() {
 		q.loaders++
 	}
 }
@@ -108,25 +111,38 @@ func (q *Queue) SetShare(o *Owner, share float64) {
 
 // Moved says that an owner's area has changed. Its chunks are scored when its turn comes.
 func (q *Queue) Moved(o *Owner) {
-	q.Wake(o, Fresh)
+	for zone, box := range o.Zones {
+		o.passed[zone] = o.passed[zone].Intersect(box)
+	}
+	q.restart(o, Fresh)
 	for _, lane := range [...]Lane{Retry, Generate} {
 		if o.cursors[lane] != nil || q.chunks.Waiting(lane, soa.ClassHinted) > 0 {
-			q.Wake(o, lane)
+			q.restart(o, lane)
 		}
 	}
 	// One loader alone shuts nobody out.
-	if p := q.pressureOn(o.Class); p != nil && (q.loaders > 1 || !o.IsLoader()) {
-		p.arrived = true
+	for lane := Retry; lane <= Fresh && (q.loaders > 1 || !o.IsLoader()); lane++ {
+		if p := q.pressureOn(lane, o.Class); p != nil {
+			p.arrived = true
+		}
 	}
 }
 
 // Wake makes an owner look through a lane again, from its first zone.
 func (q *Queue) Wake(o *Owner, lane Lane) {
+	if lane == Fresh {
+		o.passed = rank.NoZones
+	}
+	q.restart(o, lane)
+}
+
+func (q *Queue) restart(o *Owner, lane Lane) {
 	c := o.cursors[lane]
 	if c == nil {
 		c = q.spares.Get()
+		q.cursors[lane]++
 		c.owner, c.lane, c.batch, o.cursors[lane] = o, lane, 0, c
-		if p := q.pressureOn(o.Class); !o.IsLoader() && p != nil && p.high() {
+		if p := q.pressureOn(lane, o.Class); !o.IsLoader() && p != nil && p.high() {
 			q.batches++
 			c.batch = q.batches // behind the hints that it would otherwise shut out
 		}
@@ -136,6 +152,7 @@ func (q *Queue) Wake(o *Owner, lane Lane) {
 }
 
 func (q *Queue) enter(c *cursor, zone int) {
+	q.visits++
 	c.zone = zone
 	c.list.Reset()
 	switch l := q.lineOf(c, zone); {
@@ -153,6 +170,9 @@ func (q *Queue) enter(c *cursor, zone int) {
 
 // advance moves on from a zone in which nothing waits.
 func (q *Queue) advance(c *cursor) {
+	if c.lane == Fresh {
+		c.owner.passed[c.zone] = c.owner.Zones[c.zone]
+	}
 	for zone := c.zone + 1; zone < len(c.seats); zone++ {
 		if c.owner.Zones[zone] != space.NoBox {
 			q.lineOf(c, c.zone).loaders.Leave(&c.seats[c.zone])
@@ -175,6 +195,7 @@ func (q *Queue) retire(c *cursor) {
 	}
 	c.list.Reset()
 	c.owner.cursors[c.lane], c.owner = nil, nil
+	q.cursors[c.lane]--
 	q.spares.Put(c)
 }
 

@@ -17,20 +17,34 @@ type pressure struct {
 
 func (p *pressure) high() bool { return p.ticks > patience }
 
-func (p *pressure) startTick() {
-	if p.arrived {
+func (p *pressure) startTick(busy bool) {
+	if !busy {
+		p.ticks = 0
+	} else if p.arrived {
 		p.ticks = min(p.ticks+1, patience+1)
 	}
 	p.arrived = false
 }
 
 // pressureOn returns nil for a class that may shut out the later ones.
-func (q *Queue) pressureOn(class soa.Class) *pressure {
+func (q *Queue) pressureOn(lane Lane, class soa.Class) *pressure {
 	switch class {
 	case soa.ClassNear:
-		return &q.pressures[0]
+		return &q.pressures[min(lane, Fresh)][0]
 	case soa.ClassUrgent:
-		return &q.pressures[1]
+		return &q.pressures[min(lane, Fresh)][1]
 	}
 	return nil
+}
+
+// classSet has bit n set for class n.
+type classSet uint8
+
+// relieve ends the pressure on classes that have run empty and let a later one, if any, be served.
+func (q *Queue) relieve(lane Lane, emptied classSet) {
+	for _, class := range [...]soa.Class{soa.ClassNear, soa.ClassUrgent} {
+		if emptied>>class&1 != 0 {
+			q.pressureOn(lane, class).ticks = 0
+		}
+	}
 }

@@ -34,9 +34,12 @@ type Queue struct {
 
 	lines     [Lanes][rank.Wanted]line
 	spares    container.Spares[cursor]
-	pressures [2]pressure
+	cursors   [Lanes]int // in use
+	pressures [Fresh + 1][2]pressure
+	lastLane  Lane
 	loaders   int
 	batches   uint64
+	visits    int
 	hurrying  bool // the urgent hints are in the FreshVisible lane, and up to date
 
 	effortEnd int     // the scorer's count at which the tick's effort is spent
@@ -66,14 +69,19 @@ func (q *Queue) Filter(lane Lane) rank.Filter { return &q.filters[lane] }
 // Loaders returns the number of loaders.
 func (q *Queue) Loaders() int { return q.loaders }
 
+// Visits counts the times that an owner has begun to look through a zone.
+func (q *Queue) Visits() int { return q.visits }
+
 // Idle reports whether no owner has anything to look for.
 func (q *Queue) Idle() bool { return q.spares.InUse() == 0 }
 
 // StartTick renews the tick's effort.
 func (q *Queue) StartTick(budget int) {
 	q.effortEnd, q.last = q.scorer.Scored()+baseEffort+effortPerLoad*min(budget, 1<<20), nil
-	for i := range q.pressures {
-		q.pressures[i].startTick()
+	for lane := range q.pressures {
+		for i := range q.pressures[lane] {
+			q.pressures[lane][i].startTick(q.cursors[lane] > 0)
+		}
 	}
 }
 
@@ -98,53 +106,83 @@ type Pick struct {
 	// Then nothing needs ranking: Pos is not set, and the caller uses [Queue.Drain].
 	All bool
 
-	key    uint64
-	cursor *cursor
+	key     uint64
+	cursor  *cursor
+	emptied classSet // earlier classes that had nothing in this lane
 }
 
 // Next returns the first pick, or false if there is none or the meter has run out.
-func (q *Queue) Next(o *Offer) (Pick, bool) { return q.from(0, o) }
+func (q *Queue) Next(o *Offer) (Pick, bool) {
+	if q.cursors[Retry]+q.cursors[Generate] == 0 {
+		return q.from(0, Fresh, o)
+	}
+	var picks [Fresh + 1]Pick
+	var found [Fresh + 1]bool
+	best := Lanes
+	for lane := Retry; lane <= Fresh; lane++ {
+		if o.Paused[lane] || q.cursors[lane] == 0 {
+			continue
+		}
+		if picks[lane], found[lane] = q.from(0, lane, o); found[lane] && (best == Lanes || q.outranks(&picks[lane], &picks[best])) {
+			best = lane
+		}
+	}
+	if best == Lanes || q.meter.Out() {
+		return Pick{}, false
+	}
+	// Under pressure the lanes take turns, or an endless class in one would shut out the others.
+	pressed := false
+	for lane := range picks {
+		p := q.pressureOn(Lane(lane), picks[best].Class)
+		pressed = pressed || found[lane] && p != nil && p.high()
+	}
+	if pressed && !picks[best].All {
+		for best = (q.lastLane + 1) % (Fresh + 1); !found[best]; {
+			best = (best + 1) % (Fresh + 1)
+		}
+	}
+	return picks[best], true
+}
 
-// from picks from the classes that start at a place in the order of loading.
-func (q *Queue) from(first int, o *Offer) (Pick, bool) {
+// outranks compares the pick of a lane with that of an earlier lane. The scores of different loaders do not compare.
+func (q *Queue) outranks(a, b *Pick) bool {
+	if a.Class == b.Class {
+		return q.loaders <= 1 && a.entry().Before(b.entry())
+	}
+	return rank.Urgency(a.Class) > rank.Urgency(b.Class)
+}
+
+// from picks from one lane, among the classes that start at a place in the order of loading.
+func (q *Queue) from(first int, lane Lane, o *Offer) (Pick, bool) {
+	var emptied classSet
 	for i := first; i < len(rank.LoadOrder); i++ {
 		class := rank.LoadOrder[i]
-		p := q.pressureOn(class)
+		p := q.pressureOn(lane, class)
 		if p != nil && p.high() && p.served {
-			if pick, ok := q.from(i+1, o); ok {
+			if pick, ok := q.from(i+1, lane, o); ok {
+				pick.emptied |= emptied
 				return pick, true
 			}
 		}
-		if pick, ok := q.inClass(class, o); ok || q.meter.Out() {
+		var pick Pick
+		var ok bool
+		switch {
+		case q.lines[lane][class].empty():
+		case class < o.Limit:
+			pick, ok = q.inLine(lane, class, o)
+		case class == soa.ClassUrgent && class == o.Limit && lane == Fresh && q.loaders == 1:
+			pick, ok = q.hurry(o)
+		}
+		if ok || q.meter.Out() {
+			pick.emptied = emptied
 			return pick, ok
 		}
-		if p != nil {
-			p.ticks = 0
-		}
+		emptied |= 1 << class
+	}
+	if first == 0 {
+		q.relieve(lane, emptied)
 	}
 	return Pick{}, false
-}
-
-func (q *Queue) inClass(class soa.Class, o *Offer) (best Pick, found bool) {
-	if class >= o.Limit {
-		if class == soa.ClassUrgent && class == o.Limit && q.loaders == 1 {
-			return q.hurry(o)
-		}
-		return best, false
-	}
-	for lane := Retry; lane <= Fresh; lane++ {
-		if o.Paused[lane] || q.lines[lane][class].empty() {
-			continue
-		}
-		if pick, ok := q.inLine(lane, class, o); ok && (!found || pick.entry().Before(best.entry())) {
-			best, found = pick, true
-		}
-		// The scores of different loaders do not compare.
-		if found && q.loaders > 1 {
-			break
-		}
-	}
-	return best, found
 }
 
 func (p *Pick) entry() rank.Entry { return rank.Entry{Key: p.key, Pos: p.Pos} }
@@ -225,9 +263,11 @@ func (q *Queue) Took(p Pick) {
 		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share)
 		q.last = c
 	}
-	q.pressures[0].served = p.Class == soa.ClassNear
-	if p.Class != soa.ClassNear {
-		q.pressures[1].served = p.Class == soa.ClassUrgent
+	q.lastLane = min(p.Lane, Fresh)
+	q.relieve(q.lastLane, p.emptied)
+	near, urgent := q.pressureOn(q.lastLane, soa.ClassNear), q.pressureOn(q.lastLane, soa.ClassUrgent)
+	if near.served = p.Class == soa.ClassNear; !near.served {
+		urgent.served = p.Class == soa.ClassUrgent
 	}
 }
 
@@ -240,7 +280,7 @@ func (q *Queue) Drain(class soa.Class, take func(page space.Key, m *space.Mask) 
 		if c == nil {
 			continue
 		}
-		for w.Start(q.scorer.Shape, c.owner.Zones[c.zone], space.NoBox); w.Next(); {
+		for w.Start(q.scorer.Shape, c.owner.Zones[c.zone], c.owner.passed[c.zone]); w.Next(); {
 			if q.chunks.Keep(Fresh, w.Key, &w.Mask); !w.Mask.Empty() && !take(w.Key, &w.Mask) {
 				return
 			}

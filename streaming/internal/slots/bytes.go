@@ -4,6 +4,7 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // bytes learns a chunk's size only once it is loaded. So loads start while there may
@@ -24,7 +25,7 @@ type bytes struct {
 
 // Bytes is [LRU], bounded by the sum of the chunks' sizes. slotOf gives a resident chunk's slot.
 func Bytes(w World, most int64, slotOf func(resident.Chunk) int32) Policy {
-	b := &bytes{victims: victims{World: w}, most: most}
+	b := &bytes{victims: newVictims(w), most: most}
 	b.miss.class = rank.Wanted
 	w.Chunks.Reclassed = func(c resident.Chunk, from soa.Class) {
 		if c.State() == resident.Resident {
@@ -89,15 +90,21 @@ func (b *bytes) Resize(c resident.Chunk, slot int32, size int64) {
 	b.sizes[slot] = size
 }
 
-func (b *bytes) Free(c resident.Chunk, slot int32) {
-	b.Resize(c, slot, 0)
-	b.numbers.Free(c, slot)
+func (*bytes) TakeFree(slots []int32, _ int) []int32 { return slots }
+
+func (b *bytes) Free(p *resident.Page, m *space.Mask, slots []int32) {
+	i := 0
+	for bit := range m.All() {
+		b.Resize(p.Chunk(bit), slots[i], 0)
+		i++
+	}
+	b.numbers.Free(p, m, slots)
 }
 
 // Surplus takes the least urgent chunks, of any class, after edits have made chunks larger.
-func (b *bytes) Surplus() (no resident.Chunk) {
+func (b *bytes) Surplus(int) (*resident.Page, space.Mask) {
 	if b.room(soa.ClassCached) >= 0 {
-		return no
+		return nil, space.Mask{}
 	}
-	return b.victims.from(soa.ClassNear)
+	return b.victims.from(soa.ClassNear).Alone()
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 type lru struct {
@@ -13,7 +14,7 @@ type lru struct {
 }
 
 // LRU has n slots, any of which suits any chunk.
-func LRU(w World, n int) Policy { return &lru{victims: victims{World: w}, n: n} }
+func LRU(w World, n int) Policy { return &lru{victims: newVictims(w), n: n} }
 
 func (l *lru) Limit() soa.Class {
 	chunks, taken := l.victims.Chunks, 0
@@ -39,4 +40,11 @@ func (l *lru) Room(c resident.Chunk, _ int64) (victim resident.Chunk, a Answer) 
 	return victim, Full
 }
 
-func (*lru) Surplus() (no resident.Chunk) { return no }
+func (l *lru) TakeFree(slots []int32, n int) []int32 {
+	if l.victims.Chunks.Total(resident.Resident)+n > l.n {
+		return slots
+	}
+	return l.numbers.TakeFree(slots, n)
+}
+
+func (*lru) Surplus(int) (*resident.Page, space.Mask) { return nil, space.Mask{} }

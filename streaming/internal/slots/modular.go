@@ -54,10 +54,11 @@ func (m *modular) claimant(slot int32) (no resident.Chunk) {
 	return no
 }
 
-func (*modular) Limit() soa.Class                    { return rank.Wanted }
-func (*modular) Sure(soa.Class) int                  { return 0 }
-func (*modular) Resize(resident.Chunk, int32, int64) {}
-func (*modular) Surplus() (no resident.Chunk)        { return no }
+func (*modular) Limit() soa.Class                         { return rank.Wanted }
+func (*modular) Sure(soa.Class) int                       { return 0 }
+func (*modular) Resize(resident.Chunk, int32, int64)      {}
+func (*modular) Surplus(int) (*resident.Page, space.Mask) { return nil, space.Mask{} }
+func (*modular) TakeFree(slots []int32, _ int) []int32    { return slots }
 
 func (m *modular) Admit(c resident.Chunk) bool {
 	slot := m.slotOf(c)
@@ -151,4 +152,8 @@ func (m *modular) Take(c resident.Chunk, _ int64) int32 {
 
 // Free lets the slot's blocked chunks try again. Most often a more urgent chunk takes
 // it first, but an invalidated one leaves it empty.
-func (m *modular) Free(_ resident.Chunk, slot int32) { m.unblockAll(slot) }
+func (m *modular) Free(_ *resident.Page, _ *space.Mask, slots []int32) {
+	for _, slot := range slots {
+		m.unblockAll(slot)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/demand"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // Policy owns the slots. It chooses victims, and leaves evicting them to its caller.
@@ -28,10 +29,12 @@ type Policy interface {
 	Take(c resident.Chunk, size int64) (slot int32)
 	// Resize notes the new size of a resident chunk.
 	Resize(c resident.Chunk, slot int32, size int64)
-	// Free takes back the slot of a chunk that has been evicted.
-	Free(c resident.Chunk, slot int32)
-	// Surplus returns a chunk to evict though no other needs its slot, if there is one.
-	Surplus() resident.Chunk
+	// TakeFree appends n slots for chunks of no size, if so many are free, and otherwise none.
+	TakeFree(slots []int32, n int) []int32
+	// Free takes back the slots of chunks that have been evicted, given in the order of their bits.
+	Free(p *resident.Page, m *space.Mask, slots []int32)
+	// Surplus returns so many chunks at most to evict though no other needs their slots. The page is nil if there are none.
+	Surplus(most int) (*resident.Page, space.Mask)
 }
 
 // Answer is what [Policy.Room] says.
@@ -56,27 +59,3 @@ type World struct {
 	// Reopen makes a blocked chunk wait for its turn again.
 	Reopen func(resident.Chunk)
 }
-
-// numbers hands out slots from 0, and reuses free ones before it takes a higher one.
-// It has the methods that are the same for every policy in which any slot suits any chunk.
-type numbers struct {
-	next int32
-	free []int32
-}
-
-func (*numbers) Admit(resident.Chunk) bool                { return true }
-func (*numbers) Claim(resident.Chunk) (no resident.Chunk) { return no }
-func (*numbers) Abandon(resident.Chunk)                   {}
-func (*numbers) Resize(resident.Chunk, int32, int64)      {}
-
-func (n *numbers) Take(resident.Chunk, int64) int32 {
-	if last := len(n.free) - 1; last >= 0 {
-		slot := n.free[last]
-		n.free = n.free[:last]
-		return slot
-	}
-	n.next++
-	return n.next - 1
-}
-
-func (n *numbers) Free(_ resident.Chunk, slot int32) { n.free = append(n.free, slot) }

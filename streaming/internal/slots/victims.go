@@ -33,13 +33,19 @@ type victimList struct {
 	weights rank.Weights
 }
 
+func newVictims(w World) victims {
+	w.Chunks.KeepAges(soa.ClassTrailing)
+	return victims{World: w}
+}
+
 // from returns the first victim among the classes from one on, if there is one.
 func (v *victims) from(first soa.Class) (no resident.Chunk) {
 	for class := resident.Classes; class > first; {
 		switch class--; {
 		case v.Chunks.Count(resident.Resident, class) == 0:
 		case class >= rank.Wanted:
-			return v.Chunks.Oldest(class)
+			p, m := v.Chunks.Oldest(class, 1)
+			return p.Chunk(m.First())
 		default:
 			return v.lowest(class)
 		}

@@ -20,17 +20,6 @@ func (c Coord) String() string { return fmt.Sprintf("(%d, %d, %d)", c.X, c.Y, c.
 // Vec returns the coordinate as a vector.
 func (c Coord) Vec() Vec { return Vec{float64(c.X), float64(c.Y), float64(c.Z)} }
 
-// Less orders coordinates by X, then Y, then Z.
-func (c Coord) Less(d Coord) bool {
-	if c.X != d.X {
-		return c.X < d.X
-	}
-	if c.Y != d.Y {
-		return c.Y < d.Y
-	}
-	return c.Z < d.Z
-}
-
 // Box is the chunks from Min to Max, both included.
 type Box struct{ Min, Max Coord }
 
@@ -79,6 +68,20 @@ func (b Box) All() iter.Seq[Coord] {
 				}
 			}
 		}
+	}
+}
+
+// Hull returns the smallest box that holds both.
+func (b Box) Hull(o Box) Box {
+	switch {
+	case b.Empty():
+		return o
+	case o.Empty():
+		return b
+	}
+	return Box{
+		Min: Coord{min(b.Min.X, o.Min.X), min(b.Min.Y, o.Min.Y), min(b.Min.Z, o.Min.Z)},
+		Max: Coord{max(b.Max.X, o.Max.X), max(b.Max.Y, o.Max.Y), max(b.Max.Z, o.Max.Z)},
 	}
 }
 
@@ -137,7 +140,7 @@ type Region struct {
 // NoRegion covers no chunk.
 var NoRegion = Region{Load: NoBox, Preload: NoBox, Unload: NoBox}
 
-// Compare orders coordinates as Less does.
+// Compare orders coordinates by X, then Y, then Z.
 func (c Coord) Compare(d Coord) int {
 	return cmp.Or(cmp.Compare(c.X, d.X), cmp.Compare(c.Y, d.Y), cmp.Compare(c.Z, d.Z))
 }

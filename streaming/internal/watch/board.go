@@ -59,6 +59,9 @@ func (b *Board[W]) alert(page space.Key) {
 	}
 }
 
+// Alerted reports whether Deliver has anything to do.
+func (b *Board[W]) Alerted() bool { return len(b.alerted) > 0 }
+
 // Deliver calls f for the watchers of each page alerted since the last call.
 func (b *Board[W]) Deliver(f func(W)) {
 	for _, page := range b.alerted {

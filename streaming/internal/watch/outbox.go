@@ -23,10 +23,10 @@ const viewZones = 2
 
 // Post is what all the outboxes of a streamer share.
 type Post struct {
-	chunks *resident.Chunks
-	scorer *rank.Scorer
-	board  Board[*sentPage]
-	lists  container.Spares[rank.Shortlist]
+	chunks   *resident.Chunks
+	scorer   *rank.Scorer
+	board    Board[*sentPage]
+	searches container.Spares[search]
 }
 
 // NewPost returns a post with no outboxes.
@@ -64,8 +64,15 @@ type Outbox struct {
 	area       *rank.Area
 	region     space.Region
 	pages      space.Pages[sentPage]
-	list       *rank.Shortlist // of the zone, while one is being sent
+	unsent     space.Box // holds every chunk that may be unsent
+	search     *search   // of the zone, while one is being sent
 	updateNext bool
+}
+
+// search is an outbox's way through the unsent part of one zone.
+type search struct {
+	area rank.Area
+	list rank.Shortlist
 }
 
 type sentPage struct {
@@ -80,7 +87,9 @@ type sentPage struct {
 }
 
 // Open makes o an empty outbox.
-func (p *Post) Open(o *Outbox) { *o = Outbox{post: p, region: space.NoRegion, zone: viewZones} }
+func (p *Post) Open(o *Outbox) {
+	*o = Outbox{post: p, region: space.NoRegion, zone: viewZones, unsent: space.NoBox}
+}
 
 // Follow moves the outbox with its loader. The area is nil once the loader is gone.
 func (o *Outbox) Follow(to space.Region, area *rank.Area) {
@@ -91,6 +100,7 @@ func (o *Outbox) Follow(to space.Region, area *rank.Area) {
 			p.link.Value, p.outbox, p.key = p, o, w.Key
 			o.post.board.Add(w.Key, &p.link)
 		}
+		o.unsent = o.unsent.Hull(w.Part())
 	}
 	for w.Start(shape, o.region.Unload, to.Unload); w.Next(); {
 		p := o.pages.Find(w.Key)
@@ -108,17 +118,17 @@ func (o *Outbox) Follow(to space.Region, area *rank.Area) {
 			o.pages.Release(w.Key)
 		}
 	}
-	o.region, o.area = to, area
+	o.region, o.area, o.unsent = to, area, o.unsent.Intersect(to.Load)
 	if o.rewind(); area == nil {
 		o.zone = viewZones
 	}
 }
 
 func (o *Outbox) rewind() {
-	if o.zone = 0; o.list != nil {
-		o.list.Reset()
-		o.post.lists.Put(o.list)
-		o.list = nil
+	if o.zone = 0; o.search != nil {
+		o.search.list.Reset()
+		o.post.searches.Put(o.search)
+		o.search = nil
 	}
 }
 
@@ -137,12 +147,10 @@ func (p *sentPage) arrived() {
 			o.updates.Push(shape.Coord(p.key, bit))
 		}
 	}
-	if o.zone == 0 && o.list == nil {
-		return // it is going to look anyway
-	}
 	var w space.Walk
 	if w.Start(shape, shape.Box(p.key).Intersect(o.region.Load), space.NoBox); w.Next() {
 		if m.Cut(&w.Mask, page.Resident(), &p.sent); !m.Empty() {
+			o.unsent = o.unsent.Hull(w.Part())
 			o.rewind()
 		}
 	}
@@ -200,17 +208,21 @@ func (o *Outbox) nextUpdate() (pos space.Coord, no resident.Chunk) {
 
 // nextUnsent takes one step through the zones, which may find nothing.
 func (o *Outbox) nextUnsent() (pos space.Coord, no resident.Chunk) {
-	if o.list == nil {
-		o.list = o.post.lists.Get()
+	if o.search == nil {
+		o.search = o.post.searches.Get()
+		o.search.area = *o.area
+		o.search.area.Zones[o.zone] = o.area.Zones[o.zone].Intersect(o.unsent)
 	}
-	e, ok := o.post.scorer.First(o.list, o.area, o.zone, o, rank.Few/2)
+	e, ok := o.post.scorer.First(&o.search.list, &o.search.area, o.zone, o, rank.Few/2)
 	if !ok {
 		zone := o.zone
 		o.rewind()
-		o.zone = zone + 1
+		if o.zone = zone + 1; o.zone == viewZones {
+			o.unsent = space.NoBox
+		}
 		return pos, no
 	}
-	o.list.Pop()
+	o.search.list.Pop()
 	c := o.post.chunks.At(e.Pos)
 	if c.State() != resident.Resident { // evicted since it was listed
 		return pos, no
