@@ -36,7 +36,7 @@ func TestGoGenerateRestoresEveryDeletedFileByteForByte(t *testing.T) {
 			writeFile(t, filepath.Join(dir, path), text)
 		}
 	}
-	for _, path := range []string{"schema/engine.lock", "internal/soa/chunks_table_gen.go", "streaming/stats_gen.go", "web/stats-layout.ts", "docs/stats.md"} {
+	for _, path := range []string{"schema/engine.lock", "internal/soa/loaders_table_gen.go", "streaming/stats_gen.go", "web/stats-layout.ts", "docs/stats.md"} {
 		if generated[path] == "" {
 			t.Errorf("%s is not marked as generated", path)
 		}
