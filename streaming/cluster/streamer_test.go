@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"errors"
 	"maps"
 	"testing"
 
@@ -112,4 +113,19 @@ func TestAFormerOwnersEditsStayUnsavedUntilTheyAreDiscarded(t *testing.T) {
 	r.ok(a.Flush(r.ctx))
 	b.sees(here, "(0, 0, 0) b a")
 	b.sees(there, "(-1, 0, 0) a")
+}
+
+func TestNewsIsNotLostWhenItComesBeforeTheTickThatSeesOurOwnSaveEnd(t *testing.T) {
+	r := newRig(t)
+	a, b := r.play(r.open()), r.open()
+	r.claim(a.db, here)
+	r.ok(a.write(" a", here))
+	a.StartFlush()
+	a.Tick() // starts the save, and then a stalls
+	r.hears(b, here)
+	r.ok(a.db.Release(r.ctx, here))
+	r.claim(b, here)
+	r.ok(r.save(b, "b", here))
+	natstest.Until(t, func() error { return unless(errors.Is(a.db.Owns(here), streaming.ErrStale), "a has not heard") })
+	a.sees(here, "b")
 }
