@@ -7,6 +7,20 @@ APIDIFF := bin/tools/$(APIDIFF_VERSION)/apidiff
 NODE    := web/node_modules/.package-lock.json
 BENCH   ?= .
 
+# Property tests get a new seed with each commit, and the same one on every run of it.
+ifndef PROPERTY_SEED
+PROPERTY_SEED := $(shell printf %d 0x$$(git rev-parse --short=7 HEAD 2>/dev/null || echo 1))
+endif
+export PROPERTY_SEED
+
+SCHEMAS := schema/engine.yaml internal/debugmap/wire.yaml gen/internal/fixture/fixture.yaml web/test/fixture/game.yaml \
+	cmd/webdemo/internal/game/stats.yaml examples/game/stats.yaml examples/server/schema.yaml
+
+# The packages that start goroutines, or whose code runs on several at once.
+RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/store ./streaming/stages ./streaming/lod \
+	./streaming/diag ./streaming/metrics ./streaming/cluster ./world ./world/anvil ./world/internal/reduction \
+	./cmd/demo/internal/game ./examples/server
+
 # On Linux, tests get a display of their own, so that no window opens on the
 # desktop. The demo and the benchmarks get one only where there is none.
 ifeq ($(shell uname -s),Linux)
@@ -15,7 +29,7 @@ HEADLESS := $(if $(DISPLAY),,headless)
 endif
 
 .NOTPARALLEL:
-.PHONY: help demo web generate test fresh lint api api-snapshot test-go test-web bench
+.PHONY: help demo web generate test quick fresh lint api api-snapshot test-go test-race test-web bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
@@ -39,16 +53,25 @@ generate: ## Write the code, docs and bundles that come from schema/ and web/
 
 test: ## Install what is missing, then run every check below
 	@sh scripts/setup.sh build headless test
-	@$(MAKE) --no-print-directory fresh lint api test-web test-go
+	@$(MAKE) --no-print-directory fresh lint api test-web test-go test-race
+
+quick: $(NODE) ## Run the checks that take about a minute
+	@sh scripts/setup.sh build headless
+	@$(MAKE) --no-print-directory fresh
+	@echo "PROPERTY_SEED=$(PROPERTY_SEED)"
+	$(XVFB) go test -short ./...
+	npm --prefix web run --silent test
 
 fresh: ## Fail if a generated file is stale
-	go run ./cmd/statsgen -check
+	go build -o bin/statsgen ./cmd/statsgen
+	for schema in $(SCHEMAS); do bin/statsgen -check $$schema || exit 1; done
 	go run ./web/bundle -check
 	go mod tidy -diff
 
 lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
 	$(LINT) run ./...
 	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/...
+	GOARCH=386 CGO_ENABLED=0 go vet $$(go list ./... | grep -Ev '/(render|cmd/demo|internal/glwindow|examples/game)')
 	npm --prefix web run --silent lint
 	npm --prefix web run --silent typecheck
 
@@ -62,8 +85,12 @@ api: $(APIDIFF) ## Fail if the exported API breaks the committed snapshot
 api-snapshot: api ## Record additions to the exported API
 	GOFLAGS=-trimpath $(APIDIFF) -m -w api/snapshot.bin $(MODULE)
 
-test-go: $(NODE) ## Run the Go tests with the race detector
-	$(XVFB) go test -race -timeout 30m ./...
+test-go: $(NODE) ## Run the Go tests
+	@echo "PROPERTY_SEED=$(PROPERTY_SEED)"
+	$(XVFB) go test -timeout 30m ./...
+
+test-race: ## Run the short tests with the race detector, where there are goroutines
+	go test -race -short -timeout 30m $(RACE)
 
 test-web: $(NODE) ## Run the TypeScript tests, those in Chromium too
 	npm --prefix web run --silent test
@@ -72,7 +99,7 @@ test-web: $(NODE) ## Run the TypeScript tests, those in Chromium too
 bench: ## Time each part beside its baseline; choose with BENCH=regexp
 	@sh scripts/setup.sh build headless
 	$(if $(HEADLESS),$(XVFB)) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m \
-		./streaming/... ./render ./world/anvil ./world/terrain
+		./streaming/... ./render ./world/... ./gen/internal/fixture
 
 $(LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -10,6 +10,7 @@ import (
 	"github.com/leanovate/gopter/prop"
 
 	"github.com/chunkstream/chunkstream/camera"
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -65,7 +66,7 @@ func TestLookAtFacesTheTargetAndKeepsOpenAngles(t *testing.T) {
 }
 
 func TestFramedBoxIsOnScreenAndTouchesItsEdge(t *testing.T) {
-	properties := gopter.NewProperties(gopter.DefaultTestParametersWithSeed(1))
+	properties := gopter.NewProperties(property.Parameters(t, 100))
 	size := gen.Float64Range(1, 500)
 	properties.Property("any box and angles", prop.ForAll(func(yaw, pitch, aspect, x, y, z float64) bool {
 		cam, lo := camera.Camera{Yaw: yaw, Pitch: pitch, FOV: 90}, vec{X: -70, Y: 5, Z: 900}

@@ -15,12 +15,13 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 func TestAnySectionReadsBackInEveryLayoutAndCompression(t *testing.T) {
 	known := slices.Sorted(maps.Keys(materials().byName))
-	properties := gopter.NewProperties(gopter.DefaultTestParametersWithSeed(1))
+	properties := gopter.NewProperties(property.Parameters(t, 100))
 	properties.Property("blocks", prop.ForAll(func(seed uint64, width, layout, scheme int) bool {
 		r := rand.New(rand.NewPCG(seed, 0))
 		names, indexes := []string{"minecraft:air"}, make([]int, sectionVolume)

@@ -10,6 +10,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/tiles"
 )
@@ -59,7 +60,7 @@ func filled(t testing.TB, tile func(x, y int) tiles.Tile) *tiles.Chunk {
 func solid(int, int) tiles.Tile { return tiles.Rock }
 
 func TestRectanglesCoverExactlyTheWallsBeforeAndAfterDigging(t *testing.T) {
-	properties := gopter.NewProperties(gopter.DefaultTestParametersWithSeed(1))
+	properties := gopter.NewProperties(property.Parameters(t, 100))
 	properties.Property("every wall once, and nothing else", prop.ForAll(func(seed int64, edits []int) string {
 		c := load(t, tiles.New(seed), int32(seed>>8), int32(seed>>24))
 		switch seed & 7 {

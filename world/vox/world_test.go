@@ -17,6 +17,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -72,7 +73,7 @@ func TestAnySceneGraphMatchesMatrixArithmetic(t *testing.T) {
 		m [3][3]float64
 		t [3]float64
 	}
-	parameters := gopter.DefaultTestParametersWithSeed(1)
+	parameters := property.Parameters(t, 100)
 	parameters.MinSuccessfulTests = 40
 	properties := gopter.NewProperties(parameters)
 	properties.Property("cells", prop.ForAll(func(seed uint64) bool {

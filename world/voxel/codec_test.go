@@ -10,6 +10,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -32,7 +33,7 @@ func roundTrips(c *voxel.Chunk) bool {
 }
 
 func TestAnyChunkSurvivesTheCodec(t *testing.T) {
-	properties := gopter.NewProperties(gopter.DefaultTestParametersWithSeed(1))
+	properties := gopter.NewProperties(property.Parameters(t, 100))
 	properties.Property("round trip", prop.ForAll(func(fill uint16, edits []uint32) bool {
 		c := voxel.Uniform(voxel.Voxel(fill))
 		for _, e := range edits {
