@@ -12,17 +12,21 @@
 //   - Divide the world: [Grid], [Coord], [Box].
 //   - Say where the players are: [Tracker], [Loader], [View].
 //   - React to chunks coming and going: [Events], [Subscription].
-//   - Tell each player what to show: [Feed].
+//   - Send each player its chunks: [Outbox], or [Feed] for the events alone.
 //   - Load content: [Streamer], [Config], [Source], [Sink], [Slots], [Change].
-//   - Tune the order: [Class], [PriorityWeights], [Streamer.PreloadView], [Streamer.Predict].
+//   - Tune the order: [Class], [PriorityWeights], [Loader.Share], [Streamer.PreloadView], [Streamer.Predict].
+//   - Load one chunk now, or again: [Streamer.Fetch], [Streamer.Invalidate].
 //   - Schedule loads yourself: [ComputePriority], [LoadQueue].
-//   - Keep edits: [Streamer.Edit], [Streamer.Flush], [Codec], [Store], and package store.
-//   - See what is going on: [TickStats], [Streamer.Explain], [Streamer.FrameStats], and package diag.
+//   - Keep edits: [Streamer.Edit], [Streamer.EditAll], [Streamer.Flush], [Codec], [Store], and package store.
+//   - Generate ahead of time: [Streamer.Pregenerate], and package stages for features that cross borders.
+//   - See far: package lod.
+//   - Stop: [Streamer.Close], [Streamer.Shutdown], [Streamer.Unsaved].
+//   - See what is going on: [TickStats], [Streamer.Explain], [Streamer.FrameStats], and packages diag and metrics.
 //
 // # Goroutines
 //
-// A tracker and all that comes from it (events, subscriptions, feeds, streamers
-// and requests) belong to one goroutine, and take no locks. Only [Source.Load],
+// A tracker and all that comes from it (events, subscriptions, feeds, streamers,
+// outboxes and requests) belong to one goroutine, and take no locks. Only [Source.Load],
 // [Codec.Decode] and the [Store] are called on others. A streamer's callbacks
 // must not call Update, Tick or Close.
 package streaming
