@@ -296,3 +296,17 @@ func TestWaitingListsTheLongestWaitFirst(t *testing.T) {
 		equal(t, "totals", s.LastTick().Totals, Totals{Generated: 139})
 	})
 }
+
+func TestWaitingKeepsItsOrderPastTheFirstFew(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, columns, Config[int32]{Budget: 1})
+	var want, got []LoaderID
+	for i := range 50 {
+		want = append(want, s.add(Loader{Pos: spot(i), Radius: 9}))
+		s.frame()
+	}
+	for id := range s.Waiting() {
+		got = append(got, id)
+	}
+	equal(t, "waiting", got, want)
+}

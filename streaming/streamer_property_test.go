@@ -414,16 +414,21 @@ func TestStreamerKeepsItsInvariantsInAnyOrderOfCompletion(t *testing.T) {
 // Regions this large make the queue skip chunks that cannot be among the first.
 func TestPruningNeverChangesTheOrder(t *testing.T) {
 	t.Parallel()
-	checkOps(t, 10, func(ops []op) {
+	checkOps(t, 16, func(ops []op) {
 		tracker, sink := must(NewTracker(Grid{})), newSink()
 		s := must(NewStreamer(tracker, Config[content]{Source: &testSource{}, Sink: sink, Slots: Unbounded(1 << 20)}))
 		defer s.Close()
 		id, views := must(tracker.Add(Loader{})), scoredViews{}
-		for _, o := range ops[:min(len(ops), 4)] {
-			l := Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: max(o.N%12, 6+o.N%5), View: randomView(o)}
+		var l Loader
+		for i, o := range ops[:min(len(ops), 4)] {
+			if i%2 == 1 { // nothing but a zoom, large or small
+				l.View.FOV *= []float64{0.3, 0.94, 1.7}[o.N%3]
+			} else {
+				l = Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: max(o.N%12, 6+o.N%5), View: randomView(o)}
+				noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
+			}
 			noError(tracker.Set(id, l))
-			views.follow(map[LoaderID]modelLoader{id: {l, tracker.Grid(), o.coord()}})
-			noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
+			views.follow(map[LoaderID]modelLoader{id: {l, tracker.Grid(), tracker.Grid().ChunkAt(l.Pos)}})
 			noError(s.SetBudget(1 + o.Who%10))
 			tracker.Update()
 			oracle := newOrderOracle(scoring{size: tracker.Grid().ChunkSize, weights: s.Weights()}, views[id].askers(id), func(c Coord) bool { return !sink.has(c) })

@@ -21,8 +21,9 @@ type Tracker struct {
 
 	loaders soa.Loaders[*loaderState]
 	byAge   container.List[*loaderState]
-	changed []int32 // rows; one may be listed twice, or no longer be marked
-	moves   []move  // of the next update; until it starts, only the removed loaders
+	changed []int32     // rows; one may be listed twice, or no longer be marked
+	keys    []space.Key // scratch space for warm
+	moves   []move      // of the next update; until it starts, only the removed loaders
 
 	active        int
 	events        *Events

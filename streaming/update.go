@@ -43,6 +43,7 @@ func (t *Tracker) beforeUpdate() {
 
 func (t *Tracker) apply(e *Events) {
 	t.collectMoves()
+	t.warm()
 	// Enter before leaving, so a chunk handed between loaders never counts zero,
 	// and load before preloading, so a chunk that gets a Load gets no Preload.
 	for i := range t.moves {
@@ -77,6 +78,25 @@ func (t *Tracker) apply(e *Events) {
 			l.Value.push(e)
 		}
 	}
+}
+
+// warm fetches the pages that the moves will change, in a world too large for the processor's cache.
+func (t *Tracker) warm() {
+	const manyPages, mostKeys = 4096, 4096
+	if t.pages.Len() < manyPages {
+		return
+	}
+	t.keys = t.keys[:0]
+	var w space.Walk
+	for i := 0; i < len(t.moves) && len(t.keys) < mostKeys; i++ {
+		m := &t.moves[i]
+		for _, boxes := range [2][2]space.Box{{m.to.Unload, m.from.Unload}, {m.from.Unload, m.to.Unload}} {
+			for w.Start(t.shape, boxes[0], boxes[1]); len(t.keys) < mostKeys && w.Next(); {
+				t.keys = append(t.keys, w.Key)
+			}
+		}
+	}
+	t.pages.Warm(t.keys)
 }
 
 func (t *Tracker) collectMoves() {

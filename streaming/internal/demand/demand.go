@@ -3,7 +3,6 @@ package demand
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -43,7 +42,6 @@ type Demand struct {
 	moves   int
 	nearby  nearby
 	walk    space.Walk
-	warmed  uint64 // what Touch read, so that the reads are not optimised away
 	masks   [rank.Wanted]*space.Mask
 }
 
@@ -140,22 +138,11 @@ func (d *Demand) cover(w *Want, zones rank.Zones) {
 
 // Touch makes the next Publish report some pages, though no want may have changed in them.
 func (d *Demand) Touch(keys []space.Key) {
-	// Short loops let the processor fetch many pages from memory at once.
-	var pages [64]*page
-	for batch := range slices.Chunk(keys, len(pages)) {
-		for i, key := range batch {
-			pages[i] = d.pages.Find(key)
-		}
-		for _, p := range pages[:len(batch)] {
-			if p != nil {
-				d.warmed += uint64(p.key.X) + p.first[0].Any[7] + p.first[1].Any[0] + p.first[1].Any[7]
-			}
-		}
-		for _, key := range batch {
-			p := d.pages.Obtain(key)
-			d.touch(key, p)
-			p.byCaller = true
-		}
+	d.pages.Warm(keys)
+	for _, key := range keys {
+		p := d.pages.Obtain(key)
+		d.touch(key, p)
+		p.byCaller = true
 	}
 }
 

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
@@ -29,11 +30,11 @@ type Scorer struct {
 	LOD    func(c space.Coord, distance int) uint8
 	MaxLOD uint8
 
-	weights Weights
-	version uint32 // of the weights
-	scored  int
-	walk    space.Walk // here, because a filter's argument would otherwise be allocated
-	found   Entries
+	weights      Weights
+	version      uint32 // of the weights
+	scored       int
+	walk         space.Walk // here, because a filter's argument would otherwise be allocated
+	found, spare []Entry
 }
 
 // Weights returns the weights in use.
@@ -51,7 +52,8 @@ func (s *Scorer) Scored() int { return s.scored }
 // Shortlist is the best few chunks of one zone. It lets a large region be handed
 // out in order without ever being held, or scored, whole.
 type Shortlist struct {
-	best     Entries
+	best     []Entry // in order
+	next     int
 	complete bool // best held all that the zone had
 	batch    int  // the size of the last refill
 	version  uint32
@@ -59,13 +61,13 @@ type Shortlist struct {
 
 // Reset forgets the list, after the scores or the filter's chunks changed.
 func (l *Shortlist) Reset() {
-	if l.best, l.complete, l.batch = l.best[:0], false, 0; cap(l.best) > 2*Few {
+	if l.best, l.next, l.complete, l.batch = l.best[:0], 0, false, 0; cap(l.best) > 2*Few {
 		l.best = nil
 	}
 }
 
 // Pop drops the first chunk.
-func (l *Shortlist) Pop() { l.best = l.best.Pop() }
+func (l *Shortlist) Pop() { l.next++ }
 
 // First returns the best chunk of a zone that passed the filter and has not been
 // popped, or false if there is none. A popped chunk must no longer pass the filter.
@@ -75,13 +77,13 @@ func (s *Scorer) First(l *Shortlist, a *Area, zone int, f Filter, need int) (Ent
 		l.Reset()
 		l.version = s.version
 	}
-	if len(l.best) == 0 && !l.complete {
+	if l.next == len(l.best) && !l.complete {
 		s.refill(l, a, zone, f, need)
 	}
-	if len(l.best) == 0 {
+	if l.next == len(l.best) {
 		return Entry{}, false
 	}
-	return l.best[0], true
+	return l.best[l.next], true
 }
 
 // refill takes twice as many each time, which keeps the work of a large region near linear.
@@ -90,9 +92,8 @@ func (s *Scorer) refill(l *Shortlist, a *Area, zone int, f Filter, need int) {
 	found, floor := s.found[:0], uint64(0)
 	trim := func() {
 		if len(found) > l.batch {
-			var last Entry
-			found, last = found.keepFirst(l.batch)
-			floor = last.Key
+			s.Sort(found)
+			found, floor = found[:l.batch], found[l.batch-1].Key
 		}
 	}
 	whole := s.scan(a, zone, f, &floor, trim, func(e Entry) {
@@ -101,11 +102,16 @@ func (s *Scorer) refill(l *Shortlist, a *Area, zone int, f Filter, need int) {
 		}
 	})
 	l.complete = whole && floor == 0
-	if floor != 0 {
-		trim() // the entries past the batch may have gaps between them
+	if s.Sort(found); floor != 0 {
+		found = found[:l.batch] // the entries past the batch may have gaps between them
 	}
-	found.Init()
-	l.best, s.found = append(l.best[:0], found...), found
+	l.best, l.next, s.found = append(l.best[:0], found...), 0, found
+}
+
+// Sort puts entries in order, the first to load first.
+func (s *Scorer) Sort(entries []Entry) {
+	s.spare = slices.Grow(s.spare[:0], len(entries))
+	sortEntries(entries, s.spare[:len(entries)])
 }
 
 // Scan calls visit with the chunks of one zone that pass the filter and whose key

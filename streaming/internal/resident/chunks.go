@@ -3,7 +3,6 @@ package resident
 import (
 	"iter"
 	"math/bits"
-	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
@@ -22,7 +21,6 @@ type Chunks struct {
 	rares   container.Spares[rare]
 	changed container.FIFO[*Page]
 	ages    ages
-	warmed  uint64 // what Warm read, so that the reads are not optimised away
 
 	// counts[s][class] is the chunks in a state. Untouched ones are counted only in
 	// the classes before cached, since all of space is cached and untouched.
@@ -60,21 +58,8 @@ func (t *Chunks) obtain(key space.Key) *Page {
 // Pos returns a chunk's coordinate.
 func (t *Chunks) Pos(c Chunk) space.Coord { return t.shape.At(c.page.origin, c.bit) }
 
-// Warm reads the pages of some runs, only so that the processor fetches them from memory
-// together. Otherwise it would wait for each in turn, which takes far longer than the work on it.
-func (t *Chunks) Warm(keys []space.Key) {
-	var pages [64]*Page
-	for batch := range slices.Chunk(keys, len(pages)) {
-		for i, key := range batch {
-			pages[i] = t.pages.Find(key)
-		}
-		for _, p := range pages[:len(batch)] {
-			if p != nil {
-				t.warmed += uint64(p.key.X) + p.resident[0] + p.class[0][0] + p.class[1][0] + p.class[2][0] + p.active[0] + p.activated[0] + p.activated[7]
-			}
-		}
-	}
-}
+// Warm readies some pages for Classify; see [space.Pages.Warm].
+func (t *Chunks) Warm(keys []space.Key) { t.pages.Warm(keys) }
 
 // Pages yields every page. None may be added or tidied away meanwhile.
 func (t *Chunks) Pages() iter.Seq2[space.Key, *Page] { return t.pages.All() }

@@ -11,7 +11,8 @@ import (
 type Table[T any] struct {
 	Chunks
 	strips   strips[T]
-	pointers bool // T may keep memory alive, so content must be erased
+	warmed   uint64 // what Evict read ahead, so that the reads are not optimised away
+	pointers bool   // T may keep memory alive, so content must be erased
 }
 
 // NewTable returns an empty table.

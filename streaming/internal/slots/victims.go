@@ -96,7 +96,7 @@ func (v *victims) list(l *victimList, class soa.Class) {
 			break
 		}
 	}
-	slices.SortFunc(scores, func(a, b rank.Entry) int { return b.Compare(a) })
+	v.Scorer.Sort(scores)
 	for _, e := range scores { // best first, so each chunk is listed at its best score
 		page, bit := v.Scorer.Shape.Key(e.Pos), v.Scorer.Shape.Bit(e.Pos)
 		if listed := v.listed.Obtain(page); !listed.Has(bit) {

@@ -2,6 +2,8 @@ package space
 
 import (
 	"iter"
+	"slices"
+	"unsafe"
 
 	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -108,6 +110,7 @@ func (s *Shape) Center(origin Vec, bit int) Vec {
 type Pages[P any] struct {
 	index  soa.Index[*P]
 	spares container.Spares[P]
+	warmed byte // what Warm read, so that the reads are not optimised away
 }
 
 // Len returns the number of pages.
@@ -127,6 +130,27 @@ func (s *Pages[P]) Obtain(k Key) *P {
 		s.index.Put(k, p)
 	}
 	return p
+}
+
+// Warm reads some pages, only so that the processor fetches them from memory together.
+// Otherwise it would wait for each in turn, which takes far longer than the work on it.
+func (s *Pages[P]) Warm(keys []Key) {
+	const cacheLine = 64
+	var pages [64]*P
+	for batch := range slices.Chunk(keys, len(pages)) {
+		for i, key := range batch {
+			pages[i] = s.Find(key)
+		}
+		for _, p := range pages[:len(batch)] {
+			if p == nil {
+				continue
+			}
+			bytes := unsafe.Slice((*byte)(unsafe.Pointer(p)), unsafe.Sizeof(*p))
+			for i := len(bytes) - 1; i > -cacheLine; i -= cacheLine {
+				s.warmed += bytes[max(i, 0)]
+			}
+		}
+	}
 }
 
 // Release removes a page, which must be as good as new.
