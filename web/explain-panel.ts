@@ -14,7 +14,8 @@ const ROWS: Record<string, (e: ChunkExplanation) => string> = {
   Edits: (e) => (e.unsaved ? "unsaved" : ""),
   "Kept by": keptBy,
   Slot: (e) => (e.slot >= 0 ? String(e.slot) : ""),
-  Queue: (e) => (e.queuePosition > 0 ? `number ${e.queuePosition}` : ""),
+  // In a long queue, or one shared among loaders, the streamer knows only a lower bound.
+  Queue: (e) => (e.queuePosition > 0 ? `about number ${e.queuePosition}` : ""),
   Priority: ({ score, terms, class: kind }) => {
     const parts = Object.entries(terms).map(([name, value]) => `${value.toFixed(2)} ${name}`);
     return score > 0 ? [`${words(kind)}, score ${round(score, 3)}`, ...parts].join("\n") : "";

@@ -96,7 +96,7 @@ export function paintCross(
 ): void {
   const [near, far] = [size * 0.28, size * 0.72];
   context.strokeStyle = color;
-  context.lineWidth = 2;
+  context.lineWidth = Math.min(2, size / 8);
   context.beginPath();
   context.moveTo(x + near, y + near);
   context.lineTo(x + far, y + far);

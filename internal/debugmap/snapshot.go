@@ -158,20 +158,22 @@ func (m *MapSnapshot) captureChunks(s Streamer) {
 	} else {
 		m.Hidden = nil
 	}
-	// Chunks leaves out those that a loader keeps and nobody has asked for, so the counts come from the tracker.
-	tracker := s.Tracker()
-	for i := range m.RefCounts {
-		m.RefCounts[i] = tracker.RefCount(m.At(i%m.Side, i/m.Side))
-	}
 	for c := range s.Chunks(m.box()) {
 		column, row := m.cell(c.Pos)
 		i := int(row)*m.Side + int(column)
-		m.Marks[i] = markOf(c)
+		m.Marks[i], m.RefCounts[i] = markOf(c), c.RefCount
 		if leveled && c.Residency == streaming.Resident && !pyramid.IsShown(c.Pos) {
 			m.Hidden = append(m.Hidden, i)
 		}
 		if c.Unsaved {
 			m.Unsaved = append(m.Unsaved, i)
+		}
+	}
+	// Chunks leaves out those that a loader keeps and nobody has asked for.
+	tracker := s.Tracker()
+	for i, mark := range m.Marks {
+		if mark == None {
+			m.RefCounts[i] = tracker.RefCount(m.At(i%m.Side, i/m.Side))
 		}
 	}
 }
