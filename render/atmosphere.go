@@ -3,6 +3,7 @@ package render
 import (
 	_ "embed" // for the shader
 	"math"
+	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
@@ -16,7 +17,7 @@ import (
 //
 //	vec3 applyLight(vec3 albedo, vec3 normal)
 //	vec3 applyFog(vec3 color, vec3 fromEye) // fromEye is the position less the eye's
-var AtmosphereGLSL = atmosphereSource
+var AtmosphereGLSL = "uniform vec3 " + strings.Join(airVectors, ", ") + ";\n" + atmosphereSource
 
 //go:embed shaders/atmosphere.glsl
 var atmosphereSource string
@@ -52,7 +53,7 @@ func (a *Atmosphere) set(u *uniforms) {
 	}
 	u.vec3("airSun", sun)
 	for i, c := range a.Light.colors() {
-		u.vec3(colorUniforms[i], *c)
+		u.vec3(airVectors[i], *c)
 	}
 	u.vec3("airFogAhead", a.FogAhead)
 	u.vec3("airFogBehind", a.FogBehind)
@@ -60,11 +61,12 @@ func (a *Atmosphere) set(u *uniforms) {
 	gl.ProgramUniform1f(u.program, u.place("airCover"), a.Cover)
 }
 
-var colorUniforms = func() (names [len(colorNames)]string) {
-	for i, name := range colorNames {
-		names[i] = "air" + name
+// airVectors names the vec3 uniforms of atmosphere.glsl, the colours first.
+var airVectors = func() (names []string) {
+	for _, name := range colorNames {
+		names = append(names, "air"+name)
 	}
-	return names
+	return append(names, "airSun", "airFogAhead", "airFogBehind")
 }()
 
 // addFog closes the view with fog. The fog is complete at the least distance from the viewer

@@ -50,7 +50,7 @@ type Options struct {
 	Depth DepthRange
 	// DarkCaves keeps the sky's light and the sky-coloured fog out of what lies underground.
 	DarkCaves bool
-	// TintLevels gives each level of detail a colour of its own.
+	// TintLevels gives each level of detail a colour of its own, if there are several.
 	TintLevels bool
 }
 

@@ -173,7 +173,7 @@ func (o *oracle) fogged(c, dir vec, t float64) vec {
 func (o *oracle) albedo(at visit) vec {
 	c := o.materialOf(at.v).Color
 	albedo := vec{float64(c.R) / 255, float64(c.G) / 255, float64(c.B) / 255}
-	if o.options.TintLevels {
+	if o.options.TintLevels && o.top > 0 {
 		tints := [...]vec{{1, 1, 1}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 1, 0}, {1, 0, 1}, {0, 1, 1}, {}}
 		return lerp(albedo, tints[at.level%8], 0.4)
 	}
@@ -181,7 +181,8 @@ func (o *oracle) albedo(at visit) vec {
 }
 
 // shade returns the colour of the face through which a ray entered a voxel, and how much of the sun reaches it.
-func (o *oracle) shade(eye, dir vec, at visit) (c vec, sun float64) {
+// blur may change that amount.
+func (o *oracle) shade(eye, dir vec, at visit, blur func(sun float64) float64) (c vec, sun float64) {
 	m, point := o.materialOf(at.v), addScaled(eye, dir, at.t)
 	normal, axis, open, sun := vec{0, 1, 0}, 1, 1.0, 0.2
 	if at.axis >= 0 {
@@ -200,6 +201,7 @@ func (o *oracle) shade(eye, dir vec, at visit) (c vec, sun float64) {
 				}
 			}
 		}
+		sun = blur(sun)
 	}
 	skyShare := 0.5 + dot(normal, vec{0.08, 0.5, 0.06}) + vec{-0.16, 0, 0.12}[axis]
 	light := addScaled(vec{}, lerp(wide(o.light.GroundLight), wide(o.light.SkyLight), skyShare), open)
@@ -254,6 +256,7 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 	through, end := vec{1, 1, 1}, o.fogEnd(dir)
 	body, since, murk := air, 0.0, math.Inf(1)
 	var fill, clarity vec // the body's colour, and what a voxel of it lets through
+	var sun float64       // on its surface
 	cover := func(c vec, share func(i int) float64) {
 		for i := range seen {
 			seen[i] += through[i] * share(i) * c[i]
@@ -291,9 +294,15 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 		if next == body && !opaque {
 			continue
 		}
+		sharp := 1.0
+		if body == liquid {
+			clearest := math.Pow(max(clarity[0], clarity[1], clarity[2]), at.t-since)
+			sharp = min(max((clearest-0.2)/0.2, 0), 1)
+		}
+		blur := func(own float64) float64 { return sun + (own-sun)*sharp }
 		crossTo(at.t)
 		if opaque {
-			c, _ := o.shade(eye, dir, at)
+			c, _ := o.shade(eye, dir, at, blur)
 			cover(c, whole)
 			return seen, at.t
 		}
@@ -304,8 +313,7 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 			body = air
 			continue
 		}
-		var sun float64
-		if fill, sun = o.shade(eye, dir, at); body == air && at.axis >= 0 {
+		if fill, sun = o.shade(eye, dir, at, blur); body == air && at.axis >= 0 {
 			away := dir
 			away[at.axis] *= -1
 			mirror := addScaled(o.sky(away, 0), wide(o.light.Disc), 3*sun*smoothstep(0.985, 1, dot(away, o.sun())))

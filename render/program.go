@@ -48,13 +48,25 @@ func (u *uniforms) ivec3(name string, v [3]int) {
 }
 
 // link makes a program that runs a fragment shader over the whole viewport.
-func link(fragment string) (*uniforms, error) {
+//
+// The fragment shader may use the vec3 uniforms in relayed without declaring them. They
+// reach it through the vertex shader, which makes Mesa's software rasteriser faster:
+// that checks the bounds of each uniform for every eight pixels, and an input is free.
+func link(fragment string, relayed ...string) (*uniforms, error) {
+	var vertex, inputs, copies string
+	for _, name := range relayed {
+		vertex += fmt.Sprintf("uniform vec3 %s;\nflat out vec3 relayed_%[1]s;\n", name)
+		copies += fmt.Sprintf("relayed_%s = %[1]s;\n", name)
+		inputs += fmt.Sprintf("flat in vec3 relayed_%s;\n#define %[1]s relayed_%[1]s\n", name)
+	}
+	vertex += "void passOn() {\n" + copies + "}\n" + screenSource
+
 	program := gl.CreateProgram()
 	var logs []string
 	for _, stage := range [...]struct {
 		kind   uint32
 		source string
-	}{{gl.VERTEX_SHADER, screenSource}, {gl.FRAGMENT_SHADER, fragment}} {
+	}{{gl.VERTEX_SHADER, vertex}, {gl.FRAGMENT_SHADER, inputs + fragment}} {
 		shader := gl.CreateShader(stage.kind)
 		text, free := gl.Strs(glslVersion + stage.source + "\x00")
 		gl.ShaderSource(shader, 1, text, nil)

@@ -68,7 +68,8 @@ func (s *scenes) link(v variant, marcher string) (*uniforms, error) {
 	if s.materials {
 		follow = translucentSource
 	}
-	scene, err := link(text.String() + atlasConstants() + atmosphereSource + marcher + cavesSource + surfaceSource + follow + sceneSource)
+	relayed := append([]string{"eye", "boxMin", "boxMax"}, airVectors...) // 15, as many as GL 4.1 promises
+	scene, err := link(text.String()+atlasConstants()+atmosphereSource+marcher+cavesSource+surfaceSource+follow+sceneSource, relayed...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,8 @@
 // The sky, light and fog. Light adds up linearly, and its root stands in for the
 // sRGB curve. The colours of materials and of the sky are sRGB.
 
-uniform vec3 airSun; // the unit direction to the sun
-uniform vec3 airSunLight, airSkyLight, airGroundLight, airCaveLight;
-uniform vec3 airZenith, airHorizon, airNadir, airGlow, airDisc;
-uniform vec3 airFogAhead, airFogBehind; // 1 / the reach towards + and - on each axis; 0 for no fog there
+// Before this come the vec3 uniforms: "air" and the name of a field of Light, airFogAhead and airFogBehind.
+
 uniform float airHaze; // the most of a colour that haze hides
 uniform float airCover; // how far underground the eye is, from 0 to 1
 
@@ -41,11 +39,11 @@ float airFogRate(vec3 dir) {
 }
 
 // airFog is the share of a colour at the distance t that fog and haze hide.
-float airFog(float t, float rate) {
+float airFog(float t, float rate, float haze) {
 	float depth = min(t * rate, 1.0);
 	float fog = smoothstep(0.6, 1.0, depth);
 	fog = mix(fog * fog, 1.0, 0.22 * depth * depth);
-	return mix(fog, 1.0, airHaze * t / (t + 5000.0));
+	return mix(fog, 1.0, haze * t / (t + 5000.0));
 }
 
 // applyLight returns the colour of a surface with a unit normal, out of any shadow.
@@ -57,6 +55,6 @@ vec3 applyLight(vec3 albedo, vec3 normal) {
 vec3 applyFog(vec3 color, vec3 fromEye) {
 	float t = max(length(fromEye), 1e-6);
 	vec3 dir = fromEye / t;
-	float fog = airFog(t, airFogRate(dir));
+	float fog = airFog(t, airFogRate(dir), airHaze);
 	return mix(color, mix(airBackdrop(dir) + fog * fog * airSunDisc(dir), airGloom(), airCover), fog);
 }

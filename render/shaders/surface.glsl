@@ -1,9 +1,8 @@
 // Lights the surfaces that a ray meets. Floats count voxels from the corner of
 // the eye's chunk, which keeps float32 exact anywhere in the world.
+// Before this come the vec3 uniforms eye, boxMin and boxMax; no voxel lies outside that box.
 
 uniform usampler2D palette;
-uniform vec3 eye;
-uniform vec3 boxMin, boxMax; // no voxel lies outside
 uniform bool shadows;
 uniform float tint; // how much of a colour tells its level
 
@@ -20,7 +19,7 @@ uvec2 texelOf(uint material) {
 
 vec3 albedoOf(uvec2 texel, int level) {
 	ivec3 hue = ivec3(0x06534217) >> (ivec3(0, 1, 2) + 4 * (level & 7)) & 1;
-	return mix(unpackUnorm4x8(texel.r).rgb, vec3(hue), tint);
+	return mix(unpackUnorm4x8(texel.r).rgb, vec3(hue), LEVELS != 0 ? tint : 0.0);
 }
 
 // A Face is where the ray meets a surface.
@@ -76,7 +75,7 @@ const vec3 INSIDE = vec3(0.04);
 
 // fogged returns a colour at the distance t as the eye sees it. The air is dark if both are underground.
 vec3 fogged(vec3 color, float t, float cover) {
-	float fog = airFog(t, fogRate);
+	float fog = airFog(t, fogRate, LEVELS != 0 ? airHaze : 0.0);
 	return mix(color, mix(backdrop + fog * fog * disc, airGloom(), cover * airCover), fog);
 }
 

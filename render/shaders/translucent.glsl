@@ -41,6 +41,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 	int body = AIR;
 	vec3 fill = vec3(0.0), density = vec3(0.0); // the body's colour, and how fast that hides what is behind
 	float since = 0.0, stop = end; // where the ray entered the body, and where it ends if it stays there
+	float sunlit = 0.0; // how much of the sun reached the last surface
 	int level = -1; // that of the voxel p, once the ray has dealt with it
 	Course course = courseOf(eye, dir);
 	bool more;
@@ -76,11 +77,12 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		bool cube = texel.g >> 16 == CUBE, within = axis == NO_AXIS, shows = found && next != AIR;
 		vec3 normal = normalOf(axis), albedo = albedoOf(texel, level);
 		Face face = Face(t, normal, cube ? p + ivec3(normal) : p);
-		float cover = coverAt(eye + dir * t), open = 1.0, sunlit = 0.2 * (1.0 - cover);
-		if (shows && !within) {
-			if (cube) open = openness(face, level);
-			sunlit = sunlight(face, cover);
-		}
+		float cover = coverAt(eye + dir * t), open = 1.0;
+		if (shows && cube && !within) open = openness(face, level);
+		// Deep in a liquid, shadows blur into the light on its surface, and take no ray.
+		float sharp = body == LIQUID ? clamp(5.0 * max(max(passes.r, passes.g), passes.b) - 1.0, 0.0, 1.0) : 1.0;
+		if (within) sunlit = 0.2 * (1.0 - cover);
+		else if (shows && sharp > 0.0) sunlit = mix(sunlit, sunlight(face, cover), sharp);
 		vec3 light = within && next == OPAQUE ? INSIDE : airLight(within ? vec3(0.0, 1.0, 0.0) : normal, open, sunlit, cover);
 		vec3 color = fogged(albedo * mix(sqrt(light), vec3(1.0), float(texel.r >> 24) / 255.0), t, cover);
 
