@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
+	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -30,6 +31,7 @@ type Config[T any] struct {
 	Cost func(T) float64
 	// TimeBudget, if not 0, is how long a tick may take. It starts no further work once
 	// it has used that long, and what it overspends is taken from the next ticks.
+	// Less than 20 µs counts as 20 µs.
 	TimeBudget time.Duration
 	// Workers is the number of goroutines that call the Source. With a Store, as many
 	// again read that. With 0, Tick itself loads and waits for the source and the
@@ -37,8 +39,8 @@ type Config[T any] struct {
 	Workers int
 	// MaxInFlight bounds the loads that have started and not been taken in. It
 	// is never below Workers or Budget. The default is twice the larger of the
-	// two, or with a Cost 16 × Budget if that is more. Fetch, Invalidate and Pregenerate
-	// together may have as many again.
+	// two, or with a Cost 16 × Budget if that is more. Fetch may have as many
+	// again, and so may Invalidate and Pregenerate together.
 	MaxInFlight int
 	// Slots says how many chunks may be resident, and where. The default is Unbounded(1024).
 	Slots Slots
@@ -77,6 +79,7 @@ type Config[T any] struct {
 	// and returns whether it did.
 	Deactivate func(c Coord, data *T) (edited bool)
 	// CanEdit, if set, is asked before each edit, and can refuse it with an error.
+	// A panic in it counts as a refusal.
 	CanEdit func(Coord) error
 	// Logger, if set, hears of failed loads, failing saves and stalls, a few lines a second at most.
 	Logger *slog.Logger
@@ -130,10 +133,12 @@ func (c *Config[T]) backOff() fetch.BackOff {
 	return fetch.BackOff{First: c.RetryTicks, Most: c.MaxRetryTicks}
 }
 
-func (c *Config[T]) allowsEdit(pos space.Coord) error {
+// allowsEdit never panics, since it is also asked in the middle of steps that must not be cut short.
+func (c *Config[T]) allowsEdit(pos space.Coord) (err error) {
 	if c.CanEdit == nil {
 		return nil
 	}
+	defer guard.Catch(&err)
 	return c.CanEdit(Coord(pos))
 }
 

@@ -30,6 +30,7 @@ type Sink[T any] interface {
 // Codec turns edited chunks into bytes and back.
 type Codec[T any] interface {
 	// Encode runs on the streamer's goroutine. The result is copied, so it may reuse a buffer.
+	// It may call [Streamer.Get], but not edit or flush.
 	Encode(T) ([]byte, error)
 	// Decode runs where [Source.Load] does, so on several goroutines at once. It
 	// returns a value that nothing else refers to.

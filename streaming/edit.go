@@ -96,6 +96,9 @@ func (s *Streamer[T]) EditAll(chunks []Coord, change func([]*T)) error {
 }
 
 func (s *Streamer[T]) editable(c Coord) (chunk resident.Chunk, err error) {
+	if s.inside == encoding {
+		return chunk, reentryError("Edit or EditAll", encoding)
+	}
 	if err = s.usable(); err == nil {
 		chunk, err = s.chunks.At(space.Coord(c)), ErrNotResident
 		if chunk.State() == resident.Resident || chunk == s.errands.calling && chunk.InMemory() {
@@ -117,6 +120,8 @@ func (s *Streamer[T]) Flush(ctx context.Context) error {
 		return errZeroStreamer
 	case s.transacting: // it would save half of the transaction
 		return reentryError("Flush", "EditAll")
+	case s.inside == encoding:
+		return reentryError("Flush", encoding)
 	}
 	return s.edits.Flush(ctx)
 }

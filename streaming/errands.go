@@ -22,7 +22,7 @@ type errands[T any] struct {
 
 	byPos     map[space.Coord]*errand[T]
 	todo      container.FIFO[*errand[T]]    // something has changed for these
-	unstarted container.FIFO[*errand[T]]    // these wait for room to start a load
+	unstarted [2]container.FIFO[*errand[T]] // these wait for room to start a load, by line
 	fetches   container.FIFO[*fetchCall[T]] // made since the tick began
 	calling   resident.Chunk                // the chunk whose Fetch callback is running
 	calls     int                           // of Fetch
@@ -41,9 +41,26 @@ type errand[T any] struct {
 	fetches []*fetchCall[T]
 	pregens []*pregeneration
 
-	listed, parked bool // in todo, and in unstarted
-	stored         bool // the store has the chunk, or is going to get it
-	err            error
+	listed bool    // in todo
+	parked [2]bool // in each line of unstarted
+	stored bool    // the store has the chunk, or is going to get it
+	err    error
+}
+
+// Errands with a fetch have a line and a limit of their own, so that they wait for no
+// other errand. Those make no progress at all while streaming is paused.
+const (
+	fetchLine = iota
+	otherLine
+)
+
+var tagOfLine = [...]int{fetchLine: fetchJob, otherLine: errandJob}
+
+func (e *errand[T]) line() int {
+	if len(e.fetches) > 0 {
+		return fetchLine
+	}
+	return otherLine
 }
 
 func (r *errands[T]) find(pos space.Coord) *errand[T] {
@@ -100,6 +117,15 @@ func (r *errands[T]) reload(c resident.Chunk) {
 	r.restart(c)
 }
 
+// undo drops a change to a resident chunk that has no unsaved edit. If the chunk was
+// generated and waits to be saved, the change must not be saved with it.
+func (r *errands[T]) undo(c resident.Chunk) {
+	if pos := r.chunks.Pos(c); r.keeper.edits.Has(pos) && r.keeper.edits.Discard(pos) == nil {
+		r.invalidLater = append(r.invalidLater, Coord(pos)) // it is being written, and stays in memory for so long
+	}
+	r.reload(c)
+}
+
 // loaded notes how a chunk's load ended.
 func (r *errands[T]) loaded(pos space.Coord, result *fetch.Result[T]) {
 	if e := r.find(pos); e != nil {
@@ -123,10 +149,12 @@ func (r *errands[T]) startTick() {
 }
 
 func (r *errands[T]) run() {
-	for r.unstarted.Len() > 0 && r.hasRoom() && r.tick.meter.Left() {
-		e := r.unstarted.Pop()
-		e.parked = false
-		r.advance(e)
+	for line := range r.unstarted {
+		for r.unstarted[line].Len() > 0 && r.hasRoom(line) && r.tick.meter.Left() {
+			e := r.unstarted[line].Pop()
+			e.parked[line] = false
+			r.advance(e)
+		}
 	}
 	for n := r.tick.upkeepLimit(); n > 0 && r.todo.Len() > 0; n-- {
 		e := r.todo.Pop()
@@ -137,10 +165,10 @@ func (r *errands[T]) run() {
 	}
 }
 
-// hasRoom reports whether another errand may start a load.
-func (r *errands[T]) hasRoom() bool {
+// hasRoom reports whether another errand of a line may start a load.
+func (r *errands[T]) hasRoom(line int) bool {
 	if jobs := r.loads.jobs; jobs != nil {
-		return jobs.running[errandJob] < jobs.limit()
+		return jobs.running[tagOfLine[line]] < jobs.limit()
 	}
 	return r.tick.mayHandle()
 }
@@ -161,7 +189,7 @@ func (r *errands[T]) advance(e *errand[T]) {
 	returned = true
 }
 
-// step reports whether another can be taken at once.
+// step does the next thing that an errand needs, and reports whether another step can follow at once.
 func (r *errands[T]) step(e *errand[T]) (again bool) {
 	e.fetches = slices.DeleteFunc(e.fetches, func(f *fetchCall[T]) bool { return f.done })
 	c, jobs := r.chunks.Obtain(e.pos), r.loads.jobs
@@ -181,10 +209,10 @@ func (r *errands[T]) step(e *errand[T]) (again bool) {
 		}
 	case e.err != nil || !stale && !fetched && !toStore:
 		r.finish(e)
-	case !r.hasRoom():
-		if !e.parked {
-			e.parked = true
-			r.unstarted.Push(e)
+	case !r.hasRoom(e.line()):
+		if line := e.line(); !e.parked[line] {
+			e.parked[line] = true
+			r.unstarted[line].Push(e)
 		}
 	default:
 		r.startLoad(c, e, stale || fetched)
@@ -215,7 +243,7 @@ func (r *errands[T]) startLoad(c resident.Chunk, e *errand[T], needsContent bool
 	if c.State() != resident.Resident {
 		r.chunks.SetState(c, resident.Loading)
 	}
-	jobs.startTagged(e.pos, mode, order, errandJob)
+	jobs.startTagged(e.pos, mode, order, tagOfLine[e.line()])
 }
 
 func (r *errands[T]) finish(e *errand[T]) {
@@ -261,11 +289,12 @@ func (r *errands[T]) close() {
 		e.pregens = nil
 		r.finish(e)
 	}
-	r.todo, r.unstarted = container.FIFO[*errand[T]]{}, container.FIFO[*errand[T]]{}
+	r.todo, r.unstarted = container.FIFO[*errand[T]]{}, [2]container.FIFO[*errand[T]]{}
 }
 
 func (r *errands[T]) trim() {
 	r.todo.Trim()
-	r.unstarted.Trim()
+	r.unstarted[fetchLine].Trim()
+	r.unstarted[otherLine].Trim()
 	r.fetches.Trim()
 }

@@ -50,15 +50,17 @@ func (s *Streamer[T]) Invalidate(c Coord) {
 		s.errands.invalidOnceSaved[pos] = true
 		return
 	}
-	// Inside a tick, the chunk may be half-way into its slot. A generated chunk that is being written must wait for that.
-	if s.inside != "" && chunk.State() != resident.Resident || s.edits.Has(pos) && s.edits.Discard(pos) == nil {
+	// A callback may have interrupted the chunk's encoding, or its way into a slot. And a
+	// generated chunk that is unsaved cannot be given up while it is being written.
+	interrupted := s.inside == encoding || s.inside != "" && chunk.State() != resident.Resident
+	if interrupted || s.edits.Has(pos) && s.edits.Discard(pos) == nil {
 		s.errands.invalidLater = append(s.errands.invalidLater, c)
 		return
 	}
 	s.errands.invalidate(chunk)
 }
 
-// saved follows a chunk's ceasing to be unsaved.
+// saved is called once the store has a chunk's last edit.
 func (s *Streamer[T]) saved(pos space.Coord) {
 	if s.keeper.release(pos); s.errands.invalidOnceSaved[pos] {
 		delete(s.errands.invalidOnceSaved, pos)

@@ -13,11 +13,13 @@ const (
 	readJob   = iota // may only read the store
 	wholeJob         // may also generate
 	retryJob         // its chunk failed before
-	errandJob        // for Fetch, Invalidate or Pregenerate
+	fetchJob         // for Fetch
+	errandJob        // for Invalidate or Pregenerate
 	jobTags
 )
 
-// The orders of jobs lie in three bands.
+// Workers take the job of lowest order first. Orders count up from three starting points,
+// so far apart that every fetch goes before the queue's loads, and those before pregeneration.
 const (
 	fetchOrder       = -1 << 62
 	queueOrder       = 1 << 40
@@ -53,7 +55,9 @@ func (p *jobs[T]) mayGenerate() bool {
 }
 
 // out returns the queue's loads that occupy the pool, cancelled ones too.
-func (p *jobs[T]) out() int { return p.Len() + p.Abandoned() - p.running[errandJob] }
+func (p *jobs[T]) out() int {
+	return p.Len() + p.Abandoned() - p.running[fetchJob] - p.running[errandJob]
+}
 
 func (p *jobs[T]) offer(o *schedule.Offer) {
 	limit := p.limit()

@@ -40,8 +40,8 @@ type errandHooks interface {
 	needs(space.Coord) bool
 	// evicted says that a chunk that an errand may need, or that was stale, has lost its slot.
 	evicted(resident.Chunk)
-	// reload has a resident chunk loaded again.
-	reload(resident.Chunk)
+	// undo drops a change to a resident chunk, by loading the chunk again.
+	undo(resident.Chunk)
 }
 
 // charge is what a chunk takes of the budget and of the slots.
@@ -230,10 +230,9 @@ func (k *keeper[T]) runDeactivate(c resident.Chunk, pos space.Coord) {
 		if !edited {
 			return
 		}
-		// A change that may not be saved is undone, by loading the chunk again.
 		if err := k.mayEdit(c, pos); err != nil && !k.edits.Edited(pos) {
 			k.config.warn("a change made in Deactivate is not saved", "chunk", Coord(pos), "error", err)
-			k.errand.reload(c)
+			k.errand.undo(c)
 			return
 		}
 		k.markEdited(c, pos)

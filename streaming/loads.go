@@ -208,6 +208,11 @@ func (l *loads[T]) close(ctx context.Context) error {
 	case <-exited:
 		return nil
 	case <-ctx.Done():
+	}
+	select {
+	case <-exited: // both were ready, as in a second call with the same context
+		return nil
+	default:
 		return ctx.Err()
 	}
 }

@@ -32,7 +32,7 @@ type news[T any] struct {
 }
 
 func (n *news[T]) startTick() {
-	if n.handedOut {
+	if n.arrivedIn = nil; n.handedOut {
 		n.changes.Reset()
 		n.handedOut = false
 	}
@@ -48,7 +48,7 @@ func (n *news[T]) endTick() []Change {
 	}
 	n.arrivals.deliver()
 	n.post.Deliver()
-	n.reported, n.arrivedIn = n.reported[:0], nil
+	n.reported = n.reported[:0]
 	return n.changes.Slice()
 }
 

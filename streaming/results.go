@@ -123,6 +123,8 @@ func (l *loads[T]) succeed(pos space.Coord, outcome fetch.Outcome) {
 	}
 }
 
+func (l *loads[T]) forgetFailure(c resident.Chunk) { l.retries.Forget(l.chunks.Pos(c)) }
+
 // fail returns the error as it is reported. The chunk is tried again if it is wanted, or stale.
 func (l *loads[T]) fail(c resident.Chunk, pos space.Coord, err error) error {
 	err = fmt.Errorf("load chunk %v: %w", pos, err)

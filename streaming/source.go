@@ -9,7 +9,6 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 	"github.com/chunkstream/chunkstream/streaming/internal/keep"
 	"github.com/chunkstream/chunkstream/streaming/internal/persist"
-	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -43,10 +42,19 @@ func decode[T any](codec Codec[T], saved []byte) (data T, err error) {
 	return codec.Decode(saved)
 }
 
-func newEdits[T any](c *Config[T], chunks *resident.Table[T], saved func(space.Coord)) *persist.Edits[space.Coord] {
+// encoding is what [Streamer.inside] holds while the codec encodes. An edit made then
+// would count as saved, so edits and flushes are refused.
+const encoding = "Codec.Encode"
+
+func (s *Streamer[T]) encode(pos space.Coord) ([]byte, error) {
+	defer s.leave(s.enter(encoding))
+	return s.config.Codec.Encode(*s.chunks.Content(s.chunks.At(pos)))
+}
+
+func newEdits[T any](c *Config[T], encode func(space.Coord) ([]byte, error), saved func(space.Coord)) *persist.Edits[space.Coord] {
 	config := persist.Config[space.Coord]{Saved: saved, AutosaveTicks: c.AutosaveTicks, BackOff: c.backOff()}
 	if store := c.Store; store != nil {
-		config.Encode = func(pos space.Coord) ([]byte, error) { return c.Codec.Encode(*chunks.Content(chunks.At(pos))) }
+		config.Encode = encode
 		config.Save = func(ctx context.Context, batch []persist.Record[space.Coord]) error {
 			records := make([]Record, len(batch))
 			for i, r := range batch {

@@ -83,7 +83,7 @@ func (s *Streamer[T]) assemble(t *Tracker) error {
 	}
 
 	s.wants, s.keeper, s.loads, s.errands = w, &keeper[T]{}, &loads[T]{}, &errands[T]{}
-	s.edits = newEdits(c, chunks, s.saved)
+	s.edits = newEdits(c, s.encode, s.saved)
 	s.news = &news[T]{sink: c.Sink, chunks: chunks, arrivals: arrivals{chunks: w.chunks}, post: watch.NewPost(w.chunks, &w.scorer)}
 	*s.keeper = keeper[T]{config: c, tick: &s.tick, chunks: chunks, lanes: w.lanes, edits: s.edits, news: s.news, errand: s.errands, slots: policy}
 	*s.errands = errands[T]{tick: &s.tick, chunks: chunks, keeper: s.keeper, loads: s.loads, byPos: map[space.Coord]*errand[T]{}, invalidOnceSaved: map[space.Coord]bool{}}
@@ -91,6 +91,7 @@ func (s *Streamer[T]) assemble(t *Tracker) error {
 	l := s.loads
 	*l = loads[T]{config: c, tick: &s.tick, chunks: chunks, wants: w, keeper: s.keeper, errand: s.errands, loader: newLoader(c.Source, c.Store, c.Codec)}
 	l.retries.BackOff = c.backOff()
+	w.lanes.Unwanted = l.forgetFailure
 	l.ctx, l.cancel = context.WithCancel(keep.Mark(context.Background()))
 	if c.Workers > 0 {
 		l.jobs = &jobs[T]{Pool: fetch.NewPool(l.ctx, l.loader, c.Workers), config: c, tick: &s.tick}
@@ -260,6 +261,7 @@ func (s *Streamer[T]) Shutdown(ctx context.Context) error {
 	hookErr := s.keeper.deactivateAll()
 	s.closed = true
 	s.wants.detach()
+	defer s.report.reset(s) // even if the sink panics, or Tick would repeat its last changes
 
 	// Saving comes first, so that a source that hangs or a sink that panics costs no edit.
 	saveErr := s.edits.Flush(ctx)
@@ -273,7 +275,6 @@ func (s *Streamer[T]) Shutdown(ctx context.Context) error {
 	s.keeper.heal()
 	s.keeper.evictAll()
 	s.errands.close()
-	s.report.reset(s)
 	return errors.Join(saveErr, hookErr, loadErr)
 }
 

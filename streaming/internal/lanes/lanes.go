@@ -24,6 +24,9 @@ var marked = [...]resident.State{schedule.Retry: resident.Due, schedule.Generate
 // A want that has looked through a zone does not look again. So every chunk in a
 // marked state must have a want of its class that is awake, or its page must be listed here.
 type Lanes struct {
+	// Unwanted, if set, hears of each chunk that was to wait again, and that nothing wants.
+	Unwanted func(resident.Chunk)
+
 	chunks  *resident.Chunks
 	demand  *demand.Demand
 	pending container.FIFO[space.Key]
@@ -72,7 +75,9 @@ func (l *Lanes) Waiting(lane schedule.Lane, class soa.Class) int {
 // Open makes a chunk that is not resident wait in a lane, if anything wants it.
 func (l *Lanes) Open(c resident.Chunk, lane schedule.Lane) {
 	if c.Class() >= rank.Wanted {
-		l.chunks.SetState(c, resident.Untouched)
+		if l.chunks.SetState(c, resident.Untouched); l.Unwanted != nil {
+			l.Unwanted(c)
+		}
 		return
 	}
 	l.chunks.SetState(c, marked[lane])

@@ -51,10 +51,12 @@ func (e *Edits[K]) Flush(ctx context.Context) error {
 	return f.err
 }
 
-// Interrupt cancels the context of a save that is under way. Its records stay unsaved.
+// Interrupt cancels the context of a save that is under way, and fails the flushes that
+// wait for the store. No other save begins before the next Tick or Flush.
 func (e *Edits[K]) Interrupt() {
 	if e.saver != nil {
 		e.saver.interrupt()
+		e.advanceFlushes()
 	}
 }
 

@@ -42,7 +42,7 @@ type pass[K any] struct {
 
 func (p *pass[K]) run() {
 	s := p.saver
-	for p.ready > 0 && p.outage == nil {
+	for p.ready > 0 && p.outage == nil && p.ctx.Err() == nil {
 		most := MaxGroup
 		if p.wary && !p.works {
 			most = 1

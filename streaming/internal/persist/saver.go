@@ -23,6 +23,7 @@ type saver[K any] struct {
 	running  bool
 	retry    bool // the next pass also offers what was refused
 	slow     bool // the last pass ended in an outage that makes calls hang
+	stopped  bool // it was interrupted, and has not been woken since
 	cancel   context.CancelFunc
 }
 
@@ -105,7 +106,7 @@ func (s *saver[K]) start(retry bool) {
 }
 
 func (s *saver[K]) wake(retry bool) {
-	s.retry = s.retry || retry
+	s.retry, s.stopped = s.retry || retry, false
 	if !s.running && (s.retry || s.chains.ready.len > 0) {
 		s.running = true
 		go s.run()
@@ -118,6 +119,7 @@ func (s *saver[K]) await() *barrier {
 	defer s.mu.Unlock()
 	b := &barrier{epoch: s.chains.epoch, done: make(chan struct{})}
 	if s.chains.epoch++; !s.chains.holdsUpTo(b.epoch) {
+		s.endBarriers(nil) // the earlier ones are met too, though the pass may not have ended
 		close(b.done)
 		return b
 	}
@@ -129,13 +131,18 @@ func (s *saver[K]) await() *barrier {
 func (s *saver[K]) interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, b := range s.barriers {
-		b.err = context.Canceled
-		close(b.done)
-	}
-	if s.barriers, s.retry = nil, false; s.cancel != nil {
+	s.endBarriers(context.Canceled)
+	if s.stopped, s.retry = true, false; s.cancel != nil {
 		s.cancel()
 	}
+}
+
+func (s *saver[K]) endBarriers(err error) {
+	for _, b := range s.barriers {
+		b.err = err
+		close(b.done)
+	}
+	s.barriers = nil
 }
 
 func (s *saver[K]) run() {
@@ -153,7 +160,9 @@ func (s *saver[K]) beginPass() *pass[K] {
 	if s.retry {
 		p.refused = s.chains.refused.len
 	}
-	p.ctx, s.cancel = context.WithCancel(context.Background())
+	if p.ctx, s.cancel = context.WithCancel(context.Background()); s.stopped {
+		s.cancel()
+	}
 	s.retry = false
 	for _, b := range s.barriers {
 		b.tried = true
@@ -183,7 +192,7 @@ func (s *saver[K]) endPass(p *pass[K]) bool {
 		close(b.done)
 		return true
 	})
-	s.running = s.retry || p.outage == nil && s.chains.ready.len > 0
+	s.running = s.retry || !s.stopped && p.outage == nil && s.chains.ready.len > 0
 	return s.running
 }
 

@@ -6,6 +6,9 @@ import "time"
 // was suspended does not then stand still as long again.
 const mostDebt = 16
 
+// leastBudget is enough for a tick to get as far as a load.
+const leastBudget = 20 * time.Microsecond
+
 // Meter bounds the time that ticks take. The zero value bounds nothing, and reads no clock.
 type Meter struct {
 	// Budget is a tick's time, or 0 for no bound.
@@ -15,12 +18,13 @@ type Meter struct {
 	debt  time.Duration // what earlier ticks overspent
 	out   bool          // the present tick has used its time
 	first int           // the kind of work that begins the next tick
+	idled int           // ticks in a row that had no time for any kind
 }
 
 // Start begins a tick.
 func (m *Meter) Start() {
 	if m.out = false; m.Budget > 0 {
-		m.start = time.Now()
+		m.Budget, m.start = max(m.Budget, leastBudget), time.Now()
 	}
 }
 
@@ -43,8 +47,13 @@ func (m *Meter) Settled() bool { return !m.out && m.debt == 0 }
 // kind gets a turn however much the others have to do.
 func (m *Meter) Run(kinds int, do func(kind int)) {
 	if !m.Left() {
-		return
+		if m.idled++; m.idled <= mostDebt {
+			return
+		}
+		// No debt lasts this long, so what ticks do before Run takes all their time. Start afresh.
+		m.start, m.debt, m.out = time.Now(), 0, false
 	}
+	m.idled = 0
 	first := m.first
 	for i := range kinds {
 		kind := (first + i) % kinds

@@ -1,0 +1,167 @@
+package streaming_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/chunkstream/chunkstream/streaming"
+)
+
+func addEdit(v *content) { v.Edits++ }
+
+func TestFetchWaitsForNoInvalidationEvenWhilePaused(t *testing.T) {
+	for _, workers := range []int{0, 1} {
+		withRig(t, Loader{Radius: 5}, Config[content]{Workers: workers, Budget: 100}, func(t *testing.T, r *rig) {
+			r.settle()
+			ok(t, r.SetBudget(1))
+			r.SetPaused(true)
+			for c := range cube(Coord{}, 5).All() {
+				r.Invalidate(c)
+			}
+			r.frame()
+			request := r.Fetch(at(99, 0, 0), nil)
+			r.frame()
+			r.frame()
+			equal(t, "fetched", request.Done(), true)
+		})
+	}
+}
+
+func TestShutdownPastItsDeadlineEndsEverySaveAndFlush(t *testing.T) {
+	for _, wait := range []time.Duration{0, time.Second} {
+		store := &testStore{delay: time.Hour}
+		withRig(t, Loader{}, Config[content]{Store: store, Codec: &testCodec{}}, func(t *testing.T, r *rig) {
+			r.settle()
+			ok(t, r.Edit(Coord{}, addEdit))
+			flush := r.StartFlush()
+			ctx, cancel := context.WithTimeout(context.Background(), wait)
+			defer cancel()
+			wantErr(t, r.Shutdown(ctx), context.DeadlineExceeded)
+			synctest.Wait()
+			equal(t, "saves under way", store.saves-store.cancelled, 0)
+			wantErr(t, flush.Err(), context.Canceled)
+			ok(t, r.Close())
+			equal(t, "saved", store.edits(), map[Coord]int{{}: 1})
+		})
+	}
+}
+
+// meddlingCodec calls back after it has read the content.
+type meddlingCodec struct {
+	testCodec
+	call func()
+}
+
+func (c *meddlingCodec) Encode(v content) ([]byte, error) {
+	defer c.call()
+	return c.testCodec.Encode(v)
+}
+
+func TestEncodeMayNotEditFlushOrTick(t *testing.T) {
+	codec := &meddlingCodec{}
+	withRig(t, Loader{}, Config[content]{Store: &testStore{}, Codec: codec}, func(t *testing.T, r *rig) {
+		var errs []error
+		var ticked bool
+		codec.call = func() {
+			errs = append(errs, r.Edit(Coord{}, addEdit), r.EditAll([]Coord{{}}, func([]*content) {}), r.Flush(context.Background()))
+			ticked = panicOf(func() { r.Tick() }) == ""
+		}
+		r.settle()
+		ok(t, r.Edit(Coord{}, addEdit))
+		ok(t, r.Flush(context.Background()))
+		equal(t, "errors", errs, []error{ErrInvalid, ErrInvalid, ErrInvalid})
+		equal(t, "ticked", ticked, false)
+	})
+}
+
+func TestAPanicInCanEditIsARefusal(t *testing.T) {
+	store := &testStore{}
+	c := Config[content]{Store: store, Codec: &testCodec{}, SaveGenerated: true, CanEdit: func(Coord) error { panic(errSource) }}
+	withRig(t, Loader{}, c, func(t *testing.T, r *rig) {
+		request := must(r.Pregenerate(cube(at(9, 0, 0), 0)))
+		r.settle()
+		equal(t, "in the sink", r.sink.has(Coord{}), true)
+		wantErr(t, r.Edit(Coord{}, addEdit), errSource)
+		wantErr(t, request.Err(), errSource)
+		ok(t, r.Close())
+		equal(t, "saved", store.edits(), nil)
+	})
+}
+
+func TestAVetoedChangeInDeactivateIsNotSavedWithItsGeneratedChunk(t *testing.T) {
+	// After one frame the chunk has yet to be encoded, and after two it is being written.
+	for frames := 1; frames <= 2; frames++ {
+		var veto error
+		store := &testStore{}
+		withRig(t, Loader{}, Config[content]{
+			Store: store, Codec: &testCodec{}, SaveGenerated: true, Slots: Unbounded(0),
+			CanEdit:    func(Coord) error { return veto },
+			Deactivate: func(_ Coord, v *content) bool { v.Edits++; return true },
+		}, func(t *testing.T, r *rig) {
+			store.hold(true)
+			defer store.hold(false)
+			for range frames {
+				r.frame()
+			}
+			veto = errSource
+			r.moveTo(at(9, 0, 0))
+			r.frame()
+			r.moveTo(Coord{})
+			r.frame()
+			store.hold(false)
+			for range 4 {
+				r.frame()
+			}
+			v, resident := r.Get(Coord{})
+			equal(t, "resident, edits there and in the store", [3]any{resident, v.Edits, store.edits()[Coord{}]}, [3]any{true, 0, 0})
+		})
+	}
+}
+
+func TestAFailureIsForgottenWithItsChunkThoughThatWasBlocked(t *testing.T) {
+	withRig(t, Loader{}, Config[content]{Slots: Modular(1, 1, 1), RetryTicks: 1, MaxRetryTicks: 1}, func(t *testing.T, r *rig) {
+		r.source.fail = func(c Coord) error { return map[bool]error{true: errSource}[c == Coord{}] }
+		r.frame()
+		other := must(r.tracker.Add(Loader{Pos: mid(at(1, 0, 0))}))
+		r.frame()
+		equal(t, "failed", r.frame().Failed, 1)
+		ok(t, r.tracker.Remove(r.id))
+		ok(t, r.tracker.Remove(other))
+		equal(t, "failed, once nothing is wanted", r.frame().Failed, 0)
+	})
+}
+
+func TestNoTimeBudgetIsTooSmallToLoad(t *testing.T) {
+	t.Parallel()
+	tracker, _ := started(Loader{Radius: 1})
+	s := must(NewStreamer(tracker, Config[int32]{Source: trivial, TimeBudget: time.Nanosecond}))
+	defer s.Close()
+	for ticks := 0; s.Tick().Stats.TotalLoaded < 27; ticks++ {
+		if ticks == 1_000_000 {
+			t.Fatal(s.Explain(Coord{}))
+		}
+	}
+}
+
+func TestACurveThatOutlastsTheTimeBudgetStopsNoLoading(t *testing.T) {
+	withRig(t, Loader{}, Config[content]{TimeBudget: time.Millisecond}, func(t *testing.T, r *rig) {
+		must(r.Predict(&busyCurve{call: func() { time.Sleep(2 * time.Millisecond) }}))
+		for range 40 {
+			r.frame()
+		}
+		r.wantResident(cube(Coord{}, 0))
+	})
+}
+
+func TestTickRepeatsNoChangeAfterACloseThatPanicked(t *testing.T) {
+	t.Parallel()
+	tracker, _ := started(Loader{})
+	left := 2
+	s := must(NewStreamer(tracker, Config[content]{Source: &testSource{}, Sink: faultySink{testSink: newSink(), left: &left}}))
+	equal(t, "changes", len(s.Tick().Changes), 1)
+	equal(t, "panic", panicOf(func() { _ = s.Close() }), "once")
+	equal(t, "changes after Close", len(s.Tick().Changes), 0)
+	ok(t, s.Close())
+}
