@@ -28,13 +28,13 @@ type landscape struct {
 
 // land is the shape and the cover of the ground, as functions of position.
 type land struct {
-	landscape
+	*landscape // a pointer, so that World stays comparable
 	coast, hills, ranges, peaks, cliffs, crags, climate, grain, woods, trees field
 }
 
 func newLand(kind landscape, seed int64) land {
 	f := field(seed)
-	return land{kind, f.sub(0), f.sub(1), f.sub(2), f.sub(3), f.sub(4), f.sub(5), f.sub(6), f.sub(7), f.sub(8), f.sub(9)}
+	return land{&kind, f.sub(0), f.sub(1), f.sub(2), f.sub(3), f.sub(4), f.sub(5), f.sub(6), f.sub(7), f.sub(8), f.sub(9)}
 }
 
 // relief returns the height of the ground, and how far crags may move it up or
