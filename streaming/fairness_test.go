@@ -57,6 +57,17 @@ func TestEndlessNearOrUrgentChunksShutNobodyOut(t *testing.T) {
 		stander, jumper := s.add(Loader{Radius: 3}), s.add(Loader{Radius: 3})
 		s.within(100, func(tick int) { s.move(jumper, far(tick)) }, s.isReady(stander))
 	})
+	t.Run("the same, while the other's chunk waits for a retry", func(t *testing.T) {
+		tries := 0
+		s := newServer(t, Grid{}, Config[int32]{Budget: 16, Source: failing(func(c Coord) bool {
+			if c == at(2, 0, 0) {
+				tries++
+			}
+			return c == at(2, 0, 0) && tries == 1
+		})})
+		stander, jumper := s.add(Loader{Radius: 3}), s.add(Loader{Radius: 3})
+		s.within(100, func(tick int) { s.move(jumper, far(tick)) }, s.isReady(stander))
+	})
 	t.Run("a new player each tick", func(t *testing.T) {
 		s := newServer(t, Grid{}, Config[int32]{Budget: 16})
 		stander, other := s.add(Loader{Radius: 3}), s.add(Loader{})

@@ -116,6 +116,23 @@ func TestAnEditWhoseChunkIsEvictedInThatTickIsReportedAgain(t *testing.T) {
 	}
 }
 
+func TestAnUpdateWaitsWhileItsChunkIsEvicted(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, columns, Config[int32]{Slots: LRU(25), Budget: 25})
+	id, edge := s.add(Loader{Radius: 2, UnloadRadius: 3}), at(-2, 0, 0)
+	outbox := must(s.Outbox(id))
+	s.frame()
+	pull(outbox, 99)
+	ok(t, s.Edit(edge, func(v *int32) { *v = 7 }))
+	s.frame() // the client is slow, and reads only after the step
+	s.move(id, columns.Center(at(1, 0, 0)))
+	s.frame()
+	equal(t, "deliveries after a step", len(pull(outbox, 99)), 5)
+	s.move(id, Vec3{})
+	s.frame()
+	equal(t, "after a step back", pull(outbox, 99), []Delivery[int32]{{Kind: Updated, Pos: edge, Data: 7}})
+}
+
 // client applies what its outbox delivers.
 type client struct {
 	id     LoaderID

@@ -263,3 +263,25 @@ func TestATimeBudgetBoundsTicksAndGivesEveryKindOfWorkATurn(t *testing.T) {
 		})
 	}
 }
+
+// Only a few of a crowd are woken for a chunk that is due. If those leave, others must be.
+func TestARetryIsNotLostWhenThoseWokenForItLeave(t *testing.T) {
+	t.Parallel()
+	down := true
+	s := newServer(t, columns, Config[int32]{Source: failing(func(Coord) bool { return down })})
+	var crowd []LoaderID
+	for range 40 {
+		crowd = append(crowd, s.add(Loader{}))
+	}
+	s.frame()
+	s.SetPaused(true)
+	for range 10 {
+		s.frame()
+	}
+	for _, id := range crowd[:39] {
+		ok(t, s.tracker.Remove(id))
+	}
+	down = false
+	s.SetPaused(false)
+	s.within(1, nil, s.isReady(crowd[39]))
+}
