@@ -75,10 +75,11 @@ lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
 	npm --prefix web run --silent lint
 	npm --prefix web run --silent typecheck
 
-# apidiff exits 0 whatever it finds. StatCount is meant to grow; the schema's lock guards the stats.
+# apidiff exits 0 whatever it finds. StatCount is meant to grow; the schema's lock guards the
+# stats. The names inside programs are no API, since nothing can import them.
 api: $(APIDIFF) ## Fail if the exported API breaks the committed snapshot
 	@breaks=$$(GOFLAGS=-trimpath $(APIDIFF) -m -incompatible api/snapshot.bin $(MODULE) 2>bin/apidiff.log) || { cat bin/apidiff.log; exit 1; }; \
-	breaks=$$(echo "$$breaks" | grep -v 'streaming\.StatCount: value changed'); \
+	breaks=$$(echo "$$breaks" | grep -Ev 'streaming\.StatCount: value changed|^- \./(cmd|examples|web)/'); \
 	if [ -n "$$breaks" ]; then echo "These changes break programs written against the last release:"; echo "$$breaks"; exit 1; fi; \
 	echo "The exported API is compatible with api/snapshot.bin."
 
