@@ -60,10 +60,10 @@ func TestEndlessNearOrUrgentChunksShutNobodyOut(t *testing.T) {
 	t.Run("the same, while the other's chunk waits for a retry", func(t *testing.T) {
 		tries := 0
 		s := newServer(t, Grid{}, Config[int32]{Budget: 16, Source: failing(func(c Coord) bool {
-			if c == at(2, 0, 0) {
+			if c == at(3, 3, 3) {
 				tries++
 			}
-			return c == at(2, 0, 0) && tries == 1
+			return c == at(3, 3, 3) && tries == 1
 		})})
 		stander, jumper := s.add(Loader{Radius: 3}), s.add(Loader{Radius: 3})
 		s.within(100, func(tick int) { s.move(jumper, far(tick)) }, s.isReady(stander))

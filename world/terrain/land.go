@@ -28,7 +28,7 @@ type landscape struct {
 
 // land is the shape and the cover of the ground, as functions of position.
 type land struct {
-	*landscape // a pointer, so that World stays comparable
+	*landscape                                                               // a pointer, so that World stays comparable
 	coast, hills, ranges, peaks, cliffs, crags, climate, grain, woods, trees field
 }
 
