@@ -21,9 +21,10 @@ export function statValue({ stat, value }: StatReading): string {
   return words(stat.values[value] ?? round(value, 2));
 }
 
-/** A reading as the overlay's line, such as "Mobs alive: 12 mobs". */
+/** A reading as the overlay's line, such as "Gold mined: 5 coins". A unit that ends the name is not repeated. */
 export function statLine(reading: StatReading): string {
   const { stat, value } = reading;
   const large = stat.unit === "bytes" && value >= 2 ** 20;
-  return `${statLabel(stat)}: ${large ? mebibytes(value) : `${statValue(reading)} ${stat.unit}`}`.trimEnd();
+  const unit = `_${stat.name}`.endsWith(`_${stat.unit}`) ? "" : stat.unit;
+  return `${statLabel(stat)}: ${large ? mebibytes(value) : `${statValue(reading)} ${unit}`}`.trimEnd();
 }

@@ -119,6 +119,6 @@ test("an engine stat gets a line as soon as the schema says overlay", async () =
   const overlay = new (await import("../overlay.js")).StatsOverlay(document.body);
   overlay.update(digestWith({ stallReason: "no_slot", inFlightChunks: 3, wasmMemoryBytes: 3 * 2 ** 19 }));
   expect(overlay.element.textContent).toMatch(
-    /\nWasm memory bytes: 1.5 MiB\nStall reason: no slot\nIn flight chunks: 3 chunks$/,
+    /\nWasm memory bytes: 1.5 MiB\nStall reason: no slot\nIn flight chunks: 3$/,
   );
 });
