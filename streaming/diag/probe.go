@@ -33,8 +33,11 @@ type Probe struct {
 	questions chan *question
 	closed    chan struct{}
 	closeOnce sync.Once
+	*tickSide // a pointer, so that Probe stays comparable
+}
 
-	// The rest belongs to the streamer's goroutine. Times count from start.
+// tickSide is the part of a probe that belongs to the streamer's goroutine. Times count from start.
+type tickSide struct {
 	levels       []streamer // of a pyramid, finest first, or else the one streamer
 	start        time.Time
 	lastPublish  time.Duration
@@ -67,8 +70,7 @@ func watch(h *Handler, name string, levels ...streamer) *Probe {
 		id:        newProbeID(),
 		questions: make(chan *question, maxWaiting),
 		closed:    make(chan struct{}),
-		levels:    levels,
-		start:     time.Now(),
+		tickSide:  &tickSide{levels: levels, start: time.Now()},
 	}
 	h.add(p)
 	return p

@@ -316,3 +316,6 @@ func TestANilProbeDoesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+// Probe was released as comparable, and this compiles only while it is.
+var _ map[Probe]bool
