@@ -150,10 +150,11 @@ func (w *wants) position(of *demand.Want, entry rank.Entry) (n int, exact bool) 
 	if exact = w.queue.Loaders() <= 1; exact {
 		rivals = w.demand.All()
 	}
-	before, floor, end := map[space.Coord]bool{}, entry.Key, w.scorer.Scored()+explainEffort
+	var before space.Pages[space.Mask] // several wants may have the same chunk
+	shape, floor, end := w.scorer.Shape, entry.Key, w.scorer.Scored()+explainEffort
 	count := func(e rank.Entry) {
 		if e.Before(entry) {
-			before[e.Pos] = true
+			before.Obtain(shape.Key(e.Pos)).Set(shape.Bit(e.Pos))
 		}
 		if w.scorer.Scored() > end {
 			floor, exact = 1<<64-1, false
@@ -168,5 +169,8 @@ func (w *wants) position(of *demand.Want, entry rank.Entry) (n int, exact bool) 
 			}
 		}
 	}
-	return len(before) + 1, exact
+	for _, m := range before.All() {
+		n += m.Count()
+	}
+	return n + 1, exact
 }

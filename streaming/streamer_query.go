@@ -1,12 +1,9 @@
 package streaming
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
-	"github.com/chunkstream/chunkstream/streaming/internal/demand"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -67,41 +64,14 @@ func (s *Streamer[T]) Ready(id LoaderID) (ready bool, fraction float64) {
 }
 
 // Waiting yields the loaders that are not ready, each with the ticks that it has
-// waited, the longest wait first. It looks at all of them, so it is not for each frame.
+// waited, the longest wait first. The loop must not call Update or Tick.
 func (s *Streamer[T]) Waiting() iter.Seq2[LoaderID, int] {
 	s.must()
-	since := func(w *demand.Want) int64 { tick, _ := w.WaitingSince(); return tick }
-	order := func(a, b *demand.Want) int {
-		if since(a) != since(b) {
-			return cmp.Compare(since(a), since(b))
-		}
-		return cmp.Compare(a.Loader, b.Loader)
-	}
-	waits := func(w *demand.Want) bool {
-		_, err := s.wants.tracker.row(LoaderID(w.Loader))
-		return err == nil && !s.closed && !s.wants.ready(w)
-	}
 	return func(yield func(LoaderID, int) bool) {
-		give := func(w *demand.Want) bool { return !waits(w) || yield(LoaderID(w.Loader), int(s.tick.now-since(w))) }
-		// Most callers stop after a few, which one pass finds. Only those that go on pay for a sort.
-		const few = 16
-		var first []*demand.Want
 		for w := range s.wants.waits.All() {
-			if (len(first) < few || order(w, first[few-1]) < 0) && waits(w) {
-				i, _ := slices.BinarySearchFunc(first, w, order)
-				first = slices.Insert(first[:min(len(first), few-1)], i, w)
-			}
-		}
-		for _, w := range first {
-			if !give(w) {
-				return
-			}
-		}
-		if len(first) < few {
-			return
-		}
-		for _, w := range slices.SortedFunc(s.wants.waits.All(), order) {
-			if order(w, first[few-1]) > 0 && !give(w) {
+			id := LoaderID(w.Loader)
+			since, _ := w.WaitingSince()
+			if _, err := s.wants.tracker.row(id); err == nil && !s.closed && !s.wants.ready(w) && !yield(id, int(s.tick.now-since)) {
 				return
 			}
 		}
@@ -150,7 +120,10 @@ func (s *Streamer[T]) Chunks(box Box) iter.Seq[ChunkInfo] {
 
 func (s *Streamer[T]) info(c Coord) ChunkInfo {
 	t, pos := s.wants.tracker, space.Coord(c)
-	info := ChunkInfo{Pos: c, State: t.State(c), RefCount: t.RefCount(c), Class: ClassUnwanted, Unsaved: s.edits.Has(pos)}
+	info := ChunkInfo{Pos: c, Class: ClassUnwanted, Unsaved: s.edits.Has(pos)}
+	if p, bit := t.pages.Find(t.shape.Key(pos)), t.shape.Bit(pos); p != nil {
+		info.State, info.RefCount = p.state(bit), p.kept.At(bit)
+	}
 	chunk := s.chunks.At(pos)
 	if !chunk.Known() {
 		return info

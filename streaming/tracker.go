@@ -48,10 +48,10 @@ type trackerPage struct {
 type loaderState struct {
 	pos       Vec3
 	id        LoaderID
-	reach     reach
 	region    space.Region // as of the last update
 	followers container.List[follower]
 	age       container.Link[*loaderState]
+	reach     reach
 	radii     [3]int32
 	cap       Coord
 	view      View

@@ -48,9 +48,9 @@ func (t *Tracker) Loaders() iter.Seq2[LoaderID, Loader] {
 func (t *Tracker) Region(id LoaderID) (Region, error) {
 	row, err := t.row(id)
 	if err != nil {
-		return regionOf(space.NoRegion), err
+		return regionOf(&space.NoRegion), err
 	}
-	return regionOf(t.loaders.Payload()[row].region), nil
+	return regionOf(&t.loaders.Payload()[row].region), nil
 }
 
 // State returns a chunk's state as of the last update.

@@ -295,3 +295,9 @@ func TestEventsMarshalAsTheirTypeScriptTypes(t *testing.T) {
 	text := must(json.Marshal(LoadChunk{Pos: at(1, 2, 3), LoadedFor: []LoaderID{1 << 32}}))
 	equal(t, "JSON", string(text), `{"pos":{"x":1,"y":2,"z":3},"worldPos":{"x":0,"y":0,"z":0},"loadedFor":["0.1"]}`)
 }
+
+func TestARegionGivesEachOfItsBoxes(t *testing.T) {
+	center := at(5, -6, 7)
+	tracker, id := started(Loader{Pos: mid(center), Radius: 1, PreloadRadius: 2, UnloadRadius: 3})
+	equal(t, "region", must(tracker.Region(id)), Region{Center: center, Load: cube(center, 1), Preload: cube(center, 2), Unload: cube(center, 3)})
+}

@@ -64,7 +64,7 @@ func (m *MapSnapshot) captureLoaders(t *streaming.Tracker) {
 		case err != nil:
 		case id == m.Followed:
 			near.offer(id, -1)
-		case !r.Unload.Intersect(shown).Empty():
+		case meet(&r.Unload, &shown):
 			near.offer(id, m.distance(r.Center))
 		}
 	}
@@ -77,6 +77,11 @@ func (m *MapSnapshot) captureLoaders(t *streaming.Tracker) {
 	for _, l := range near.best[:near.count] {
 		m.Loaders = append(m.Loaders, m.describe(t, l.id))
 	}
+}
+
+// meet reports whether a box shares a chunk with one that is not empty. Most are told apart at the first axis.
+func meet(a, b *streaming.Box) bool {
+	return a.Max.X >= b.Min.X && a.Min.X <= b.Max.X && !a.Intersect(*b).Empty()
 }
 
 // distance is squared. It cannot overflow for a loader whose region touches the map.

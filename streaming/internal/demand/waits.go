@@ -9,9 +9,9 @@ import (
 
 // wait is the part of a loader's want that [Waits] keeps.
 type wait struct {
-	link  container.Link[*Want]
-	tick  int64
-	start time.Time // zero if nobody was timing waits
+	link, inOrder container.Link[*Want]
+	tick          int64
+	start         time.Time // zero if nobody was timing waits
 }
 
 // WaitingSince returns the tick, and the time, at which a loader's wait began.
@@ -20,7 +20,8 @@ func (w *Want) WaitingSince() (tick int64, start time.Time) { return w.wait.tick
 // Waits lists the loaders that may be missing a chunk within their Radius. A tick
 // looks at only a few of them, in rotation. The zero value lists none.
 type Waits struct {
-	list      container.List[*Want]
+	list      container.List[*Want] // in rotation
+	inOrder   container.List[*Want] // the longest wait first
 	len       int
 	unchecked int // those that have not been looked at since a chunk last arrived
 }
@@ -31,7 +32,9 @@ func (s *Waits) Has(w *Want) bool { return w.wait.link.Listed() }
 // Begin lists a loader that is not listed.
 func (s *Waits) Begin(w *Want, tick int64, start time.Time) {
 	w.wait.link.Value, w.wait.tick, w.wait.start = w, tick, start
+	w.wait.inOrder.Value = w
 	s.list.Push(&w.wait.link)
+	s.inOrder.Push(&w.wait.inOrder)
 	s.len++
 }
 
@@ -39,6 +42,7 @@ func (s *Waits) Begin(w *Want, tick int64, start time.Time) {
 func (s *Waits) End(w *Want) {
 	if s.Has(w) {
 		s.list.Remove(&w.wait.link)
+		s.inOrder.Remove(&w.wait.inOrder)
 		s.len--
 		s.unchecked = min(s.unchecked, s.len)
 	}
@@ -62,10 +66,10 @@ func (s *Waits) Next() *Want {
 	return l.Value
 }
 
-// All yields the listed loaders.
+// All yields the listed loaders, in the order in which their waits began.
 func (s *Waits) All() iter.Seq[*Want] {
 	return func(yield func(*Want) bool) {
-		for l := s.list.First(); l != nil && yield(l.Value); {
+		for l := s.inOrder.First(); l != nil && yield(l.Value); {
 			l = l.Next()
 		}
 	}
