@@ -2,6 +2,7 @@ package streaming_test
 
 import (
 	"context"
+	"math"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -164,4 +165,61 @@ func TestTickRepeatsNoChangeAfterACloseThatPanicked(t *testing.T) {
 	equal(t, "panic", panicOf(func() { _ = s.Close() }), "once")
 	equal(t, "changes after Close", len(s.Tick().Changes), 0)
 	ok(t, s.Close())
+}
+
+func TestAChunkTooLargeForAllTheBytesLoadsOnceItHasShrunk(t *testing.T) {
+	for _, byEdit := range []bool{false, true} {
+		// Only the source's first result, unedited, is too large.
+		size := func(v content) int64 { return map[bool]int64{true: 11}[v == content{} || byEdit && v.Edits == 0] }
+		withRig(t, Loader{}, Config[content]{Slots: Bytes(10), Size: size}, func(t *testing.T, r *rig) {
+			r.wantState(r.settle(), Stalled, StallNoSlot)
+			if byEdit {
+				r.Fetch(Coord{}, func(content, error) { ok(t, r.Edit(Coord{}, addEdit)) })
+			} else {
+				r.Invalidate(Coord{})
+			}
+			r.frame()
+			r.frame()
+			r.wantResident(cube(Coord{}, 0))
+		})
+	}
+}
+
+func TestFetchGetsAResidentChunkThoughItsPregenerationFails(t *testing.T) {
+	withRig(t, Loader{}, Config[content]{Store: &testStore{}, Codec: &testCodec{}, Workers: 1}, func(t *testing.T, r *rig) {
+		r.settle()
+		r.source.fail = func(Coord) error { return errSource }
+		pregeneration := must(r.Pregenerate(cube(Coord{}, 0)))
+		r.frame()
+		fetch := r.Fetch(Coord{}, nil)
+		r.settle()
+		wantErr(t, pregeneration.Err(), errSource)
+		equal(t, "fetched", [2]any{fetch.Done(), fetch.Err()}, [2]any{true, nil})
+	})
+}
+
+func TestEveryKindOfLoadWorksAtTheEndsOfInt32(t *testing.T) {
+	const lo, hi = math.MinInt32, math.MaxInt32
+	corner, opposite := at(hi-2, lo+2, hi-2), at(lo, hi, lo)
+	for _, slots := range []Slots{Unbounded(0), LRU(152), Modular(7, 6, 6)} {
+		store := &testStore{}
+		c := Config[content]{Slots: slots, Store: store, Codec: &testCodec{}, Budget: 50, Workers: 1}
+		withRig(t, Loader{Pos: mid(corner), Radius: 2, View: looking(Vec3{X: 1})}, c, func(t *testing.T, r *rig) {
+			outbox, sent := must(r.Outbox(r.id)), 0
+			pregeneration := must(r.Pregenerate(Box{Min: at(lo, hi-1, lo), Max: at(lo+1, hi, lo+1)}))
+			r.Fetch(opposite, func(content, error) { ok(t, r.Edit(opposite, addEdit)) })
+			for range 20 {
+				r.frame()
+			}
+			r.wantResident(cube(corner, 2))
+			for _, more := outbox.Next(); more; _, more = outbox.Next() {
+				sent++
+			}
+			equal(t, "sent, pregenerated, stored and edits", [4]any{sent, pregeneration.Done(), len(store.edits()), store.edits()[opposite]}, [4]any{125, true, 8, 1})
+			r.moveTo(at(lo+2, hi-2, lo+2))
+			r.settle()
+			r.wantResident(cube(at(lo+2, hi-2, lo+2), 2))
+			ok(t, r.Check())
+		})
+	}
 }

@@ -199,8 +199,11 @@ func (r *errands[T]) step(e *errand[T]) (again bool) {
 	case e.err == nil && stale && !fetched && c.Class() == soa.ClassCached:
 		r.keeper.evictOne(c)
 		return true
-	case fetched && (e.err != nil || c.InMemory() && !stale):
+	case fetched && c.InMemory() && !stale:
 		r.calling = c
+		e.fetches[0].answer(r.chunks, c, nil)
+		return true
+	case fetched && e.err != nil:
 		e.fetches[0].answer(r.chunks, c, e.err)
 		return true
 	case e.err == nil && jobs != nil && jobs.Find(e.pos) != nil:
@@ -226,10 +229,7 @@ func (r *errands[T]) startLoad(c resident.Chunk, e *errand[T], needsContent bool
 	if needsContent {
 		mode = fetch.Whole
 	}
-	if c.State() == resident.Blocked {
-		r.keeper.slots.Abandon(c)
-		r.keeper.lanes.Reopen(c)
-	}
+	r.keeper.unblock(c)
 	if jobs == nil {
 		r.loads.now(c, e.pos, mode)
 		return
@@ -264,6 +264,7 @@ func (r *errands[T]) invalidate(c resident.Chunk) {
 		r.chunks.Release(c)
 	}
 	r.keeper.news.markEdited(c)
+	r.keeper.unblock(c)
 	if r.restart(c); c.State() == resident.Unstored {
 		r.keeper.lanes.Reopen(c)
 	}

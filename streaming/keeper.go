@@ -118,6 +118,14 @@ func (k *keeper[T]) turnAway(c resident.Chunk, answer slots.Answer) {
 	}
 }
 
+// unblock lets a chunk that could get no slot ask again, since its size may have changed.
+func (k *keeper[T]) unblock(c resident.Chunk) {
+	if c.State() == resident.Blocked {
+		k.slots.Abandon(c)
+		k.lanes.Reopen(c)
+	}
+}
+
 func (k *keeper[T]) evictOne(c resident.Chunk) {
 	p, m := c.Alone()
 	k.evict(p, &m)
@@ -281,6 +289,7 @@ func (k *keeper[T]) edited(c resident.Chunk, pos space.Coord) {
 	k.chunks.SetFlag(c, resident.Stale, false)
 	if k.news.markEdited(c); c.Has(resident.Held) {
 		k.edits.Hurry(pos)
+		k.unblock(c)
 	}
 }
 
