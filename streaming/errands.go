@@ -21,7 +21,7 @@ type errands[T any] struct {
 	loads  *loads[T]
 
 	byPos     map[space.Coord]*errand[T]
-	todo      container.FIFO[*errand[T]]    // something has changed for these
+	todo      container.FIFO[*errand[T]]    // these may be able to take a step
 	unstarted [2]container.FIFO[*errand[T]] // these wait for room to start a load, by line
 	fetches   container.FIFO[*fetchCall[T]] // made since the tick began
 	calling   resident.Chunk                // the chunk whose Fetch callback is running
@@ -30,7 +30,7 @@ type errands[T any] struct {
 
 	// invalidLater is the calls of Invalidate that could not take effect when they were made.
 	invalidLater []Coord
-	// invalidOnceSaved is those for chunks that had an unsaved edit.
+	// invalidOnceSaved is the chunks that were invalidated while they had an unsaved edit.
 	invalidOnceSaved map[space.Coord]bool
 }
 
@@ -79,6 +79,7 @@ func (r *errands[T]) obtain(pos space.Coord) *errand[T] {
 	return e
 }
 
+// list has the next run look at an errand, which may be nil.
 func (r *errands[T]) list(e *errand[T]) {
 	if e != nil && !e.listed {
 		e.listed = true
@@ -88,7 +89,7 @@ func (r *errands[T]) list(e *errand[T]) {
 
 func (r *errands[T]) idle() bool { return len(r.byPos) == 0 }
 
-// none is idle, with nothing on its way to becoming an errand.
+// none reports whether there is no errand, and no call that a tick has yet to make one of.
 func (r *errands[T]) none() bool {
 	return len(r.byPos)+r.fetches.Len()+len(r.pregens)+len(r.invalidLater) == 0
 }
@@ -219,7 +220,7 @@ func (r *errands[T]) step(e *errand[T]) (again bool) {
 		}
 	default:
 		r.startLoad(c, e, stale || fetched)
-		return jobs == nil
+		return jobs == nil // without workers, the load has already ended
 	}
 	return false
 }

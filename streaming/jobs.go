@@ -54,7 +54,8 @@ func (p *jobs[T]) mayGenerate() bool {
 	return p.config.Store == nil || p.running[wholeJob] < max(limit-min(p.tick.budget, limit/2), p.config.Workers)
 }
 
-// out returns the queue's loads that occupy the pool, cancelled ones too.
+// out counts the jobs that stand against the queue's limit: its own, and any that were
+// cancelled and still occupy a worker.
 func (p *jobs[T]) out() int {
 	return p.Len() + p.Abandoned() - p.running[fetchJob] - p.running[errandJob]
 }
@@ -93,7 +94,7 @@ func (p *jobs[T]) startTagged(pos space.Coord, mode fetch.Mode, order int64, tag
 	p.running[tag]++
 }
 
-// inBand returns the next order in a band other than the queue's.
+// inBand returns the next order from fetchOrder or pregenerateOrder.
 func (p *jobs[T]) inBand(band int64) int64 {
 	p.started++
 	return band + p.started

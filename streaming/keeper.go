@@ -27,7 +27,7 @@ type keeper[T any] struct {
 	slots     slots.Policy
 	evictions uint64
 
-	// Scratch space for the slots and the chunks that a policy is told of.
+	// Scratch space for a policy's arguments, which would otherwise be allocated on each call.
 	freed   []int32
 	leaving space.Mask
 }
@@ -44,7 +44,7 @@ type errandHooks interface {
 	undo(resident.Chunk)
 }
 
-// charge is what a chunk takes of the budget and of the slots.
+// charge is what a chunk uses of the tick's budget, and of the room in [Bytes] slots.
 type charge struct {
 	cost float64
 	size int64
@@ -89,8 +89,9 @@ func (k *keeper[T]) place(c resident.Chunk, pos space.Coord, data T, ch charge) 
 	}
 }
 
-// placeAll is place and news.arrived for chunks of a plain page that cost 1 each. It
-// does nothing, and returns false, unless all are wanted and have free slots.
+// placeAll makes many chunks of one page resident together, and tells the sink. Each must
+// cost 1. It does nothing, and returns false, unless the page is Plain and all of the
+// chunks are wanted and have free slots.
 func (k *keeper[T]) placeAll(p *resident.Page, m *space.Mask, data []T) bool {
 	on := *m
 	if p.KeepWanted(&on); on != *m || !p.Plain() {
@@ -140,7 +141,8 @@ func (k *keeper[T]) evict(p *resident.Page, m *space.Mask) {
 	}
 	k.news.drop(p, m)
 
-	// Most evictions are of chunks that nothing wants, edits or waits for, and need only the masks.
+	// From here on, some is the chunks that must be looked at one by one. It is usually
+	// empty, since most evictions are of chunks that nothing wants, edits or waits for.
 	var hold, stale space.Mask
 	some = *m
 	if p.Plain() && k.edits.Len() == 0 && k.errand.idle() {
@@ -248,7 +250,8 @@ func (k *keeper[T]) runDeactivate(c resident.Chunk, pos space.Coord) {
 	edited = k.config.Deactivate(Coord(pos), k.chunks.Content(c))
 }
 
-// updateActivated activates and deactivates the chunks of a page, so many at most, and returns how many it did.
+// updateActivated activates a page's resident chunks that the tracker holds, and deactivates
+// the others. It changes no more than most, and returns how many it changed.
 func (k *keeper[T]) updateActivated(p *resident.Page, most int) (n int, finished bool) {
 	for {
 		var wrong, off space.Mask
@@ -283,7 +286,7 @@ func (k *keeper[T]) markEdited(c resident.Chunk, pos space.Coord) {
 	k.edited(c, pos)
 }
 
-// edited follows an edit that has been marked as unsaved.
+// edited does the rest of an edit, once the chunk has been marked as unsaved.
 func (k *keeper[T]) edited(c resident.Chunk, pos space.Coord) {
 	// The callback may have invalidated the chunk. The edit is newer still.
 	k.chunks.SetFlag(c, resident.Stale, false)
@@ -312,7 +315,7 @@ func (k *keeper[T]) reportEdits() {
 	}
 }
 
-// heal follows a panic in the sink. The chunks that it was being told of are still
+// heal repairs the sink after it has panicked. The chunks that it was being told of are still
 // resident, and putting them again is right whether or not the sink has them.
 func (k *keeper[T]) heal() {
 	p, m := k.news.inSink.page, k.news.inSink.chunks

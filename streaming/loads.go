@@ -26,14 +26,15 @@ type loads[T any] struct {
 	jobs    *jobs[T] // nil without workers
 	retries fetch.Retries[space.Coord]
 	offer   schedule.Offer
-	batch   []T // of startPage
-	retried int // in this tick, without workers
+	batch   []T // startPage's scratch space
+	retried int // retries in this tick, counted only without workers
 
 	generated, read, failed uint64
 	lastErr                 error
 }
 
-// startAll takes chunks from the queue while there is room for them.
+// startAll returns the failed chunks that are due to the queue, and then takes chunks
+// from the queue while there is room for them.
 func (l *loads[T]) startAll() {
 	for n := l.tick.upkeepLimit(); n > 0 && l.tick.meter.Left(); n-- {
 		pos, due := l.retries.NextDue(l.tick.now)
@@ -91,7 +92,8 @@ func (l *loads[T]) updateOffer() bool {
 	return l.tick.mayLoad()
 }
 
-// sure is the queue's Offer.Sure, where each chunk costs 1 and time is no limit.
+// sure returns how many more chunks of a class this tick is certain to make resident.
+// That can be known only without workers, a Cost and a TimeBudget.
 func (l *loads[T]) sure(class soa.Class) int {
 	left := min(l.tick.budget-int(l.tick.spent), chunksPerBudget*l.tick.budget-l.tick.handled)
 	return min(left, l.keeper.slots.Sure(class))
@@ -169,7 +171,9 @@ func (l *loads[T]) stop(c resident.Chunk) {
 	}
 }
 
-// settle brings a page's chunks that are not resident into line with their new classes.
+// settle follows a change of class in a page's chunks that are not resident. It hurries the
+// loads that are still needed, cancels the others, and forgets the failures of chunks
+// that nothing wants. It returns how many chunks it looked at.
 func (l *loads[T]) settle(p *resident.Page) (n int) {
 	var unsettled space.Mask
 	p.Unsettled(&unsettled)

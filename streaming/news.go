@@ -20,8 +20,8 @@ type news[T any] struct {
 	post      *watch.Post
 	arrivedIn *resident.Page // the page of the last arrival, whose watchers have been alerted
 
-	edited   container.FIFO[space.Coord] // resident and unreported, unless that has changed since
-	reported []space.Coord               // the edits among the changes
+	edited   container.FIFO[space.Coord] // edits yet to be reported; a chunk may have been evicted since
+	reported []space.Coord               // the edits that this tick has reported
 
 	// inSink is the resident chunks that the sink is being told of. After a panic there,
 	// nobody knows whether it has them.

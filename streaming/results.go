@@ -45,11 +45,11 @@ func (l *loads[T]) finishAll() {
 	}
 }
 
-// arrive deals with the end of a load. The job, if any, is ended only once nothing
-// can panic before the result is safe.
+// arrive deals with the end of a load. The job, if any, is ended only after Cost, Size and
+// the evictions have run, so that if one of those panics the next tick still finds the result.
 func (l *loads[T]) arrive(c resident.Chunk, pos space.Coord, r *fetch.Result[T], j *job[T]) {
 	stale := c.Has(resident.Stale)
-	hasData := r.Err == nil && r.Outcome <= fetch.Read
+	hasData := r.Err == nil && (r.Outcome == fetch.Generated || r.Outcome == fetch.Read)
 	if hasData && !c.InMemory() {
 		l.takeIn(c, pos, r.Data, r, j)
 		return
@@ -80,8 +80,8 @@ func (l *loads[T]) arrive(c resident.Chunk, pos space.Coord, r *fetch.Result[T],
 	l.errand.loaded(pos, r)
 }
 
-// takeIn gives content a slot, if it should have one and can. r is nil unless the
-// content is from a load that has yet to be recorded.
+// takeIn gives content a slot, if its chunk is wanted and can have one. r is the load that
+// brought the content, or nil if that load has been counted already, as for a held chunk.
 func (l *loads[T]) takeIn(c resident.Chunk, pos space.Coord, data T, r *fetch.Result[T], j *job[T]) {
 	k := l.keeper
 	answer, ch := slots.Full, charge{}

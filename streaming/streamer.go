@@ -228,6 +228,7 @@ func (s *Streamer[T]) trim() {
 	}
 }
 
+// applyInvalidations repeats the calls of Invalidate that had to wait.
 func (s *Streamer[T]) applyInvalidations() {
 	later := s.errands.invalidLater
 	s.errands.invalidLater = nil
@@ -278,7 +279,7 @@ func (s *Streamer[T]) Shutdown(ctx context.Context) error {
 	return errors.Join(saveErr, hookErr, loadErr)
 }
 
-// must is for the methods that cannot return an error.
+// must panics for a zero Streamer. It is for the methods that cannot return an error.
 func (s *Streamer[T]) must() {
 	if s.wants == nil {
 		panic(errZeroStreamer)

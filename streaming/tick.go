@@ -2,7 +2,7 @@ package streaming
 
 import "github.com/chunkstream/chunkstream/streaming/internal/schedule"
 
-// tick is the present tick: what it may spend, and what it has.
+// tick is the present tick: what it may spend, and what it has spent.
 type tick struct {
 	now      int64
 	budget   int

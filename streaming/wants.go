@@ -30,10 +30,10 @@ type wants struct {
 	waits  demand.Waits
 
 	byRow       []*demand.Want // for each row of the tracker's loaders
-	minCos      float64        // of the turn that renews a loader's scores
+	minCos      float64        // the cosine of Config.TurnAngle
 	keys        []space.Key    // of the pages with events in an update
 	predictions []*hintTask
-	events      int // the tracker's, since the last tick
+	events      int // how many the tracker has had since the last tick
 }
 
 func newWants(t *Tracker, chunks *resident.Chunks, now *tick, s rank.Scorer, turnAngle float64) *wants {
@@ -152,7 +152,8 @@ func (w *wants) publish() {
 
 var noChunks space.Mask
 
-// wakeAll brings the chunks that wait again to the notice of those who want them.
+// wakeAll makes loaders and hints look again at pages where a chunk is back in the queue,
+// as after a failure or an eviction.
 func (w *wants) wakeAll() {
 	for n := w.tick.upkeepLimit(); n > 0 && w.lanes.Pending() && w.tick.meter.Left(); n-- {
 		w.lanes.WakeNext(func(want *demand.Want, lane schedule.Lane) {
@@ -169,7 +170,8 @@ func (w *wants) ready(want *demand.Want) bool {
 	return visible == resident || w.chunks.AllResident(want.Zones[1])
 }
 
-// beginWait notes that a loader may no longer be ready. That is checked later, unless waits are timed.
+// beginWait notes that a loader may no longer be ready. Whether that is so is checked later,
+// unless an observer times the waits and must hear of real ones only.
 func (w *wants) beginWait(want *demand.Want) {
 	switch {
 	case w.waits.Has(want):
@@ -185,6 +187,7 @@ func (w *wants) endWaits() {
 	if w.tick.loaded > 0 {
 		w.waits.Doubt()
 	}
+	// A tick may find only a few loaders that still miss a chunk, since looking at those achieves nothing.
 	for holes, n := 16+w.tick.budget/4, w.tick.upkeepLimit(); holes > 0 && n > 0; n-- {
 		want := w.waits.Next()
 		if want == nil {

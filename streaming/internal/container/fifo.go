@@ -35,13 +35,10 @@ func (q *FIFO[T]) Pop() T {
 	return v
 }
 
-// Items returns the items, oldest first, until the next Push or Pop.
-func (q *FIFO[T]) Items() []T { return q.items[q.head:] }
-
 // Trim gives back storage that is far more than the items need.
 func (q *FIFO[T]) Trim() {
 	if oversized(q.Len(), cap(q.items)) {
-		q.items, q.head = append([]T(nil), q.Items()...), 0
+		q.items, q.head = append([]T(nil), q.items[q.head:]...), 0
 	}
 }
 

@@ -1,5 +1,6 @@
-// Package lanes shows the schedule which chunks wait, and brings chunks that wait
-// again, after a failure or an eviction, back to the notice of those who want them.
+// Package lanes tells the queue which chunks wait to be loaded. When a chunk comes to
+// wait again, as after a failure or an eviction, it wakes the loaders and hints that
+// want it, so that they look for it.
 package lanes
 
 import (
@@ -16,7 +17,8 @@ import (
 // cover its chunks, so that a retry costs the same in a crowd of any size.
 const mostWoken = 16
 
-// marked gives the state of the chunks in each lane that a want may have passed over.
+// marked gives, for each lane, the state of a chunk that has come back to wait in it.
+// Its wants may have finished looking before it did.
 var marked = [...]resident.State{schedule.Retry: resident.Due, schedule.Generate: resident.Unstored, schedule.Fresh: resident.Reopened}
 
 // Lanes is the [schedule.Chunks] of a streamer.

@@ -15,7 +15,7 @@ type record[K any] struct {
 // segment is records that the store must get in one batch.
 type segment[K any] struct {
 	records []record[K]
-	epoch   uint64 // the earliest in which an edit that it holds was encoded
+	epoch   uint64 // the value of chains.epoch when its oldest edit was encoded
 	writing bool   // it is in a batch, and must not change
 }
 
@@ -36,8 +36,8 @@ type chains[K any] struct {
 	ready, refused chainQueue[K]
 	backlog        int            // records
 	epoch          uint64         // rises with each barrier
-	live           map[uint64]int // segments by epoch
-	marks          uint64
+	live           map[uint64]int // how many segments there are of each epoch
+	marks          uint64         // rises with each search, which tags the chunks that it has seen
 }
 
 type chainQueue[K any] struct {

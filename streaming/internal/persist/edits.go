@@ -61,7 +61,7 @@ type chunk[K any] struct {
 	// These are the saver's, under its lock.
 	chain   *chain[K] // if some record of it is not yet saved
 	records int       // in that chain
-	mark    uint64
+	mark    uint64    // the last of chains.marks that it was tagged with
 }
 
 // group is dirty chunks that must be encoded together. Most groups have one chunk.
@@ -342,7 +342,7 @@ func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
 	if now-e.sweptAt >= int64(wait) {
 		e.lineUpAll()
 	}
-	// Generated chunks are extra, since the budget for loading has bounded them.
+	// Generated chunks do not count against the limit, since the budget for loads has bounded them.
 	n := max(encodesPerTick, e.lined/encodesPerTick) + e.generated
 	for e.generated = 0; n > 0 && e.lined > 0 && more(); {
 		g := e.linedUp.First().Value

@@ -16,7 +16,8 @@ const (
 	slowFailure = 500 * time.Millisecond
 	// patience is how long a pass goes on while the store takes nothing.
 	patience = 2 * time.Second
-	// mostSystemErrors in a row is more than finding one bad record in a batch can give.
+	// mostSystemErrors is how many system errors in a row may still be one bad record's
+	// fault. Halving a full batch down to that record gives fewer.
 	mostSystemErrors = 10
 )
 
@@ -35,7 +36,8 @@ type pass[K any] struct {
 	outage error
 	works  bool // the store has taken something
 
-	// The failures since the last success.
+	// Since the last success: how many failures were time-outs, how many were system
+	// errors, and when the first that was not a refusal began.
 	slow, system int
 	since        time.Time
 }
@@ -54,7 +56,7 @@ func (p *pass[K]) run() {
 		p.ready -= len(batch)
 		p.write(batch)
 	}
-	// What was refused goes last and alone, and in growing batches once it is taken again.
+	// Refused records go last, one at a time. Each success doubles the next batch.
 	for most := 1; p.refused > 0 && p.outage == nil && !p.hopeless(); {
 		batch := s.take(&s.chains.refused, min(most, p.refused))
 		if len(batch) == 0 {

@@ -27,12 +27,12 @@ type saver[K any] struct {
 	cancel   context.CancelFunc
 }
 
-// status is what the tick knows of the saver.
+// status is the saver's state, as Collect hands it to the tick.
 type status struct {
 	backlog          int
 	written          uint64
 	outage, refusal  error // nil once they are over
-	outages, retries int   // passes that ended in an outage, and that offered what was refused
+	outages, retries int   // how many passes ended in an outage, and how many retried refused records
 }
 
 func (s status) err() error { return cmp.Or(s.outage, s.refusal) }
@@ -40,7 +40,7 @@ func (s status) err() error { return cmp.Or(s.outage, s.refusal) }
 // barrier waits for every record that the saver had when it was made.
 type barrier struct {
 	epoch uint64
-	tried bool // a pass began after it was made; an earlier one may have failed for a cause mended since
+	tried bool // a pass has begun since it was made; only such a pass may fail it
 	done  chan struct{}
 	err   error
 }
@@ -170,7 +170,7 @@ func (s *saver[K]) beginPass() *pass[K] {
 	return p
 }
 
-// endPass reports whether another is to follow.
+// endPass ends the barriers that the pass has met or failed, and reports whether another pass is to follow.
 func (s *saver[K]) endPass(p *pass[K]) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -49,8 +49,8 @@ func (t *Chunks) Toggle(p *Page, m *space.Mask) {
 // KeepActive removes from m the chunks that the tracker does not hold.
 func (p *Page) KeepActive(m *space.Mask) { m.And(m, &p.active) }
 
-// Unsettled sets m to the chunks with a state or a flag that a change of class may
-// call to be ended: those that are on their way into memory, or unreported.
+// Unsettled sets m to the chunks that need a look after a change of class: every one that
+// is loading, and the unwanted ones that still wait for a load or are Unreported.
 func (p *Page) Unsettled(m *space.Mask) {
 	if *m = (space.Mask{}); p.rare == nil {
 		return

@@ -132,7 +132,9 @@ func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask,
 		p.active = *active
 	}
 	old := p.class
-	p.class = [3]space.Mask{p.active} // trailing, inverted, is 1
+	// Start with the active chunks trailing, and then let each class overwrite the less
+	// urgent ones. Classes are stored inverted, so trailing (binary 110) sets plane 0 alone.
+	p.class = [3]space.Mask{p.active}
 	for class := len(wanted) - 1; class >= 0; class-- {
 		if m := wanted[class]; m != nil {
 			for i := range p.class {

@@ -63,7 +63,7 @@ type Page struct {
 	runs     container.List[*run] // oldest first
 	listed   bool                 // in Chunks.changed
 	resident space.Mask
-	// class holds bit i of each chunk's class, inverted so that a new page is all cached.
+	// class[i] holds bit i of each chunk's class, inverted so that a new page is all cached.
 	class             [3]space.Mask
 	active, activated space.Mask
 }
@@ -101,12 +101,14 @@ func (p *Page) KeepClass(m *space.Mask, class soa.Class) {
 
 // KeepVisible removes from m the chunks that are neither Near nor Visible.
 func (p *Page) KeepVisible(m *space.Mask) {
+	// Those are classes 0 and 1, the ones in which bits 1 and 2 are clear.
 	m.And(m, &p.class[1])
 	m.And(m, &p.class[2])
 }
 
 // KeepWanted removes from m the chunks that are trailing or cached.
 func (p *Page) KeepWanted(m *space.Mask) {
+	// Those are classes 6 and 7, the ones in which bits 1 and 2 are set.
 	wanted := p.class[1]
 	wanted.Or(&p.class[2])
 	m.And(m, &wanted)

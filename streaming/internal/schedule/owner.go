@@ -31,8 +31,9 @@ type Owner struct {
 	rank.Area
 	share   float64
 	cursors [Lanes]*cursor
-	// passed is the part of each zone that the owner has been through and never left.
-	// A fresh chunk there was reopened, and some owner has been woken for it.
+	// passed is the part of each zone in which the owner has found nothing more to load, and
+	// which it has covered ever since. Drain skips it: if a chunk there comes to wait again,
+	// some owner is woken for it.
 	passed rank.Zones
 }
 
@@ -48,7 +49,8 @@ type cursor struct {
 	// again from its first zone, and keeps the later seats, so that it loses no place.
 	seats [len(rank.Zones{})]Seat[*cursor]
 
-	// A hint stands in a heap, by batch and then under an entry that none of its chunks precedes.
+	// A hint stands in a heap, ordered by batch and then by head, which ranks at least as
+	// high as its best chunk. The batch is 0 unless the hint came while its class was under pressure.
 	batch uint64
 	head  rank.Entry
 	place int

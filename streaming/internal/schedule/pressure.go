@@ -40,7 +40,7 @@ func (q *Queue) pressureOn(lane Lane, class soa.Class) *pressure {
 // classSet has bit n set for class n.
 type classSet uint8
 
-// relieve ends the pressure on classes that have run empty and let a later one, if any, be served.
+// relieve ends the pressure on the classes that were found empty.
 func (q *Queue) relieve(lane Lane, emptied classSet) {
 	for _, class := range [...]soa.Class{soa.ClassNear, soa.ClassUrgent} {
 		if emptied>>class&1 != 0 {

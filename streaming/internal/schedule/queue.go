@@ -152,13 +152,13 @@ func (q *Queue) outranks(a, b *Pick) bool {
 	return rank.Urgency(a.Class) > rank.Urgency(b.Class)
 }
 
-// from picks from one lane, among the classes that start at a place in the order of loading.
+// from picks from one lane, among the classes from rank.LoadOrder[first] on.
 func (q *Queue) from(first int, lane Lane, o *Offer) (Pick, bool) {
 	var emptied classSet
 	for i := first; i < len(rank.LoadOrder); i++ {
 		class := rank.LoadOrder[i]
 		p := q.pressureOn(lane, class)
-		if p != nil && p.high() && p.served {
+		if p != nil && p.high() && p.served { // this class had the last load, so the later ones go first
 			if pick, ok := q.from(i+1, lane, o); ok {
 				pick.emptied |= emptied
 				return pick, true
@@ -187,7 +187,8 @@ func (q *Queue) from(first int, lane Lane, o *Offer) (Pick, bool) {
 
 func (p *Pick) entry() rank.Entry { return rank.Entry{Key: p.key, Pos: p.Pos} }
 
-// hurry picks a visible chunk that an urgent hint covers too.
+// hurry picks a visible chunk that an urgent hint covers too. It is for when the slots
+// have no room for the hint's other chunks.
 func (q *Queue) hurry(o *Offer) (Pick, bool) {
 	if !q.hurrying {
 		for _, c := range q.lines[Fresh][soa.ClassUrgent].allHints() {
@@ -257,7 +258,7 @@ func (q *Queue) first(c *cursor, need int) (rank.Entry, bool) {
 	}
 }
 
-// Took charges a pick to its owner. Call it before any other method.
+// Took charges a pick to its owner. Call no other method between Next and Took.
 func (q *Queue) Took(p Pick) {
 	if c := p.cursor; c.owner.IsLoader() {
 		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share)

@@ -16,6 +16,7 @@ type bytes struct {
 	sizes   []int64 // by slot
 	used    [resident.Classes]int64
 
+	// miss is the last load that did not fit.
 	miss struct {
 		class soa.Class // rank.Wanted if there is none
 		size  int64
@@ -52,6 +53,7 @@ func (b *bytes) Limit() soa.Class {
 	for class := range rank.Wanted {
 		room, loading := b.room(class), int64(chunks.UpTo(resident.Loading, class))
 		missed := class == b.miss.class && room < b.miss.size && b.miss.moves == b.victims.Demand.Moves()
+		// The loads under way are taken to be of the mean size.
 		if missed || room <= 0 || loading > 0 && room/(loading+1) < mean {
 			return class
 		}

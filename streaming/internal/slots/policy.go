@@ -16,7 +16,7 @@ type Policy interface {
 	Limit() soa.Class
 	// Sure returns how many more chunks of a class are certain to get a slot.
 	Sure(class soa.Class) int
-	// Admit reports whether the load of a chunk before the limit may start. If not, it blocks the chunk.
+	// Admit reports whether a chunk, whose class is before the Limit, may start to load. If not, it blocks the chunk.
 	Admit(c resident.Chunk) bool
 	// Claim notes that a worker has a chunk. It returns a less urgent load that now cannot get a slot, if any.
 	Claim(c resident.Chunk) (rival resident.Chunk)
@@ -33,7 +33,8 @@ type Policy interface {
 	TakeFree(slots []int32, n int) []int32
 	// Free takes back the slots of chunks that have been evicted, given in the order of their bits.
 	Free(p *resident.Page, m *space.Mask, slots []int32)
-	// Surplus returns so many chunks at most to evict though no other needs their slots. The page is nil if there are none.
+	// Surplus returns up to most chunks that should be evicted although no other needs
+	// their slots. The page is nil if there are none.
 	Surplus(most int) (*resident.Page, space.Mask)
 }
 
