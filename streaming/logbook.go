@@ -37,9 +37,9 @@ func (b *logbook) write(log *slog.Logger, now int64, r *TickResult, loadErr erro
 	case !saveFailing && was.saveFailing:
 		log.Info("saving works again")
 	}
-	switch {
-	case stall == was.stall:
-	case stall == StallNone:
+	switch stall {
+	case was.stall:
+	case StallNone:
 		log.Info("streaming is no longer stalled")
 	default:
 		log.Warn("streaming is stalled", "reason", stall, "pending", st.PendingCount)

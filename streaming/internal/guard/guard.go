@@ -9,7 +9,7 @@ import (
 
 const stackMark = "\n\ngoroutine "
 
-// Catch, when deferred, stores a panic in *err. The message ends with the stack.
+// Catch stores a panic in *err, and must be deferred. The message ends with the stack.
 func Catch(err *error) {
 	switch r := recover().(type) {
 	case nil:

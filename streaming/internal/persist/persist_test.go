@@ -299,6 +299,17 @@ func TestAnInterruptAlsoStopsASaveThatHasYetToBegin(t *testing.T) {
 	})
 }
 
+func TestAChunkStaysUnsavedWhileANewerRecordOfItIsWithTheSaver(t *testing.T) {
+	withWorld(t, func(w *world) {
+		w.editEach(1)
+		w.Hurry(1)
+		w.ticks(1) // the store has it, and no tick has heard so
+		w.set(0, refusing(1, errRefused))
+		w.editEach(1)
+		w.flush(errRefused, 1)
+	})
+}
+
 func TestAGeneratedMarkNeverHidesAnEdit(t *testing.T) {
 	withWorld(t, func(w *world) {
 		w.editEach(1)
