@@ -1,10 +1,7 @@
 package streaming
 
 import (
-	"fmt"
-
 	"github.com/chunkstream/chunkstream/internal/bitpage"
-	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 	"github.com/chunkstream/chunkstream/streaming/internal/lanes"
 	"github.com/chunkstream/chunkstream/streaming/internal/persist"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
@@ -208,113 +205,6 @@ func (k *keeper[T]) release(pos space.Coord) {
 	}
 }
 
-func (k *keeper[T]) activate(p *resident.Page, m *space.Mask) {
-	k.chunks.Toggle(p, m)
-	k.news.addAll(ChunkActivated, p, m)
-}
-
-func (k *keeper[T]) deactivate(p *resident.Page, m *space.Mask) {
-	if k.config.Deactivate == nil && k.edits.Len() == 0 {
-		k.chunks.Toggle(p, m)
-		k.news.addAll(ChunkDeactivated, p, m)
-		return
-	}
-	for bit := range m.All() {
-		k.deactivateOne(p.Chunk(bit))
-	}
-}
-
-func (k *keeper[T]) deactivateOne(c resident.Chunk) {
-	pos := k.chunks.Pos(c)
-	if k.config.Deactivate != nil {
-		k.runDeactivate(c, pos)
-	}
-	k.chunks.SetActivated(c, false)
-	k.news.add(Change{Kind: ChunkDeactivated, Pos: Coord(pos)})
-	k.edits.Hurry(pos)
-}
-
-func (k *keeper[T]) runDeactivate(c resident.Chunk, pos space.Coord) {
-	edited := true // if the hook panics, it may have changed anything
-	defer func() {
-		if !edited {
-			return
-		}
-		if err := k.mayEdit(c, pos); err != nil && !k.edits.Edited(pos) {
-			k.config.warn("a change made in Deactivate is not saved", "chunk", Coord(pos), "error", err)
-			k.errand.undo(c)
-			return
-		}
-		k.markEdited(c, pos)
-	}()
-	edited = k.config.Deactivate(Coord(pos), k.chunks.Content(c))
-}
-
-// updateActivated activates a page's resident chunks that the tracker holds, and deactivates
-// the others. It changes no more than most, and returns how many it changed.
-func (k *keeper[T]) updateActivated(p *resident.Page, most int) (n int, finished bool) {
-	for {
-		var wrong, off space.Mask
-		if p.Misreported(&wrong); wrong.Empty() {
-			return n, true
-		}
-		if n == most || n > 0 && !k.tick.meter.Left() {
-			return n, false
-		}
-		wrong.KeepFirst(min(most-n, k.stride()))
-		n += wrong.Count()
-		off.And(&wrong, p.Activated())
-		wrong.AndNot(&wrong, &off)
-		k.activate(p, &wrong)
-		k.deactivate(p, &off)
-	}
-}
-
-// mayEdit returns why a chunk that is in memory may not be edited, or nil.
-func (k *keeper[T]) mayEdit(c resident.Chunk, pos space.Coord) error {
-	if err := k.config.allowsEdit(pos); err != nil {
-		return err
-	}
-	if c.Has(resident.Stale) {
-		return ErrStale
-	}
-	return nil
-}
-
-func (k *keeper[T]) markEdited(c resident.Chunk, pos space.Coord) {
-	k.edits.Mark(pos)
-	k.edited(c, pos)
-}
-
-// edited does the rest of an edit, once the chunk has been marked as unsaved.
-func (k *keeper[T]) edited(c resident.Chunk, pos space.Coord) {
-	// The callback may have invalidated the chunk. The edit is newer still.
-	k.chunks.SetFlag(c, resident.Stale, false)
-	if k.news.markEdited(c); c.Has(resident.Held) {
-		k.edits.Hurry(pos)
-		k.unblock(c)
-	}
-}
-
-// reportEdits hands the chunks edited before this tick to the sink, and lists them as changes.
-func (k *keeper[T]) reportEdits() {
-	edited := &k.news.edited
-	for n := edited.Len(); n > 0; n-- { // the sink may edit too, for the next tick
-		pos := *edited.Front()
-		c := k.chunks.At(pos)
-		if c.State() != resident.Resident || !c.Has(resident.Unreported) {
-			edited.Pop()
-			continue
-		}
-		k.slots.Resize(c, k.chunks.Slot(c), k.sizeOf(*k.chunks.Content(c)))
-		edited.Pop()
-		k.news.report(c, pos)
-		if k.news.putOne(c); !k.tick.meter.Left() {
-			return
-		}
-	}
-}
-
 // heal repairs the sink after it has panicked. The chunks that it was being told of are still
 // resident, and putting them again is right whether or not the sink has them.
 func (k *keeper[T]) heal() {
@@ -328,13 +218,6 @@ func (k *keeper[T]) heal() {
 		k.activate(p, &on)
 	}
 	k.news.put(p, &m)
-}
-
-// saveQueueFull reports whether loads must wait for the store. Edited chunks that
-// are resident take no extra memory, so they count only while the store is down.
-func (k *keeper[T]) saveQueueFull() bool {
-	e, limit := k.edits, k.config.MaxUnsaved
-	return k.config.Store != nil && e.Len() >= limit && (e.Down() || max(e.Backlog(), k.chunks.Flagged(resident.Held)) >= limit)
 }
 
 // eachPage calls f for every page. f may call the user's code.
@@ -353,26 +236,4 @@ func (k *keeper[T]) evictAll() {
 		m := *p.Resident()
 		k.evict(p, &m)
 	})
-}
-
-// deactivateAll runs the Deactivate hook for Close. It returns the first panic as an
-// error and goes on, so that one bad chunk costs no other its edit.
-func (k *keeper[T]) deactivateAll() (first error) {
-	if k.config.Deactivate == nil {
-		return nil
-	}
-	try := func(c resident.Chunk) (err error) {
-		defer k.chunks.SetActivated(c, false)
-		defer guard.Catch(&err)
-		k.deactivateOne(c)
-		return nil
-	}
-	k.eachPage(func(p *resident.Page) {
-		for bit := range p.Activated().All() {
-			if err := try(p.Chunk(bit)); err != nil && first == nil {
-				first = fmt.Errorf("deactivate chunk %v: %w", k.chunks.Pos(p.Chunk(bit)), err)
-			}
-		}
-	})
-	return first
 }

@@ -168,7 +168,6 @@ func TestMemoryIsGivenBackAfterACrowdHasGone(t *testing.T) {
 	for _, id := range ids {
 		ok(t, s.tracker.Remove(id))
 	}
-	ids = nil
 	ok(t, s.SetBudget(256))
 	for range 1000 {
 		s.frame()

@@ -6,7 +6,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 )
 
-// SetBudget changes the budget from the next tick on. To load nothing, use [Streamer.SetPaused].
+// SetBudget changes the budget. To load nothing, use [Streamer.SetPaused].
 func (s *Streamer[T]) SetBudget(budget int) error {
 	switch {
 	case s.wants == nil:
