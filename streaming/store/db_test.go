@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,6 +20,28 @@ import (
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/storetest"
 )
+
+// noise returns bytes that do not compress, the same for the same seed.
+func noise(seed, n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}).Read(data)
+	return data
+}
+
+func wantRecord(t testing.TB, s streaming.Store, c streaming.Coord, want []byte) {
+	t.Helper()
+	got, found, err := s.Load(t.Context(), c)
+	if err != nil || !found || !bytes.Equal(got, want) {
+		t.Fatalf("chunk %v: got %.20q (%d bytes), %v, %v; want %.20q (%d bytes)", c, got, len(got), found, err, want, len(want))
+	}
+}
+
+func wantNoRecord(t testing.TB, s streaming.Store, c streaming.Coord) {
+	t.Helper()
+	if got, found, err := s.Load(t.Context(), c); found || err != nil {
+		t.Fatalf("chunk %v: got %.20q, %v, %v; want no record", c, got, found, err)
+	}
+}
 
 const testWorld = "test world"
 
