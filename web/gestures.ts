@@ -60,6 +60,12 @@ export function listenToGestures(target: HTMLElement, listener: GestureListener)
     if (gesture === "tap" && distance(from, at) > TAP_PIXELS) become("drag");
     if (gesture === "drag") listener.drag?.(from, at);
   });
+  // A browser may send no click for a tap that follows a quick gesture, taking it for the end of a
+  // fling. So a finger's tap is taken from its lifting, and the click is turned off.
+  target.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
+  target.addEventListener("pointerup", (event) => {
+    if (event.pointerType === "touch" && gesture === "tap") listener.tap(pointIn(target, event));
+  });
   for (const type of ["pointerup", "pointercancel"] as const) {
     target.addEventListener(type, (event) => pointers.delete(event.pointerId) && become(gesture));
   }
