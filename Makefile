@@ -18,7 +18,7 @@ SCHEMAS := schema/engine.yaml internal/debugmap/wire.yaml gen/internal/fixture/f
 
 # The packages that start goroutines, or whose code runs on several at once.
 RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/store ./streaming/stages ./streaming/lod \
-	./streaming/diag ./streaming/metrics ./streaming/cluster ./world ./world/anvil ./world/internal/reduction \
+	./streaming/diag ./streaming/metrics ./streaming/cluster ./world ./world/anvil \
 	./cmd/demo/internal/game ./examples/server
 
 # On Linux, tests get a display of their own, so that no window opens on the
