@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/jet"
+	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 )
 
 // A request's body is a chunk's position, as in requestFormat. A generator with
@@ -182,13 +182,12 @@ func (g *Generator) generate(ctx context.Context, request []byte) (frame []byte,
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	defer func() {
-		<-g.workers
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return g.produce(ctx, c)
+	defer func() { <-g.workers }()
+	err = guard.Apart(func() (err error) {
+		frame, err = g.produce(ctx, c)
+		return err
+	})
+	return frame, err
 }
 
 // sayWorking returns when ctx is done or the caller has gone.

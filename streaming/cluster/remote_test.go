@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -83,13 +84,15 @@ func TestAGeneratorThatIsStuckHoardsNoRequests(t *testing.T) {
 
 func TestAGeneratorsFailureFailsOneChunk(t *testing.T) {
 	r := newRig(t, smallMessages)
-	large := string(noise(1, 50_000))
+	large, quits := string(noise(1, 50_000)), streaming.Coord{Z: 99}
 	g := r.serve(r.connect(), 1, source(func(_ context.Context, c streaming.Coord) (string, error) {
 		switch c {
 		case there:
 			return "", errors.New("no rock here")
 		case nextDoor:
 			panic("a bug")
+		case quits:
+			runtime.Goexit()
 		}
 		return large, nil
 	}))
@@ -98,6 +101,8 @@ func TestAGeneratorsFailureFailsOneChunk(t *testing.T) {
 	r.fails(err, nil, "(-1, 0, 0)", "no rock here")
 	_, err = remote.Load(r.ctx, nextDoor)
 	r.fails(err, nil, "a bug", "remote_test.go")
+	_, err = remote.Load(r.ctx, quits)
+	r.fails(err, nil, "runtime.Goexit", "remote_test.go")
 	if got, err := remote.Load(r.ctx, here); err != nil || got != large {
 		t.Errorf("a chunk larger than a message came as %d bytes, error %v", len(got), err)
 	}

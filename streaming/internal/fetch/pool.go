@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/guard"
 )
 
 // Job is one load on a [Pool]. Read its Result and Took once it is the pool's Next.
@@ -182,14 +183,24 @@ func (p *Pool[K, T]) Stop() <-chan struct{} {
 
 func (p *Pool[K, T]) startWorker(s *stage[K, T]) {
 	p.workers.Add(1)
-	go func() {
-		for j := p.exchange(s, nil, false); j != nil; {
-			j = p.exchange(s, j, p.run(s, j))
-		}
-		if p.workers.Add(-1) == 0 {
+	go p.work(s, nil)
+}
+
+// work hands in a failed job, if there is one, and then runs jobs until Stop. If the user's
+// code ends the goroutine, its job fails and another goroutine takes over.
+func (p *Pool[K, T]) work(s *stage[K, T], failed *Job[K, T]) {
+	j := p.exchange(s, failed, false)
+	defer func() {
+		if j != nil {
+			j.Err = guard.Exited()
+			go p.work(s, j)
+		} else if p.workers.Add(-1) == 0 {
 			close(p.exited)
 		}
 	}()
+	for j != nil {
+		j = p.exchange(s, j, p.run(s, j))
+	}
 }
 
 // run does one stage of a job, and reports whether it has yet to be generated.

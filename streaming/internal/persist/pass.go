@@ -163,7 +163,6 @@ func (p *pass[K]) try(batch []*segment[K]) error {
 	return fmt.Errorf("save: %w", err)
 }
 
-func (p *pass[K]) call(records []Record[K]) (err error) {
-	defer guard.Catch(&err)
-	return p.saver.save(p.ctx, records)
+func (p *pass[K]) call(records []Record[K]) error {
+	return guard.Apart(func() error { return p.saver.save(p.ctx, records) })
 }
