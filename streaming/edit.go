@@ -12,7 +12,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
-// MaxEditAll is the most chunks in one call of [Streamer.EditAll].
+// MaxEditAll is the most chunks in one call of [Streamer.EditAll]: 256.
 const MaxEditAll = persist.MaxGroup
 
 // Edit lets change alter a resident chunk, and marks the chunk unsaved. The next

@@ -91,6 +91,7 @@ func (d *described) lines() (lines []line) {
 	return lines
 }
 
+// format writes a value as web/stat-text.ts does. A unit that ends the name is not repeated.
 func format(info streaming.StatInfo, v float64) string {
 	switch {
 	case info.Type == "bool" && v != 0:
@@ -99,11 +100,15 @@ func format(info streaming.StatInfo, v float64) string {
 		return "no"
 	case v >= 0 && v < float64(len(info.Values)):
 		return words(info.Values[int(v)])
-	case info.Unit == "bytes":
+	case info.Unit == "bytes" && v >= 1<<20:
 		return mebibytes(v)
 	}
 	// Adding 0 turns a rounded -0 into 0.
-	return strings.TrimSpace(strconv.FormatFloat(math.Round(v*100)/100+0, 'f', -1, 64) + " " + info.Unit)
+	number := strconv.FormatFloat(math.Round(v*100)/100+0, 'f', -1, 64)
+	if info.Unit == "" || strings.HasSuffix("_"+info.Name, "_"+info.Unit) {
+		return number
+	}
+	return number + " " + info.Unit
 }
 
 func words(name string) string { return strings.ReplaceAll(name, "_", " ") }

@@ -8,7 +8,7 @@ import (
 )
 
 // zoo has the methods that statsgen gives a game's stats.
-type zoo [8]float64
+type zoo [9]float64
 
 func (z zoo) AppendStats(dst []float64) []float64 { return append(dst, z[:]...) }
 
@@ -22,6 +22,7 @@ func (zoo) DescribeStats() []streaming.StatInfo {
 		{Index: 5, Name: "raining", Type: "bool", Aggregate: "latest", Overlay: true},
 		{Index: 6, Name: "phase", Type: "phase", Aggregate: "latest", Overlay: true, Values: []string{"day", "blood_moon"}},
 		{Index: 7, Name: "meshes", Type: "int", Unit: "bytes", Aggregate: "latest", Overlay: true},
+		{Index: 8, Name: "packet", Type: "int", Unit: "bytes", Aggregate: "latest", Overlay: true},
 	}
 }
 
@@ -29,18 +30,19 @@ func TestAGamesStatsAppearAsTheirSchemaSaysOverTheLatestFrames(t *testing.T) {
 	l, f := newTestLayout(t, 1)
 	for i := range 100 {
 		n := float64(i)
-		f.Game = zoo{n, n, n, 100 - n, 2, 1, 1, 3 << 19}
+		f.Game = zoo{n, n, n, 100 - n, 2, 1, 1, 3 << 19, 900}
 		l.panels(epoch, switches{}, f)
 	}
 	l.panels(epoch, switches{stats: true}, f)
 	const want = `
-Live mobs: 99 mobs
+Live mobs: 99
 Think time: 70.48 ms
 Longest path: 59
 Hits: 120
 Raining: yes
 Phase: blood moon
 Meshes: 1.5 MiB
+Packet: 900 bytes
 `
 	if got := text(l.stats.content.([]line)); !strings.HasSuffix(got, want) || strings.Contains(got, "Hidden") {
 		t.Errorf("got\n%s", got)
@@ -59,7 +61,7 @@ func TestTheEnginesStatsAreFollowedThroughTheirDescriptions(t *testing.T) {
 	l.engine.stats = append(l.engine.stats, overlayStat{StatInfo: f.Stats.DescribeStats()[streaming.StatInFlightChunks]})
 	f.Stats.InFlightChunks = 7
 	l.panels(epoch, switches{stats: true}, f)
-	if got := text(l.stats.content.([]line)); !strings.Contains(got, "\nIn flight chunks: 7 chunks\n") {
+	if got := text(l.stats.content.([]line)); !strings.Contains(got, "\nIn flight chunks: 7\n") {
 		t.Errorf("got\n%s", got)
 	}
 }
