@@ -48,12 +48,10 @@ func (v view) bestYaw(w world.World) float64 {
 	if x, y, z := box.Size(); x*y*z > maxSurveyChunks {
 		return frontYaw
 	}
-	loaded := map[streaming.Coord]*voxel.Chunk{}
+	read := readOnce(context.Background(), w, &box)
 	chunkAt := func(c streaming.Coord) (*voxel.Chunk, bool) {
-		if _, tried := loaded[c]; !tried && box.Contains(c) {
-			loaded[c], _ = w.Load(context.Background(), c) // the streamer will report a failure
-		}
-		return cmp.Or(loaded[c], air), true
+		chunk, _ := read(c)
+		return cmp.Or(chunk, air), true
 	}
 	// detail counts the changes of colour along the rows of a tiny picture.
 	detail := func(yaw float64) (changes float64) {

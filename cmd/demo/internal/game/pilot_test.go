@@ -108,3 +108,46 @@ func TestTourTravelsAndEndsWhereItBegan(t *testing.T) {
 		}
 	}
 }
+
+func TestFlightsUnderARoofKeepToOpenSpace(t *testing.T) {
+	t.Parallel()
+	// A hall with a bend, one chunk high, in rock that ends three chunks up.
+	open := func(c streaming.Coord) bool {
+		return c.Y == 0 && (c.X == 0 && c.Z <= 0 && c.Z >= -4 || c.Z == -4 && c.X >= 0 && c.X <= 5)
+	}
+	w := &plain{solid: func(c streaming.Coord) bool { return c.Y < 3 && !open(c) }}
+	w.focus = voxel.Focus{Inside: true, Target: streaming.Vec3{X: 16, Z: 16}, Facing: streaming.Vec3{Z: -1}}
+	for _, action := range []Action{FlyFar, FlyTour} {
+		g, farthest := start(t, Config{World: w, Levels: 1, Radius: new(0)}), 0.0
+		for takeOff(g, action); g.Flying(); g.Step(time.Second/10, Input{}) {
+			if !open(g.view.grid.ChunkAt(g.Camera.Pos)) {
+				t.Fatalf("action %v: the camera left the hall at %v", action, g.Camera.Pos)
+			}
+			farthest = max(farthest, g.Camera.Pos.Sub(g.view.start.Pos).Len())
+		}
+		if farthest < 3*voxel.ChunkSize {
+			t.Errorf("action %v: it went only %.0f voxels", action, farthest)
+		}
+		if action == FlyFar {
+			for takeOff(g, FlyHome); g.Flying(); g.Step(time.Second/10, Input{}) {
+				if g.Camera.Pos.Y > voxel.ChunkSize {
+					t.Fatalf("the way home rises to %v", g.Camera.Pos)
+				}
+			}
+		}
+		if g.Camera != g.view.start {
+			t.Errorf("action %v: it ended at %+v", action, g.Camera)
+		}
+	}
+}
+
+func TestATourWithNoRoomStaysWhereItIs(t *testing.T) {
+	t.Parallel()
+	w := &plain{solid: func(streaming.Coord) bool { return true }, focus: voxel.Focus{Inside: true, Facing: streaming.Vec3{Z: -1}}}
+	g := start(t, Config{World: w, Levels: 1, Radius: new(0)})
+	for takeOff(g, FlyTour); g.Flying(); g.Step(time.Second/10, Input{}) {
+		if g.Camera.Pos != g.view.start.Pos {
+			t.Fatalf("the camera moved to %v", g.Camera.Pos)
+		}
+	}
+}

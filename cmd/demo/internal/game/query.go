@@ -1,9 +1,11 @@
 package game
 
 import (
+	"context"
 	"math"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -26,6 +28,18 @@ func (g *Game) chunks(n int) func(streaming.Coord) (*voxel.Chunk, bool) {
 			return air, true
 		}
 		return l.Get(c)
+	}
+}
+
+// readOnce gives chunks for a query straight from the world, and remembers them.
+// One that is out of bounds or cannot be read is missing; the streamer reports the failure.
+func readOnce(ctx context.Context, w world.World, bounds *streaming.Box) func(streaming.Coord) (*voxel.Chunk, bool) {
+	loaded := map[streaming.Coord]*voxel.Chunk{}
+	return func(c streaming.Coord) (*voxel.Chunk, bool) {
+		if _, tried := loaded[c]; !tried && (bounds == nil || bounds.Contains(c)) {
+			loaded[c], _ = w.Load(ctx, c)
+		}
+		return loaded[c], loaded[c] != nil
 	}
 }
 

@@ -30,6 +30,8 @@ type planner struct {
 
 func (p planner) plan(a Action, from camera.Camera) []leg {
 	switch {
+	case p.view.focus.Inside:
+		return cavern{readOnce(p.ctx, p.world, p.view.grid.Bounds), p.view.start}.plan(a, from)
 	case a == FlyHome:
 		return []leg{p.leg(from, p.view.start)}
 	case a == FlyTour:
