@@ -146,6 +146,30 @@ func TestNoTimeBudgetIsTooSmallToLoad(t *testing.T) {
 	}
 }
 
+// The rig's clock stands still, so only the count can end these ticks.
+func TestATimeBudgetSpreadsAMassDepartureHoweverLargeTheBudget(t *testing.T) {
+	withRig(t, Loader{Radius: 17}, Config[content]{Budget: 1 << 20, TimeBudget: 2 * time.Millisecond}, func(t *testing.T, r *rig) {
+		r.settle()
+		r.frames(10)
+		ok(t, r.tracker.Remove(r.id))
+		total := 0
+		for range 20 {
+			r.changes = nil
+			r.frame()
+			n := 0
+			for _, c := range r.changes {
+				if c.Kind == ChunkDeactivated {
+					n++
+				}
+			}
+			if total += n; n > 16_000 {
+				t.Errorf("one tick deactivated %d chunks", n)
+			}
+		}
+		equal(t, "chunks deactivated", total, 35*35*35)
+	})
+}
+
 func TestACurveThatOutlastsTheTimeBudgetStopsNoLoading(t *testing.T) {
 	withRig(t, Loader{}, Config[content]{TimeBudget: time.Millisecond}, func(t *testing.T, r *rig) {
 		must(r.Predict(&busyCurve{call: func() { time.Sleep(2 * time.Millisecond) }}))

@@ -1,6 +1,10 @@
 package streaming
 
-import "github.com/chunkstream/chunkstream/streaming/internal/schedule"
+import (
+	"time"
+
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+)
 
 // tick is the present tick: what it may spend, and what it has spent.
 type tick struct {
@@ -33,4 +37,14 @@ func (t *tick) mayLoad() bool { return !t.paused && t.spent < float64(t.budget) 
 
 // upkeepLimit bounds each kind of work that the budget does not count, such as
 // evicting. It is far above the budget, so that such work never falls behind for long.
-func (t *tick) upkeepLimit() int { return 8192 + chunksPerBudget*t.budget }
+//
+// A time budget bounds it too. Deactivating is so quick that the clock alone would let the
+// tick's changes grow to megabytes, and then one append would take longer than the whole tick.
+func (t *tick) upkeepLimit() int {
+	const least, timePerChunk = 8192, 125 * time.Nanosecond
+	limit := least + chunksPerBudget*t.budget
+	if t.meter.Budget > 0 {
+		return int(min(int64(limit), max(int64(t.meter.Budget/timePerChunk), least)))
+	}
+	return limit
+}
