@@ -35,9 +35,10 @@ func (g *tableGen) keyMethods(c column) {
 		}`, pairs...))
 }
 
-// keyIndex emits a hash table in one slice. A slot holds a copy of its key, so a
-// lookup costs one cache miss. Each row knows its slot, so moving a row hashes
-// nothing. The seed is random because players may choose keys.
+// keyIndex emits a hash table. A slot holds a copy of its key, so a lookup waits for
+// memory once. Keys and rows have a slice each: a struct's padding would crowd the cache.
+// Each row knows its slot, so moving a row hashes nothing.
+// The seed is random because players may choose keys.
 func (g *tableGen) keyIndex(c column) {
 	seedType, newSeed, start := "uint64", "rand.Uint64()", "x.seed"
 	mix := "hi, lo := bits.Mul64(h^uint64(key), 0x9e3779b97f4a7c15)"
@@ -55,28 +56,24 @@ func (g *tableGen) keyIndex(c column) {
 	}
 	name := g.indexName(c)
 	g.decl(fmt.Sprintf("%sIndex finds a row by its %s.", name, c.Name)).Add(g.code(`type INDEX struct {
-		slots []SLOT // a power of two, at most half in use; a key is at its home or in the run after it
+		keys []KEY // by slot: a power of two, at most half in use; a key is at its home or in the run after it
+		rows []uint32 // by slot: its row plus one, or 0 if it is empty
 		at []uint32 // by row: its slot plus one, or 0 if it has no key
 		used int
 		seed SEEDTYPE
 	}
 
-	type SLOT struct {
-		key KEY
-		row uint32 // plus one, or 0 if the slot is empty
-	}
-
 	func (x *INDEX) home(key KEY) int {
 		h := START
 		MIX
-		return int(h) & (len(x.slots) - 1)
+		return int(h) & (len(x.keys) - 1)
 	}
 
 	// find returns the slot that holds key, or the empty one where it belongs.
 	func (x *INDEX) find(key KEY) int {
 		i := x.home(key)
-		for x.slots[i].key != key && x.slots[i].row != 0 {
-			i = (i + 1) & (len(x.slots) - 1)
+		for x.keys[i] != key && x.rows[i] != 0 {
+			i = (i + 1) & (len(x.keys) - 1)
 		}
 		return i
 	}
@@ -86,18 +83,18 @@ func (g *tableGen) keyIndex(c column) {
 		if x.used == 0 {
 			return 0
 		}
-		GUESS return x.slots[x.find(key)].row
+		GUESS return x.rows[x.find(key)]
 	}
 
 	// put gives a row with no key a key that no row has.
 	func (x *INDEX) put(key KEY, row int) {
 		x.used++
 		x.grow(x.used)
-		x.fill(x.find(key), SLOT{key, uint32(row) + 1})
+		x.fill(x.find(key), key, uint32(row)+1)
 	}
 
-	func (x *INDEX) fill(i int, slot SLOT) {
-		x.slots[i], x.at[slot.row-1] = slot, uint32(i)+1
+	func (x *INDEX) fill(i int, key KEY, rowPlusOne uint32) {
+		x.keys[i], x.rows[i], x.at[rowPlusOne-1] = key, rowPlusOne, uint32(i)+1
 	}
 
 	// drop takes away a row's key, if it has one. Later keys of the run move up, so
@@ -106,27 +103,28 @@ func (g *tableGen) keyIndex(c column) {
 		if x.at[row] == 0 {
 			return
 		}
-		hole, mask := int(x.at[row])-1, len(x.slots)-1
-		for i := (hole + 1) & mask; x.slots[i].row != 0; i = (i + 1) & mask {
-			if (i-x.home(x.slots[i].key))&mask >= (i-hole)&mask {
-				x.fill(hole, x.slots[i])
+		hole, mask := int(x.at[row])-1, len(x.keys)-1
+		for i := (hole + 1) & mask; x.rows[i] != 0; i = (i + 1) & mask {
+			if (i-x.home(x.keys[i]))&mask >= (i-hole)&mask {
+				x.fill(hole, x.keys[i], x.rows[i])
 				hole = i
 			}
 		}
-		x.slots[hole], x.at[row] = SLOT{}, 0
+		var none KEY
+		x.keys[hole], x.rows[hole], x.at[row] = none, 0, 0
 		x.used--
 	}
 
 	// grow makes room for n keys.
 	func (x *INDEX) grow(n int) {
-		if 2*n <= len(x.slots) {
+		if 2*n <= len(x.keys) {
 			return
 		}
-		old := x.slots
-		x.slots, x.seed = make([]SLOT, 1<<bits.Len(uint(2*n-1)|7)), NEWSEED
-		for _, slot := range old {
-			if slot.row != 0 {
-				x.fill(x.find(slot.key), slot)
+		keys, rows, slots := x.keys, x.rows, 1<<bits.Len(uint(2*n-1)|7)
+		x.keys, x.rows, x.seed = make([]KEY, slots), make([]uint32, slots), NEWSEED
+		for i, row := range rows {
+			if row != 0 {
+				x.fill(x.find(keys[i]), keys[i], row)
 			}
 		}
 	}
@@ -139,9 +137,10 @@ func (g *tableGen) keyIndex(c column) {
 	}
 
 	func (x *INDEX) reset() {
-		clear(x.slots)
+		clear(x.keys)
+		clear(x.rows)
 		x.at, x.used = x.at[:0], 0
-	}`, "INDEX", name+"Index", "SLOT", name+"Slot", "KEY", g.spell(c.Type),
+	}`, "INDEX", name+"Index", "KEY", g.spell(c.Type),
 		"SEEDTYPE", seedType, "NEWSEED", newSeed, "START", start, "MIX", mix, "GUESS", guess))
 	if g.t.Stable {
 		return
@@ -150,7 +149,7 @@ func (g *tableGen) keyIndex(c column) {
 		x.at[a], x.at[b] = x.at[b], x.at[a]
 		for _, row := range [...]int{a, b} {
 			if at := x.at[row]; at != 0 {
-				x.slots[at-1].row = uint32(row) + 1
+				x.rows[at-1] = uint32(row) + 1
 			}
 		}
 	}`, "INDEX", name+"Index"))
@@ -159,15 +158,15 @@ func (g *tableGen) keyIndex(c column) {
 const guessInteger = `// Nearly every key is in one of two slots. Choosing between them needs no
 	// branch, so the processor can overlap the cache misses of several lookups.
 	i := x.home(key)
-	a, b := &x.slots[i], &x.slots[(i+1)&(len(x.slots)-1)]
+	next := (i + 1) & (len(x.keys) - 1)
 	var inA, inB uint32
-	if a.key == key {
+	if x.keys[i] == key {
 		inA = 1
 	}
-	if b.key == key {
+	if x.keys[next] == key {
 		inB = 1
 	}
-	if row := inA*a.row | inB*b.row; row != 0 {
+	if row := inA*x.rows[i] | inB*x.rows[next]; row != 0 {
 		return row
 	}
 `

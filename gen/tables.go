@@ -139,7 +139,7 @@ func (g *tableGen) clone(own ...string) {
 		}
 	}
 	for _, c := range g.keys {
-		own = append(own, c.index()+".slots", c.index()+".at")
+		own = append(own, c.index()+".keys", c.index()+".rows", c.index()+".at")
 	}
 	for _, name := range own {
 		w.line("c.%s = slices.Clone(c.%[1]s)", name)

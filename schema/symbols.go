@@ -160,7 +160,7 @@ func (y *symbols) tables() {
 				y.claim(methods, "column", c.Decl, "By"+c.Name.Go(), "Set"+c.Name.Go())
 			}
 			if index := t.Name.Private() + c.Name.Go(); c.Key && t.Name != "" && !y.reported[t.At] {
-				y.claim(y.pkg(y.s.Output.Tables), "key", c.Decl, index+"Index", index+"Slot")
+				y.claim(y.pkg(y.s.Output.Tables), "key", c.Decl, index+"Index")
 			}
 		}
 	}

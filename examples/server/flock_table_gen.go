@@ -189,7 +189,8 @@ func (t *Flock) Clone() *Flock {
 	c.rows = slices.Clone(c.rows)
 	c.gens = slices.Clone(c.gens)
 	c.free = slices.Clone(c.free)
-	c.indexHome.slots = slices.Clone(c.indexHome.slots)
+	c.indexHome.keys = slices.Clone(c.indexHome.keys)
+	c.indexHome.rows = slices.Clone(c.indexHome.rows)
 	c.indexHome.at = slices.Clone(c.indexHome.at)
 	return &c
 }
@@ -496,15 +497,11 @@ func (*Flock) snapshotSum(data []byte) uint32 {
 
 // flockHomeIndex finds a row by its home.
 type flockHomeIndex struct {
-	slots []flockHomeSlot // a power of two, at most half in use; a key is at its home or in the run after it
-	at    []uint32        // by row: its slot plus one, or 0 if it has no key
-	used  int
-	seed  uint64
-}
-
-type flockHomeSlot struct {
-	key [2]int32
-	row uint32 // plus one, or 0 if the slot is empty
+	keys [][2]int32 // by slot: a power of two, at most half in use; a key is at its home or in the run after it
+	rows []uint32   // by slot: its row plus one, or 0 if it is empty
+	at   []uint32   // by row: its slot plus one, or 0 if it has no key
+	used int
+	seed uint64
 }
 
 func (x *flockHomeIndex) home(key [2]int32) int {
@@ -513,14 +510,14 @@ func (x *flockHomeIndex) home(key [2]int32) int {
 		hi, lo := bits.Mul64(h^uint64(key), 0x9e3779b97f4a7c15)
 		h = hi ^ lo
 	}
-	return int(h) & (len(x.slots) - 1)
+	return int(h) & (len(x.keys) - 1)
 }
 
 // find returns the slot that holds key, or the empty one where it belongs.
 func (x *flockHomeIndex) find(key [2]int32) int {
 	i := x.home(key)
-	for x.slots[i].key != key && x.slots[i].row != 0 {
-		i = (i + 1) & (len(x.slots) - 1)
+	for x.keys[i] != key && x.rows[i] != 0 {
+		i = (i + 1) & (len(x.keys) - 1)
 	}
 	return i
 }
@@ -530,18 +527,18 @@ func (x *flockHomeIndex) get(key [2]int32) uint32 {
 	if x.used == 0 {
 		return 0
 	}
-	return x.slots[x.find(key)].row
+	return x.rows[x.find(key)]
 }
 
 // put gives a row with no key a key that no row has.
 func (x *flockHomeIndex) put(key [2]int32, row int) {
 	x.used++
 	x.grow(x.used)
-	x.fill(x.find(key), flockHomeSlot{key, uint32(row) + 1})
+	x.fill(x.find(key), key, uint32(row)+1)
 }
 
-func (x *flockHomeIndex) fill(i int, slot flockHomeSlot) {
-	x.slots[i], x.at[slot.row-1] = slot, uint32(i)+1
+func (x *flockHomeIndex) fill(i int, key [2]int32, rowPlusOne uint32) {
+	x.keys[i], x.rows[i], x.at[rowPlusOne-1] = key, rowPlusOne, uint32(i)+1
 }
 
 // drop takes away a row's key, if it has one. Later keys of the run move up, so
@@ -550,27 +547,28 @@ func (x *flockHomeIndex) drop(row int) {
 	if x.at[row] == 0 {
 		return
 	}
-	hole, mask := int(x.at[row])-1, len(x.slots)-1
-	for i := (hole + 1) & mask; x.slots[i].row != 0; i = (i + 1) & mask {
-		if (i-x.home(x.slots[i].key))&mask >= (i-hole)&mask {
-			x.fill(hole, x.slots[i])
+	hole, mask := int(x.at[row])-1, len(x.keys)-1
+	for i := (hole + 1) & mask; x.rows[i] != 0; i = (i + 1) & mask {
+		if (i-x.home(x.keys[i]))&mask >= (i-hole)&mask {
+			x.fill(hole, x.keys[i], x.rows[i])
 			hole = i
 		}
 	}
-	x.slots[hole], x.at[row] = flockHomeSlot{}, 0
+	var none [2]int32
+	x.keys[hole], x.rows[hole], x.at[row] = none, 0, 0
 	x.used--
 }
 
 // grow makes room for n keys.
 func (x *flockHomeIndex) grow(n int) {
-	if 2*n <= len(x.slots) {
+	if 2*n <= len(x.keys) {
 		return
 	}
-	old := x.slots
-	x.slots, x.seed = make([]flockHomeSlot, 1<<bits.Len(uint(2*n-1)|7)), rand.Uint64()
-	for _, slot := range old {
-		if slot.row != 0 {
-			x.fill(x.find(slot.key), slot)
+	keys, rows, slots := x.keys, x.rows, 1<<bits.Len(uint(2*n-1)|7)
+	x.keys, x.rows, x.seed = make([][2]int32, slots), make([]uint32, slots), rand.Uint64()
+	for i, row := range rows {
+		if row != 0 {
+			x.fill(x.find(keys[i]), keys[i], row)
 		}
 	}
 }
@@ -583,7 +581,8 @@ func (x *flockHomeIndex) reserve(n int) {
 }
 
 func (x *flockHomeIndex) reset() {
-	clear(x.slots)
+	clear(x.keys)
+	clear(x.rows)
 	x.at, x.used = x.at[:0], 0
 }
 
@@ -592,7 +591,7 @@ func (x *flockHomeIndex) swap(a, b int) {
 	x.at[a], x.at[b] = x.at[b], x.at[a]
 	for _, row := range [...]int{a, b} {
 		if at := x.at[row]; at != 0 {
-			x.slots[at-1].row = uint32(row) + 1
+			x.rows[at-1] = uint32(row) + 1
 		}
 	}
 }
