@@ -53,6 +53,21 @@ type Store interface {
 	Save(ctx context.Context, batch []Record) error
 }
 
+// IndexedStore is a [Store] that can say cheaply which chunks it lacks, so that
+// unexplored land costs one question for each batch of loads and not one for each chunk.
+type IndexedStore interface {
+	Store
+	// Indexes reports whether s is this very store. A wrapper that embeds a store and
+	// overrides Load inherits Lacks, which does not speak for the wrapper. So a streamer
+	// uses Lacks only if Indexes(Config.Store) is true.
+	Indexes(s Store) bool
+	// Lacks sets every element of lacks, which is as long as chunks. True means that a
+	// Load made at some moment during the call would have found nothing, without an error.
+	// False means that the caller must Load to find out, and is always a right answer.
+	// It is quickest when neighbours follow each other. It must keep neither slice.
+	Lacks(ctx context.Context, chunks []Coord, lacks []bool) error
+}
+
 // GridInfo is the part of the world that the viewer sees.
 type GridInfo struct {
 	// Box holds the chunks within the viewer's Radius, clipped to the grid's
