@@ -10,6 +10,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/persist"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
+	"github.com/chunkstream/chunkstream/streaming/internal/task"
 )
 
 // MaxEditAll is the most chunks in one call of [Streamer.EditAll]: 256.
@@ -130,9 +131,9 @@ func (s *Streamer[T]) Flush(ctx context.Context) error {
 // When the request is done with no error, the edits made before this call survive a crash.
 func (s *Streamer[T]) StartFlush() *Request {
 	if s.must(); s.closed && s.config.Store != nil && s.edits.Len() > 0 {
-		return &Request{&flushTask{err: fmt.Errorf("flush: %w, so no tick can carry this on; call Flush", ErrClosed)}}
+		return newRequest(&flushTask{err: fmt.Errorf("flush: %w, so no tick can carry this on; call Flush", ErrClosed)})
 	}
-	return &Request{&flushTask{flush: s.edits.StartFlush()}}
+	return newRequest(&flushTask{flush: s.edits.StartFlush()})
 }
 
 type flushTask struct {
@@ -140,7 +141,7 @@ type flushTask struct {
 	err   error // why it was given up
 }
 
-func (f *flushTask) status() (bool, error) {
+func (f *flushTask) Status() (bool, error) {
 	if f.err != nil {
 		return true, f.err
 	}
@@ -150,10 +151,10 @@ func (f *flushTask) status() (bool, error) {
 	return false, nil
 }
 
-func (f *flushTask) progress() (done, total int) { return allOrNothing(f) }
+func (f *flushTask) Progress() (done, total int) { return task.AllOrNothing(f) }
 
-func (f *flushTask) cancel() {
-	if done, _ := f.status(); !done {
+func (f *flushTask) Cancel() {
+	if done, _ := f.Status(); !done {
 		f.err = context.Canceled
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
+	"github.com/chunkstream/chunkstream/streaming/internal/task"
 )
 
 // Fetch loads one chunk ahead of all others, for a command or to check where a
@@ -29,7 +30,7 @@ func (s *Streamer[T]) Fetch(c Coord, callback func(T, error)) *Request {
 	} else {
 		s.errands.fetches.Push(call)
 	}
-	return &Request{call}
+	return newRequest(call)
 }
 
 // Invalidate says that the store has newer content for a chunk, as when another
@@ -92,16 +93,16 @@ func (f *fetchCall[T]) answer(chunks *resident.Table[T], c resident.Chunk, err e
 	}
 }
 
-func (f *fetchCall[T]) status() (bool, error) {
+func (f *fetchCall[T]) Status() (bool, error) {
 	if !f.done {
 		return false, nil
 	}
 	return true, f.err
 }
 
-func (f *fetchCall[T]) progress() (done, total int) { return allOrNothing(f) }
+func (f *fetchCall[T]) Progress() (done, total int) { return task.AllOrNothing(f) }
 
-func (f *fetchCall[T]) cancel() {
+func (f *fetchCall[T]) Cancel() {
 	if !f.done {
 		f.done, f.err = true, context.Canceled
 	}

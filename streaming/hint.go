@@ -44,7 +44,7 @@ func (s *Streamer[T]) PreloadView(h Hint) (*Request, error) {
 	if err := r.add(class, 0, Loader{Pos: h.Pos, Radius: h.Radius, Cap: h.Cap, View: h.View}); err != nil {
 		return nil, err
 	}
-	return &Request{r}, nil
+	return newRequest(r), nil
 }
 
 // Predict wants the 3×3×3 chunks at those of t = 0.25, 0.5, 0.75 and 1 that are
@@ -65,12 +65,12 @@ func (s *Streamer[T]) Predict(c Curve) (*Request, error) {
 	r := &hintTask{wants: s.wants, curve: c}
 	for i, t := range times {
 		if err := r.add(soa.ClassPredicted, float32(1-t), Loader{Pos: points[i], Radius: 1}); err != nil {
-			r.cancel()
+			r.Cancel()
 			return nil, fmt.Errorf("curve at %v: %w", t, err)
 		}
 	}
 	s.wants.predictions = append(s.wants.predictions, r)
-	return &Request{r}, nil
+	return newRequest(r), nil
 }
 
 // hintTask is a hint, or the points of a prediction that are still ahead.
@@ -100,8 +100,8 @@ func (r *hintTask) dropFirst() {
 	r.points = r.points[1:]
 }
 
-func (r *hintTask) cancel() {
-	if done, err := r.status(); !done {
+func (r *hintTask) Cancel() {
+	if done, err := r.Status(); !done {
 		r.err = context.Canceled
 	} else {
 		r.err = err
@@ -111,15 +111,15 @@ func (r *hintTask) cancel() {
 	}
 }
 
-func (r *hintTask) status() (bool, error) {
+func (r *hintTask) Status() (bool, error) {
 	if len(r.points) > 0 && !slices.Contains(r.wants.tracker.streamers, r.wants) {
 		return true, ErrClosed
 	}
-	done, total := r.progress()
+	done, total := r.Progress()
 	return done == total, r.err
 }
 
-func (r *hintTask) progress() (done, total int) {
+func (r *hintTask) Progress() (done, total int) {
 	for _, want := range r.points {
 		done, total = done+r.wants.chunks.ResidentIn(want.Zones[0]), total+want.Zones[0].Count()
 	}

@@ -41,7 +41,7 @@ func (s *Streamer[T]) Pregenerate(box Box) (*Request, error) {
 	p := &pregeneration{total: int(count)}
 	p.walk.Start(s.chunks.Shape(), clipped.inner(), space.NoBox)
 	s.errands.pregens = append(s.errands.pregens, p)
-	return &Request{p}, nil
+	return newRequest(p), nil
 }
 
 // pregeneration goes through its box a page at a time, so that a source that keeps neighbours can reuse them.
@@ -68,7 +68,7 @@ func (p *pregeneration) finished(err error) {
 	p.err = cmp.Or(p.err, err)
 }
 
-func (p *pregeneration) status() (bool, error) {
+func (p *pregeneration) Status() (bool, error) {
 	if p.stopped != nil || p.flush == nil {
 		return p.stopped != nil, p.stopped
 	}
@@ -78,17 +78,17 @@ func (p *pregeneration) status() (bool, error) {
 	return false, nil
 }
 
-func (p *pregeneration) progress() (done, total int) {
-	if ended, _ := p.status(); ended {
+func (p *pregeneration) Progress() (done, total int) {
+	if ended, _ := p.Status(); ended {
 		return p.ended, p.total
 	}
 	return min(p.ended, p.total-1), p.total // the last one counts when all are stored
 }
 
-func (p *pregeneration) cancel() { p.stop(context.Canceled) }
+func (p *pregeneration) Cancel() { p.stop(context.Canceled) }
 
 func (p *pregeneration) stop(why error) {
-	if done, _ := p.status(); !done {
+	if done, _ := p.Status(); !done {
 		p.stopped = why
 	}
 }
