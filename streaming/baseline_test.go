@@ -7,6 +7,7 @@ import . "github.com/chunkstream/chunkstream/streaming"
 type mapTracker struct {
 	grid    Grid
 	radius  int32
+	columns bool              // Y is not divided
 	chunks  map[uint64]uint64 // the count of loaders that keep a chunk, and loadedBit
 	at      []Coord
 	placed  []bool
@@ -39,9 +40,13 @@ func (t *mapTracker) move(loader int, p Vec3) {
 }
 
 // slabs visits the cube around a, less the cube around b if there is one.
-func slabs(a, b Coord, hasB bool, r int32, visit func(x, y, z int32)) {
+func (t *mapTracker) slabs(a, b Coord, hasB bool, r int32, visit func(x, y, z int32)) {
+	height := r
+	if t.columns {
+		height = 0
+	}
 	for z := a.Z - r; z <= a.Z+r; z++ {
-		for y := a.Y - r; y <= a.Y+r; y++ {
+		for y := a.Y - height; y <= a.Y+height; y++ {
 			lo, hi := a.X-r, a.X+r
 			if hasB && z >= b.Z-r && z <= b.Z+r && y >= b.Y-r && y <= b.Y+r {
 				if a.X > b.X {
@@ -65,8 +70,8 @@ func (t *mapTracker) update() {
 	}
 	for _, m := range t.moved {
 		from, placed := t.at[m.loader], t.placed[m.loader]
-		slabs(m.to, from, placed, t.radius+1, func(x, y, z int32) { t.chunks[pack(x, y, z)]++ })
-		slabs(m.to, from, placed, t.radius, func(x, y, z int32) {
+		t.slabs(m.to, from, placed, t.radius+1, func(x, y, z int32) { t.chunks[pack(x, y, z)]++ })
+		t.slabs(m.to, from, placed, t.radius, func(x, y, z int32) {
 			if v := t.chunks[pack(x, y, z)]; v&loadedBit == 0 {
 				t.chunks[pack(x, y, z)] = v | loadedBit
 				t.loads = append(t.loads, event(x, y, z))
@@ -75,7 +80,7 @@ func (t *mapTracker) update() {
 	}
 	for _, m := range t.moved {
 		if t.placed[m.loader] {
-			slabs(t.at[m.loader], m.to, true, t.radius+1, func(x, y, z int32) {
+			t.slabs(t.at[m.loader], m.to, true, t.radius+1, func(x, y, z int32) {
 				v := t.chunks[pack(x, y, z)] - 1
 				if uint32(v) != 0 {
 					t.chunks[pack(x, y, z)] = v

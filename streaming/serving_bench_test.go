@@ -11,18 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/chunkstream/chunkstream/internal/bench"
 	. "github.com/chunkstream/chunkstream/streaming"
 )
-
-// threadTime returns the processor time of the calling thread, to which the goroutine must be locked.
-func threadTime() time.Duration {
-	var ts unix.Timespec
-	noError(unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &ts))
-	return time.Duration(ts.Nano())
-}
 
 // nowhere is a store that forgets.
 type nowhere struct{}
@@ -53,9 +44,9 @@ func BenchmarkWorstTick(b *testing.B) {
 	catchUp := func() (worst time.Duration) {
 		tracker.Update()
 		for quiet := 0; quiet < 20; quiet++ {
-			start := threadTime()
+			start := bench.ThreadTime()
 			tick := s.Tick()
-			worst = max(worst, threadTime()-start)
+			worst = max(worst, bench.ThreadTime()-start)
 			if st := tick.Stats; st.State != Idle || st.Unsaved+st.UnloadedThisTick+len(tick.Changes) > 0 {
 				quiet = 0
 			}
@@ -102,40 +93,68 @@ func BenchmarkWorstTick(b *testing.B) {
 	}
 }
 
-// Far-apart walkers on columns, radius 8, each with an outbox that is drained each frame.
+// walker goes in a straight line over the columns, at a player's pace and far from all others.
+type walker struct{ pos, step Vec3 }
+
+type walkers []walker
+
+func newWalkers(n int) walkers {
+	all, random := make(walkers, n), rand.New(rand.NewPCG(1, 2))
+	for i := range all {
+		angle := 2 * math.Pi * random.Float64()
+		all[i].pos = spot(i).Add(Vec3{X: 512 * random.Float64(), Z: 512 * random.Float64()})
+		all[i].step = Vec3{X: 0.215 * math.Cos(angle), Z: 0.215 * math.Sin(angle)}
+	}
+	return all
+}
+
+// tracker returns a tracker with a loader of radius 8 for each walker, and a function that makes a frame's moves.
+func (all walkers) tracker() (*Tracker, func()) {
+	t, ids := must(NewTracker(columns)), make([]LoaderID, len(all))
+	for i, w := range all {
+		ids[i] = must(t.Add(Loader{Pos: w.pos, Radius: 8, UnloadRadius: 9}))
+	}
+	return t, func() {
+		for i := range all {
+			w := &all[i]
+			w.pos = w.pos.Add(w.step)
+			_ = t.Move(ids[i], w.pos) // the loader exists, and the position is finite
+		}
+	}
+}
+
+// baseline returns a function that makes a frame's moves on the map tracker, and updates it.
+func (all walkers) baseline() func() {
+	t := &mapTracker{grid: columns, columns: true, radius: 8, chunks: map[uint64]uint64{}}
+	for _, w := range all {
+		t.add(columns.ChunkAt(w.pos))
+	}
+	t.update()
+	return func() {
+		for i := range all {
+			w := &all[i]
+			w.pos = w.pos.Add(w.step)
+			t.move(i, w.pos)
+		}
+		t.update()
+	}
+}
+
+// Far-apart walkers on one core, each with an outbox that is drained each frame.
 func BenchmarkWalkers(b *testing.B) {
 	for name, n := range map[string]int{"10000": 10_000, "100000": 100_000} {
 		b.Run(name, func(b *testing.B) {
-			type walker struct {
-				id        LoaderID
-				pos, step Vec3
-				outbox    *Outbox[int32]
-			}
-			walkers, random := make([]walker, n), rand.New(rand.NewPCG(1, 2))
+			all := newWalkers(n)
 			before := liveHeap()
-			tracker := must(NewTracker(columns))
+			tracker, move := all.tracker()
 			s := must(NewStreamer(tracker, Config[int32]{Source: trivial, Budget: 1 << 20}))
 			defer s.Close()
-			for i := range walkers {
-				w, angle := &walkers[i], 2*math.Pi*random.Float64()
-				w.pos = spot(i).Add(Vec3{X: 512 * random.Float64(), Z: 512 * random.Float64()})
-				w.step = Vec3{X: 0.215 * math.Cos(angle), Z: 0.215 * math.Sin(angle)}
-				w.id = must(tracker.Add(Loader{Pos: w.pos, Radius: 8, UnloadRadius: 9}))
-				w.outbox = must(s.Outbox(w.id))
-			}
+			outboxes := openOutboxes(s)
 			frame := func() TickStats {
-				for i := range walkers {
-					w := &walkers[i]
-					w.pos = w.pos.Add(w.step)
-					_ = tracker.Move(w.id, w.pos)
-				}
+				move()
 				tracker.Update()
 				st := s.Tick().Stats
-				for i := range walkers {
-					for more := true; more; {
-						_, more = walkers[i].outbox.Next()
-					}
-				}
+				sendAll(outboxes)
 				return st
 			}
 			for range 300 { // long enough to fill, and for most to have left a slab behind
@@ -145,7 +164,8 @@ func BenchmarkWalkers(b *testing.B) {
 			var st TickStats
 			for range 31 {
 				start := time.Now()
-				if st = frame(); st.State != Idle {
+				st = frame()
+				if st.State != Idle {
 					b.Fatalf("fell behind: %+v", st)
 				}
 				times = append(times, float64(time.Since(start)))
@@ -153,7 +173,7 @@ func BenchmarkWalkers(b *testing.B) {
 			b.ReportMetric(bench.Median(times), "ns/op")
 			b.ReportMetric(float64(st.LoadedThisTick), "loads/op")
 			b.ReportMetric(float64(liveHeap()-before)/float64(st.TotalLoaded), "bytes/chunk")
-			runtime.KeepAlive(walkers)
+			runtime.KeepAlive(frame)
 		})
 	}
 }

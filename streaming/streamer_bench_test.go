@@ -34,10 +34,8 @@ func benchmarkFrame(b *testing.B, w workload, keepUp, send bool) {
 		settle(b, s)
 	}
 	var outboxes []*Outbox[int32]
-	for id := range t.Loaders() {
-		if send {
-			outboxes = append(outboxes, must(s.Outbox(id)))
-		}
+	if send {
+		outboxes = openOutboxes(s)
 	}
 	delivered := 0
 	frame := func() {
@@ -46,12 +44,7 @@ func benchmarkFrame(b *testing.B, w workload, keepUp, send bool) {
 		if st := s.Tick().Stats; keepUp && st.State != Idle {
 			b.Fatalf("fell behind: %+v", st)
 		}
-		delivered = 0
-		for _, o := range outboxes {
-			for _, more := o.Next(); more; _, more = o.Next() {
-				delivered++
-			}
-		}
+		delivered = sendAll(outboxes)
 	}
 	// Long enough for nearly every loader to have left a slab behind.
 	for range 200 {
@@ -63,6 +56,22 @@ func benchmarkFrame(b *testing.B, w workload, keepUp, send bool) {
 	if send {
 		b.ReportMetric(float64(delivered), "deliveries/op")
 	}
+}
+
+func openOutboxes(s *Streamer[int32]) (outboxes []*Outbox[int32]) {
+	for id := range s.Tracker().Loaders() {
+		outboxes = append(outboxes, must(s.Outbox(id)))
+	}
+	return outboxes
+}
+
+func sendAll(outboxes []*Outbox[int32]) (delivered int) {
+	for _, o := range outboxes {
+		for _, more := o.Next(); more; _, more = o.Next() {
+			delivered++
+		}
+	}
+	return delivered
 }
 
 // allocationsPerLoad walks a loader with workers, and counts on every goroutine.

@@ -18,12 +18,24 @@ const (
 // rounds' ratios ("x-faster"). It ignores b.N: run it with -benchtime 1x.
 func Compare(b *testing.B, baseline, product func()) {
 	b.Helper()
+	start := time.Now()
+	compare(b, func() time.Duration { return time.Since(start) }, baseline, product)
+}
+
+func compare(b *testing.B, clock func() time.Duration, baseline, product func()) {
 	const warmUp = 3
-	slower := max(timeCalls(baseline, warmUp), timeCalls(product, warmUp), 1)
+	slower := max(timeCalls(clock, baseline, warmUp), timeCalls(clock, product, warmUp), 1)
 	calls := max(1, int(float64(roundTime)/slower))
+	alternate(b, rounds,
+		func() float64 { return timeCalls(clock, baseline, calls) },
+		func() float64 { return timeCalls(clock, product, calls) })
+}
+
+// alternate reports the medians of two functions that each measure a round, in nanoseconds.
+func alternate(b *testing.B, rounds int, baseline, product func() float64) {
 	var base, prod, ratio []float64
 	for range rounds {
-		tb, tp := timeCalls(baseline, calls), timeCalls(product, calls)
+		tb, tp := baseline(), product()
 		base, prod, ratio = append(base, tb), append(prod, tp), append(ratio, tb/tp)
 	}
 	b.ReportMetric(Median(prod), "ns/op")
@@ -32,12 +44,12 @@ func Compare(b *testing.B, baseline, product func()) {
 }
 
 // timeCalls returns the mean nanoseconds of n calls.
-func timeCalls(f func(), n int) float64 {
-	start := time.Now()
+func timeCalls(clock func() time.Duration, f func(), n int) float64 {
+	start := clock()
 	for range n {
 		f()
 	}
-	return float64(time.Since(start)) / float64(n)
+	return float64(clock()-start) / float64(n)
 }
 
 // Median returns the middle value.

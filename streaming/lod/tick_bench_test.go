@@ -12,24 +12,25 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/lod"
 )
 
+var trivial = lod.SourceFunc[int32](func(context.Context, lod.Key) (int32, error) { return 0, nil })
+
+func liveHeap() float64 {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	return float64(m.HeapAlloc)
+}
+
 // BenchmarkTick times the pyramid's own work, with a source that costs nothing: seven
 // levels of radius 8 in 3D, and a budget of 256.
 func BenchmarkTick(b *testing.B) {
-	heap := func() float64 {
-		var m runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc)
-	}
-	before := heap()
-	p := must(lod.New(lod.Config[int32]{
-		Levels: 7, Budget: 256, Source: lod.SourceFunc[int32](func(context.Context, lod.Key) (int32, error) { return 0, nil }),
-	}))
+	before := liveHeap()
+	p := must(lod.New(lod.Config[int32]{Levels: 7, Budget: 256, Source: trivial}))
 	defer p.Close()
 	view := streaming.View{Forward: vec{X: 1}, FOV: 60}
 	id := must(p.Add(loader{Radius: 8, UnloadRadius: 9, View: view}))
 	chunks := rest(b, p).Stats.TotalLoaded
-	b.ReportMetric((heap()-before)/float64(chunks), "bytes/chunk")
+	b.ReportMetric((liveHeap()-before)/float64(chunks), "bytes/chunk")
 
 	fly := func(ticks int, step float64) (micros []float64) {
 		for tick := range ticks {
