@@ -123,3 +123,57 @@ func timeSaving(b *testing.B, chunks []*voxel.Chunk, leave bool) (slowest, total
 	must(b, errors.Join(s.Close(), db.Close()))
 	return slowest, total
 }
+
+// largeFile returns a file with small records for 100×100×100 chunks.
+func largeFile(b *testing.B) string {
+	db := open(b, tempPath(b))
+	for x := range int32(100) {
+		var batch []streaming.Record
+		for c := range (streaming.Box{Min: streaming.Coord{X: x}, Max: streaming.Coord{X: x, Y: 99, Z: 99}}).All() {
+			batch = append(batch, streaming.Record{Pos: c, Data: []byte("hut")})
+		}
+		must(b, db.Save(b.Context(), batch))
+	}
+	must(b, db.Close())
+	return db.path
+}
+
+// BenchmarkIndex works on a file of 1,000,000 chunks. Each baseline only loads, as a
+// streamer does from a store that has no index.
+func BenchmarkIndex(b *testing.B) {
+	ctx, path := b.Context(), largeFile(b)
+	page := func(x int32) []streaming.Coord {
+		return slices.Collect(streaming.Box{Min: streaming.Coord{X: x}, Max: streaming.Coord{X: x + 7, Y: 7, Z: 7}}.All())
+	}
+	b.Run("open until a saved chunk has loaded", func(b *testing.B) {
+		saved := page(48)
+		openAndLoad := func(ask bool) func() {
+			return func() {
+				db := open(b, path)
+				if ask && slices.Contains(lacking(b, db, saved...), true) {
+					b.Fatal("a saved chunk is lacking")
+				}
+				wantRecord(b, db, saved[0], []byte("hut"))
+				must(b, db.Close())
+			}
+		}
+		bench.Compare(b, openAndLoad(false), openAndLoad(true))
+	})
+	b.Run("512 unexplored chunks", func(b *testing.B) {
+		db, unexplored, lacks := open(b, path), page(104), make([]bool, 512)
+		start := time.Now()
+		finishIndex(b, db)
+		b.ReportMetric(time.Since(start).Seconds()*1000, "whole-index-ms")
+		bench.Compare(b, func() {
+			for _, c := range unexplored {
+				if _, found, err := db.Load(ctx, c); found || err != nil {
+					b.Fatal(found, err)
+				}
+			}
+		}, func() {
+			if err := db.Lacks(ctx, unexplored, lacks); err != nil || !lacks[511] {
+				b.Fatal(lacks[511], err)
+			}
+		})
+	})
+}

@@ -138,7 +138,7 @@ func (c *copier) lastRound(keys []string, finish func(*draft) error) error {
 			return from.aside.ForEach(to.aside.Put)
 		})
 		if writeErr == nil && copied != from.tally {
-			return c.from.file.fail(damaged("records were lost from it while it was open"))
+			return c.from.file.fail(errRecordsLost)
 		}
 		return c.ctx.Err()
 	})

@@ -46,9 +46,20 @@ func (db *DB) Save(ctx context.Context, batch []streaming.Record) error {
 	return layer{db, ""}.Save(ctx, batch)
 }
 
+// Indexes reports whether s is db; see [streaming.IndexedStore].
+func (db *DB) Indexes(s streaming.Store) bool { return s == streaming.Store(db) }
+
+// Lacks says which of the chunks have no record; see [streaming.IndexedStore]. A
+// damaged record is not lacking. The first calls each read some of the file's keys,
+// and once all are read a call touches only memory. So it does not itself notice
+// that an open file is cut or overwritten, but fails once another call has.
+func (db *DB) Lacks(ctx context.Context, chunks []streaming.Coord, lacks []bool) error {
+	return layer{db, ""}.Lacks(ctx, chunks, lacks)
+}
+
 // Layer returns a store with chunks of its own in the same file, for another
 // streamer. The name is any string of up to 255 bytes. Each layer's saves are
-// atomic, but not with those of other layers.
+// atomic, but not with those of other layers. It is a [streaming.IndexedStore].
 func (db *DB) Layer(name string) streaming.Store { return layer{db, name} }
 
 // SetAside gives up the saved form of chunk c in the named layer, so that the
@@ -148,6 +159,7 @@ func (f *file) change(fn func(*contents) error) error {
 		if err := fn(in); err != nil {
 			return err
 		}
+		f.index.follow(tx, in)
 		return in.writeTally()
 	})
 }

@@ -39,6 +39,8 @@ var (
 	errZeroDB    = fmt.Errorf("%w: a store.DB must come from store.Open", fs.ErrInvalid)
 	errReadOnly  = fmt.Errorf("%w: it was opened with OpenReadOnly", fs.ErrPermission)
 	errEmptyPath = fmt.Errorf("%w: the save file's path is empty", streaming.ErrInvalid)
+
+	errRecordsLost = damaged("records were lost from it while it was open")
 )
 
 func damaged(format string, args ...any) error {

@@ -23,7 +23,8 @@ type file struct {
 
 	writing  sync.Mutex  // held for a write transaction, and taken before beginning
 	identity os.FileInfo // changes only with both locks held
-	watchers []*keySet   // of the copies under way
+	watchers []*keySet   // of the index, and of the copies under way
+	index    index
 
 	beginning  sync.Mutex // held while a transaction of either kind begins
 	bolt       *bolt.DB   // nil while the file is released
@@ -32,6 +33,7 @@ type file struct {
 	releasedAt uint64 // the last transaction before a release
 	closed     bool
 
+	held   atomic.Bool           // bolt is not nil, so no other program can be writing
 	damage atomic.Pointer[error] // the first; nothing is read or written after it
 	wedged atomic.Bool           // bbolt panicked with a lock held
 }
@@ -133,6 +135,9 @@ func (f *file) usable() error {
 	}
 	return nil
 }
+
+// sound reports whether the file is held and not known to be damaged. It takes no lock.
+func (f *file) sound() bool { return f.held.Load() && f.damage.Load() == nil }
 
 func (f *file) tryBegin(write bool) (tx *bolt.Tx, err error) {
 	if err := f.usable(); err != nil {

@@ -78,6 +78,7 @@ func (f *file) acquire() error {
 		return f.fail(fmt.Errorf("%w: another program wrote to it while it was being mapped again; close it and open it again", ErrInUse))
 	}
 	f.bolt = db
+	f.held.Store(true)
 	return nil
 }
 
@@ -110,6 +111,7 @@ func (f *file) release() error {
 		return nil
 	}
 	f.bolt = nil
+	f.held.Store(false)
 	if f.wedged.Load() {
 		return f.os.Close() // bbolt's Close would never return; its mapping is given up
 	}

@@ -40,6 +40,9 @@ func TestEditToAFileThatLostItsNameIsAnErrorAndStaysUnsaved(t *testing.T) {
 			}
 
 			rescued := tempPath(t)
+			if lacking(t, db, at(1))[0] {
+				t.Error("the open file's record is lacking")
+			}
 			must(t, db.Backup(t.Context(), rescued, nil))
 			wantRecord(t, open(t, rescued), at(1), []byte("castle"))
 			if db.Compact(t.Context(), nil) == nil {
@@ -119,6 +122,7 @@ func TestZeroDBNamesItsConstructor(t *testing.T) {
 		for _, err := range []error{
 			loadErr,
 			db.Save(ctx, nil),
+			db.Lacks(ctx, nil, nil),
 			db.Layer("items").Save(ctx, nil),
 			second(db.SetAside(ctx, "", at(0))),
 			second(db.Delete(ctx, "", nil)),

@@ -5,6 +5,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,6 +61,15 @@ func (l layer) Load(ctx context.Context, c streaming.Coord) (data []byte, found 
 		return nil, false, fmt.Errorf("%s: %w", l.chunk(c), err)
 	}
 	return data, found, nil
+}
+
+func (l layer) Indexes(s streaming.Store) bool { return s == streaming.Store(l) }
+
+func (l layer) Lacks(ctx context.Context, chunks []streaming.Coord, lacks []bool) error {
+	if err := errors.Join(l.usable(ctx), sameLength(chunks, lacks)); err != nil {
+		return err
+	}
+	return inFile(l.db.path, l.db.file.index.lacks(ctx, l.db.file, l.name, chunks, lacks))
 }
 
 // entry is a record ready to be written.

@@ -44,12 +44,12 @@ func (db *DB) Summary(ctx context.Context) (Summary, error) {
 	for w := (walk{file: db.file}); err == nil && !w.ended; {
 		err = w.step(ctx, func(key []byte, r record) {
 			name, _ := splitKey(key)
-			l := layers[name]
-			l.Name, l.Chunks, l.StoredBytes = name, l.Chunks+1, l.StoredBytes+int64(len(r))
+			l := layers[string(name)]
+			l.Name, l.Chunks, l.StoredBytes = string(name), l.Chunks+1, l.StoredBytes+int64(len(r))
 			if len(r) >= atPayload {
 				l.Bytes += int64(r.size())
 			}
-			layers[name] = l
+			layers[l.Name] = l
 		})
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (db *DB) ListLayer(ctx context.Context, layerName string) iter.Seq2[streami
 		for w := (walk{file: db.file, prefix: []byte(layerName)}); !w.ended; found = found[:0] {
 			err := w.step(ctx, func(key []byte, _ record) {
 				// Keys of layers with longer names begin the same way.
-				if name, c := splitKey(key); name == layerName {
+				if name, c := splitKey(key); string(name) == layerName {
 					found = append(found, c)
 				}
 			})

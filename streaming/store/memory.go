@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/chunkset"
 )
 
 // Memory is a [streaming.Store] that lasts as long as the program, for tests
@@ -18,6 +21,7 @@ import (
 type Memory struct {
 	mu      sync.RWMutex
 	records map[streaming.Coord][]byte
+	saved   chunkset.Set // the keys of records
 }
 
 // Load returns a copy of the bytes last saved for c, and whether there are any.
@@ -43,6 +47,28 @@ func (m *Memory) Save(ctx context.Context, batch []streaming.Record) error {
 	}
 	for _, r := range batch {
 		m.records[r.Pos] = bytes.Clone(r.Data)
+		m.saved.Add(r.Pos)
+	}
+	return nil
+}
+
+// Indexes reports whether s is m; see [streaming.IndexedStore].
+func (m *Memory) Indexes(s streaming.Store) bool { return s == streaming.Store(m) }
+
+// Lacks says which of the chunks have no record; see [streaming.IndexedStore].
+func (m *Memory) Lacks(ctx context.Context, chunks []streaming.Coord, lacks []bool) error {
+	if err := errors.Join(ctx.Err(), sameLength(chunks, lacks)); err != nil {
+		return err
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	m.saved.Lacks(chunks, lacks)
+	return nil
+}
+
+func sameLength(chunks []streaming.Coord, lacks []bool) error {
+	if len(lacks) != len(chunks) {
+		return fmt.Errorf("%w: Lacks was given %d chunks, and room for %d answers", streaming.ErrInvalid, len(chunks), len(lacks))
 	}
 	return nil
 }

@@ -54,6 +54,17 @@ func (f *faulty) Load(ctx context.Context, c streaming.Coord) ([]byte, bool, err
 	return f.DB.Load(ctx, c)
 }
 
+func (f *faulty) Indexes(s streaming.Store) bool { return s == streaming.Store(f) }
+
+func (f *faulty) Lacks(ctx context.Context, chunks []streaming.Coord, lacks []bool) error {
+	f.RLock()
+	defer f.RUnlock()
+	if f.mode == loadsFail {
+		return errFault
+	}
+	return f.DB.Lacks(ctx, chunks, lacks)
+}
+
 func (f *faulty) Save(ctx context.Context, batch []streaming.Record) error {
 	f.RLock()
 	defer f.RUnlock()
@@ -169,6 +180,9 @@ func (r *run) checkFile() error {
 		v, err := savedVersion(r.store.DB, c)
 		if err != nil || v < r.flushed[c] || v > latest || (v != 0 && r.owner[v] != c) {
 			return errors.Join(fmt.Errorf("the file has version %d of %v, want %d to %d", v, c, r.flushed[c], latest), err)
+		}
+		if v != 0 && lacking(r.t, r.store.DB, c)[0] {
+			return fmt.Errorf("the file has version %d of %v, and says that it lacks it", v, c)
 		}
 	}
 	return nil

@@ -37,10 +37,10 @@ func recordKey(layer string, c streaming.Coord) []byte {
 }
 
 // splitKey undoes recordKey. The key must be long enough to hold a coordinate.
-func splitKey(key []byte) (layer string, c streaming.Coord) {
+func splitKey(key []byte) (layer []byte, c streaming.Coord) {
 	at := len(key) - coordSize
 	axis := func(i int) int32 { return int32(binary.BigEndian.Uint32(key[at+4*i:]) ^ 1<<31) }
-	return string(key[:at]), streaming.Coord{X: axis(0), Y: axis(1), Z: axis(2)}
+	return key[:at], streaming.Coord{X: axis(0), Y: axis(1), Z: axis(2)}
 }
 
 // record is a chunk as it lies in the file. These are the offsets of its fields.

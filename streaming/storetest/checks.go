@@ -35,6 +35,9 @@ var checks = []check{
 	{name: "goroutines read their own writes", run: concurrent},
 	{name: "a reader sees no half of a batch", run: noHalfBatch},
 	{name: "List, if there is one, gives each saved chunk once", run: listing},
+	{name: "Indexes, if there is one, tells the store from a wrapper", run: indexed(ownIndex)},
+	{name: "Lacks, if there is one, answers for each chunk and hides no record", run: indexed(lacksOnlyUnsaved)},
+	{name: "Lacks, if there is one, hides no record during saves", run: indexed(lacksDuringSaves)},
 	{name: "a refused record fails its whole batch", run: refusal, needs: func(s settings) string {
 		if s.maxRecord == 0 {
 			return "WithMaxRecordSize"

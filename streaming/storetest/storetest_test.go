@@ -23,6 +23,7 @@ type flawed struct {
 	mu      sync.Mutex
 	records map[streaming.Coord][]byte
 	buffer  []byte
+	index   map[streaming.Coord][]byte
 }
 
 func (f *flawed) key(c streaming.Coord) streaming.Coord {
@@ -109,6 +110,32 @@ func (f *flawed) List(context.Context) iter.Seq2[streaming.Coord, error] {
 	}
 }
 
+func (f *flawed) Indexes(s streaming.Store) bool {
+	return s == streaming.Store(f) || f.flaw == "speaks for wrappers"
+}
+
+func (f *flawed) Lacks(_ context.Context, chunks []streaming.Coord, lacks []bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.index == nil || f.flaw != "never renews its index" {
+		f.index = maps.Clone(f.records)
+	}
+	if f.flaw == "reorders the question" {
+		slices.Reverse(chunks)
+	}
+	for i, c := range chunks {
+		data, found := f.index[f.key(c)]
+		switch {
+		case f.flaw == "leaves answers unset" && found:
+		case f.flaw == "lacks empty records":
+			lacks[i] = len(data) == 0
+		default:
+			lacks[i] = !found
+		}
+	}
+	return nil
+}
+
 func newFlawed(flaw string) *flawed {
 	return &flawed{flaw: flaw, records: map[streaming.Coord][]byte{}}
 }
@@ -142,6 +169,12 @@ func TestEachFlawFailsItsCheck(t *testing.T) {
 		"no rollback":          refusal,
 		"vague refusal":        refusal,
 		"forgets on closing":   reopening,
+
+		"speaks for wrappers":    indexed(ownIndex),
+		"leaves answers unset":   indexed(lacksOnlyUnsaved),
+		"lacks empty records":    indexed(lacksOnlyUnsaved),
+		"reorders the question":  indexed(lacksOnlyUnsaved),
+		"never renews its index": indexed(lacksDuringSaves),
 	} {
 		s := &subject{settings: newSettings([]Option{WithMaxRecordSize(limit)}), ctx: t.Context(), store: newFlawed(flaw)}
 		s.reopen = func() { s.store = newFlawed(flaw) }

@@ -47,8 +47,11 @@ func (s *subject) save(records ...streaming.Record) error {
 	return nil
 }
 
-// holds returns nil if Load gives each of the records.
+// holds returns nil if Load gives each of the records, and Lacks hides none.
 func (s *subject) holds(records ...streaming.Record) error {
+	if err := s.hidesNone(records); err != nil {
+		return err
+	}
 	for _, want := range records {
 		got, found, err := s.store.Load(s.ctx, want.Pos)
 		if err != nil {

@@ -18,6 +18,9 @@ type saveFile struct {
 	path, worldID string
 }
 
+// Indexes lets the streamer use the DB's index, since loads go to the DB unchanged.
+func (s *saveFile) Indexes(other streaming.Store) bool { return other == streaming.Store(s) }
+
 func openSave(path, worldID string) (*saveFile, error) {
 	db, err := store.Open(path, streaming.Grid{}, worldID)
 	if err != nil {
