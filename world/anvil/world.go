@@ -128,7 +128,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 			}
 		}
 	}
-	return voxel.FromVoxels(voxels), nil
+	return voxel.Pack(voxels), nil
 }
 
 // Bounds returns the chunks over the stored columns, unfinished ones included,

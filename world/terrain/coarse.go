@@ -25,10 +25,9 @@ func (g lattice) at(x, z int) (wx, wz int64) {
 	return g.x0 + int64(x)<<g.level + half, g.z0 + int64(z)<<g.level + half
 }
 
-// coarseColumn is what the coarse chunks above one another share. It is read-only once made.
+// coarseColumn is the stack of a level above 0.
 type coarseColumn struct {
 	lattice
-	// Below low there is only stone, and above high only air. Both count coarse voxels.
 	low, high int64
 	shafts    [size][size]shaft // by z, then x
 }
@@ -148,9 +147,10 @@ func (s *shaft) shelter(t *tree, height int64) {
 	}
 }
 
-// fillCoarse returns the voxels of the column's chunk that starts at the coarse height y0.
-func (l *land) fillCoarse(c *coarseColumn, y0 int64) *[voxel.ChunkVolume]voxel.Voxel {
-	voxels := new([voxel.ChunkVolume]voxel.Voxel)
+func (c *coarseColumn) span() (low, high int64) { return c.low, c.high }
+
+func (c *coarseColumn) draw(l *land, y0 int64) *voxel.Chunk {
+	var voxels [voxel.ChunkVolume]voxel.Voxel
 	for z := range size {
 		for x := range size {
 			s, line := &c.shafts[z][x], voxels[voxel.Index(x, 0, z):]
@@ -164,7 +164,7 @@ func (l *land) fillCoarse(c *coarseColumn, y0 int64) *[voxel.ChunkVolume]voxel.V
 			}
 		}
 	}
-	return voxels
+	return voxel.Pack(&voxels)
 }
 
 // coarseVoxel returns the voxel at the coarse height y of the shaft at (x, z).

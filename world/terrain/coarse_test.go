@@ -99,7 +99,9 @@ func TestCoarseChunksMeetWithoutSeams(t *testing.T) {
 				for i := range int32(4) {
 					parts[i] = loadLevel(w, level, streaming.Coord{X: c.X + i%2, Y: c.Y, Z: c.Z + i/2})
 				}
-				for i, want := range w.land.fillCoarse(col, int64(c.Y)*size) {
+				var straddling [voxel.ChunkVolume]voxel.Voxel
+				col.draw(&w.land, int64(c.Y)*size).CopyTo(&straddling)
+				for i, want := range straddling {
 					x, y, z := i%size+half, i/size%size, i/size/size+half
 					if got := parts[x/size+z/size*2].At(x%size, y, z%size); got != want {
 						t.Fatalf("%s, level %d: voxel (%d, %d, %d) from the corner of chunk %v is %d or %d", name, level, x, y, z, c, got, want)

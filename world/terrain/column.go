@@ -2,12 +2,14 @@ package terrain
 
 import "github.com/chunkstream/chunkstream/world/voxel"
 
-const size = voxel.ChunkSize
+const (
+	size      = voxel.ChunkSize
+	sizeShift = 5
+)
 
-// column is what the chunks above one another share. It is read-only once made.
+// column is the stack of level 0.
 type column struct {
-	x0, z0 int64
-	// Below low there is only stone, and above high only air.
+	x0, z0    int64
 	low, high int64
 	ground    [size][size]ground // by z, then x
 	trees     []tree
@@ -56,18 +58,19 @@ func (l *land) column(x0, z0 int64) *column {
 	return c
 }
 
-// fill returns the voxels of the column's chunk that starts at height y0.
-func (l *land) fill(c *column, y0 int64) *[voxel.ChunkVolume]voxel.Voxel {
-	voxels := new([voxel.ChunkVolume]voxel.Voxel)
+func (c *column) span() (low, high int64) { return c.low, c.high }
+
+func (c *column) draw(l *land, y0 int64) *voxel.Chunk {
+	var voxels [voxel.ChunkVolume]voxel.Voxel
 	for z := range size {
 		for x := range size {
 			l.fillShaft(voxels[voxel.Index(x, 0, z):], &c.ground[z][x], c.x0+int64(x), y0, c.z0+int64(z))
 		}
 	}
 	for i := range c.trees {
-		c.trees[i].plant(l.grain, voxels, c.x0, y0, c.z0)
+		c.trees[i].plant(l.grain, &voxels, c.x0, y0, c.z0)
 	}
-	return voxels
+	return voxel.Pack(&voxels)
 }
 
 // fillShaft writes one vertical line of a chunk, from the top down.

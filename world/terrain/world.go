@@ -3,28 +3,19 @@ package terrain
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-const (
-	// cacheSide² columns are remembered, at 16 KiB each.
-	cacheSide = 48
-	// coarseCacheSide² are remembered for each coarser level, at 8 KiB each.
-	coarseCacheSide = 40
-)
-
 // World is the landscape of one seed. It satisfies world.Leveled and
 // world.Described, and is safe for concurrent use.
 type World struct {
-	seed    int64
-	land    land
-	x0, z0  int64 // where the origin lies on the land
-	columns [cacheSide * cacheSide]atomic.Pointer[column]
-	coarse  [lod.MaxLevels - 1][coarseCacheSide * coarseCacheSide]atomic.Pointer[coarseColumn]
+	seed   int64
+	land   land
+	x0, z0 int64 // where the origin lies on the land
+	stacks [lod.MaxLevels]stackCache
 }
 
 // New returns a seed's landscape of coasts, hills and mountains up to 160 voxels high.
@@ -42,75 +33,33 @@ func newWorld(kind landscape, seed int64) *World {
 
 // Load generates a chunk. It fails only if ctx is done.
 func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	low, high := w.land.floor-soilDepth, w.land.ceiling
-	y0 := int64(c.Y) * size
-	var col *column
-	if y0 <= high && y0+size > low {
-		col = w.column(c.X, c.Z)
-		low, high = col.low, col.high
-	}
-	switch {
-	case y0 > high:
-		return voxel.Uniform(0), nil
-	case y0+size <= low:
-		return voxel.Uniform(stone), nil
-	}
-	return voxel.FromVoxels(w.land.fill(col, y0)), nil
+	return w.LoadLevel(ctx, lod.Key{Pos: c})
 }
-
-func (w *World) column(x, z int32) *column {
-	x0, z0 := w.x0+int64(x)*size, w.z0+int64(z)*size
-	slot := &w.columns[cacheSlot(x, z, cacheSide)]
-	c := slot.Load()
-	if c == nil || c.x0 != x0 || c.z0 != z0 {
-		c = w.land.column(x0, z0)
-		slot.Store(c)
-	}
-	return c
-}
-
-// cacheSlot gives each column of any square with the given side a slot of its own.
-func cacheSlot(x, z, side int32) int32 { return (x%side+side)%side + (z%side+side)%side*side }
 
 // LoadLevel generates a chunk of any level of detail. A coarse one is sampled
 // directly, so it costs about as much as a fine one. It fails only if ctx is
 // done or the level is [lod.MaxLevels] or more.
 func (w *World) LoadLevel(ctx context.Context, k lod.Key) (*voxel.Chunk, error) {
-	switch {
-	case k.Level == 0 || ctx.Err() != nil:
-		return w.Load(ctx, k.Pos)
-	case k.Level >= lod.MaxLevels:
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if k.Level >= lod.MaxLevels {
 		return nil, fmt.Errorf("terrain: level %d is past the last, which is %d", k.Level, lod.MaxLevels-1)
 	}
-	// As in Load, but in voxels of the level.
-	low, high := w.land.floor>>k.Level-maxSkin, w.land.ceiling>>k.Level
 	y0 := int64(k.Pos.Y) * size
-	var col *coarseColumn
-	if y0 <= high && y0+size > low {
-		col = w.coarseColumn(k)
-		low, high = col.low, col.high
+	if chunk := uniformChunk(y0, w.land.floor>>k.Level-max(soilDepth, maxSkin), w.land.ceiling>>k.Level); chunk != nil {
+		return chunk, nil
 	}
-	switch {
-	case y0 > high:
-		return voxel.Uniform(0), nil
-	case y0+size <= low:
-		return voxel.Uniform(stone), nil
-	}
-	return voxel.FromVoxels(w.land.fillCoarse(col, y0)), nil
+	return w.stacks[k.Level].chunk(&w.land, k.Pos.X, k.Pos.Z, y0, func() stack {
+		if k.Level == 0 {
+			return w.column(k.Pos.X, k.Pos.Z)
+		}
+		return w.land.coarseColumn(lattice{w.x0 + int64(k.Pos.X)*size<<k.Level, w.z0 + int64(k.Pos.Z)*size<<k.Level, k.Level})
+	}), nil
 }
 
-func (w *World) coarseColumn(k lod.Key) *coarseColumn {
-	grid := lattice{w.x0 + int64(k.Pos.X)*size<<k.Level, w.z0 + int64(k.Pos.Z)*size<<k.Level, k.Level}
-	slot := &w.coarse[k.Level-1][cacheSlot(k.Pos.X, k.Pos.Z, coarseCacheSide)]
-	c := slot.Load()
-	if c == nil || c.lattice != grid {
-		c = w.land.coarseColumn(grid)
-		slot.Store(c)
-	}
-	return c
+func (w *World) column(x, z int32) *column {
+	return w.land.column(w.x0+int64(x)*size, w.z0+int64(z)*size)
 }
 
 // Height returns a height above the ground and the water at (x, z), without

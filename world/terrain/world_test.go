@@ -84,7 +84,8 @@ func TestChunksMeetWithoutSeams(t *testing.T) {
 	const half = size / 2
 	for _, c := range slices.Collect(streaming.Box{Min: streaming.Coord{X: -3, Y: -2, Z: -4}, Max: streaming.Coord{X: -1, Y: 3, Z: 0}}.All()) {
 		x0, y0, z0 := int64(c.X)*size+half, int64(c.Y)*size+half, int64(c.Z)*size+half
-		straddling := w.land.fill(w.land.column(w.x0+x0, w.z0+z0), y0)
+		var straddling [voxel.ChunkVolume]voxel.Voxel
+		w.land.column(w.x0+x0, w.z0+z0).draw(&w.land, y0).CopyTo(&straddling)
 		var parts [8]*voxel.Chunk
 		for i := range int32(8) {
 			parts[i] = load(w, streaming.Coord{X: c.X + i&1, Y: c.Y + i>>1&1, Z: c.Z + i>>2})

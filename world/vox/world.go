@@ -126,7 +126,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 		}
 		in.model.draw(voxels, toChunk.after(in.place))
 	}
-	return voxel.FromVoxels(voxels), nil
+	return voxel.Pack(voxels), nil
 }
 
 // Bounds returns the smallest box of chunks that holds the scene, and true. For

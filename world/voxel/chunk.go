@@ -2,6 +2,9 @@ package voxel
 
 import (
 	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/chunkstream/chunkstream/streaming"
 )
@@ -14,34 +17,82 @@ const (
 	ChunkVolume = ChunkSize * ChunkSize * ChunkSize
 
 	chunkShift = 5
+	// The distances between neighbours in a chunk's array.
+	strideY = ChunkSize
+	strideZ = ChunkSize * ChunkSize
 )
 
 // Voxel is a material; 0 is empty. Its world gives it a colour.
 type Voxel uint16
 
-// Chunk is a cube of voxels. The zero Chunk is empty. A chunk of one material
-// holds no array until [Chunk.Set] needs one. Any number of goroutines may read
-// a chunk that none is changing.
+// Chunk is a cube of voxels. The zero Chunk is empty. Any number of goroutines
+// may read a chunk that none is changing.
+//
+// A chunk is uniform, packed or dense. A uniform one holds one material and takes
+// no room. A packed one takes what its content needs, which for land is a few
+// KiB. A dense one holds an array of 64 KiB, as [Chunk.Voxels] and [FromVoxels] need.
 type Chunk struct {
-	voxels *[ChunkVolume]Voxel // nil while every voxel is fill
-	fill   Voxel
+	mixed *mixed // nil while every voxel is fill
+	fill  Voxel
 }
+
+// mixed holds the voxels of a chunk that is not uniform.
+type mixed struct {
+	// dense, once set, is the truth. It is atomic because Voxels, which sets it,
+	// counts as reading. For the same reason Voxels must leave packed as it is.
+	dense  atomic.Pointer[[ChunkVolume]Voxel]
+	packed bricks
+}
+
+// scratch holds arrays for work on a whole chunk. Their content is arbitrary.
+var scratch = sync.Pool{New: func() any { return new([ChunkVolume]Voxel) }}
 
 // Uniform returns a chunk filled with v.
 func Uniform(v Voxel) *Chunk { return &Chunk{fill: v} }
 
-// FromVoxels returns a chunk that takes over the array, which is in [Index]
+// Pack returns a packed chunk with a copy of the voxels, which are in [Index]
+// order. It does not keep the array. If that holds one material the chunk is
+// uniform, and a nil array gives an empty chunk.
+func Pack(voxels *[ChunkVolume]Voxel) *Chunk {
+	if v, ok := oneMaterial(voxels); ok {
+		return Uniform(v)
+	}
+	m := new(mixed)
+	m.pack(voxels, false)
+	return &Chunk{mixed: m}
+}
+
+// FromVoxels returns a dense chunk that takes over the array, which is in [Index]
 // order. If the array holds one material, the chunk is uniform and lets it go.
-// A nil array gives an empty chunk.
+// A nil array gives an empty chunk. [Pack] needs far less memory.
 func FromVoxels(voxels *[ChunkVolume]Voxel) *Chunk {
+	if v, ok := oneMaterial(voxels); ok {
+		return Uniform(v)
+	}
+	return denseChunk(voxels)
+}
+
+func denseChunk(voxels *[ChunkVolume]Voxel) *Chunk {
+	m := new(mixed)
+	m.dense.Store(voxels)
+	return &Chunk{mixed: m}
+}
+
+func oneMaterial(voxels *[ChunkVolume]Voxel) (Voxel, bool) {
 	if voxels == nil {
-		return &Chunk{}
+		return 0, true
 	}
 	// An array equals itself shifted by one only if it is constant.
-	if *(*[ChunkVolume - 1]Voxel)(voxels[1:]) == *(*[ChunkVolume - 1]Voxel)(voxels[:]) {
-		return Uniform(voxels[0])
+	return voxels[0], *(*[ChunkVolume - 1]Voxel)(voxels[1:]) == *(*[ChunkVolume - 1]Voxel)(voxels[:])
+}
+
+// pack replaces the content of a chunk that is not dense. Noise that does not pack makes it dense.
+func (m *mixed) pack(voxels *[ChunkVolume]Voxel, spare bool) {
+	m.packed = packBricks(voxels, spare)
+	if m.packed == nil {
+		own := *voxels
+		m.dense.Store(&own)
 	}
-	return &Chunk{voxels: voxels}
 }
 
 // Index returns the place of a voxel in [Chunk.Voxels]. X changes fastest and
@@ -62,58 +113,119 @@ func (c *Chunk) At(x, y, z int) Voxel {
 	if uint(x|y|z) >= ChunkSize {
 		panic(rangeError{x, y, z})
 	}
-	if c.voxels == nil {
+	m := c.mixed
+	if m == nil {
 		return c.fill
 	}
-	return c.voxels[Index(x, y, z)]
+	if dense := m.dense.Load(); dense != nil {
+		return dense[Index(x, y, z)]
+	}
+	return m.packed.at(x, y, z)
 }
 
-// Set changes the voxel at (x, y, z). It panics where [Chunk.At] does.
+// Set changes the voxel at (x, y, z). It panics where [Chunk.At] does. A uniform
+// chunk becomes packed, and a packed one stays so.
 func (c *Chunk) Set(x, y, z int, v Voxel) {
 	if c.At(x, y, z) == v {
 		return
 	}
-	c.array()[Index(x, y, z)] = v
-}
-
-// array returns the chunk's voxels, and first makes them if it is uniform.
-func (c *Chunk) array() *[ChunkVolume]Voxel {
-	if c.voxels == nil {
-		c.voxels = new([ChunkVolume]Voxel)
-		if c.fill != 0 {
-			fill(c.voxels[:], c.fill)
+	if m := c.mixed; m != nil {
+		if dense := m.dense.Load(); dense != nil {
+			dense[Index(x, y, z)] = v
+			return
 		}
-		c.fill = 0
+		if m.packed.set(x, y, z, v) {
+			return
+		}
 	}
-	return c.voxels
+	c.rewrite(true, func(voxels *[ChunkVolume]Voxel) { voxels[Index(x, y, z)] = v })
 }
 
-// Uniform reports whether the chunk holds no array, and if so its one material.
-// A chunk keeps its array even if later edits make all its voxels equal.
-func (c *Chunk) Uniform() (Voxel, bool) { return c.fill, c.voxels == nil }
+// rewrite lets change work on all the voxels as an array. A dense chunk stays
+// dense, and any other is packed afterwards, with room for edits if spare is set.
+func (c *Chunk) rewrite(spare bool, change func(*[ChunkVolume]Voxel)) {
+	c.read(func(voxels *[ChunkVolume]Voxel) {
+		change(voxels)
+		if c.mixed == nil {
+			*c = Chunk{mixed: new(mixed)}
+		}
+		if c.dense() == nil {
+			c.mixed.pack(voxels, spare)
+		}
+	})
+}
 
-// Voxels returns the chunk's own [ChunkVolume] voxels in [Index] order, without
-// copying, or nil if the chunk is uniform.
-func (c *Chunk) Voxels() []Voxel {
-	if c.voxels == nil {
+// read lends use the voxels as an array, without making the chunk dense.
+func (c *Chunk) read(use func(*[ChunkVolume]Voxel)) {
+	voxels := c.dense()
+	if voxels == nil {
+		voxels = scratch.Get().(*[ChunkVolume]Voxel)
+		defer scratch.Put(voxels)
+		c.CopyTo(voxels)
+	}
+	use(voxels)
+}
+
+// dense returns the chunk's array, or nil if it has none.
+func (c *Chunk) dense() *[ChunkVolume]Voxel {
+	if c.mixed == nil {
 		return nil
 	}
-	return c.voxels[:]
+	return c.mixed.dense.Load()
+}
+
+// Uniform reports whether the chunk is uniform, and if so its one material. A
+// packed or dense chunk is not, even if later edits make all its voxels equal.
+func (c *Chunk) Uniform() (Voxel, bool) { return c.fill, c.mixed == nil }
+
+// CopyTo writes all the voxels to dst in [Index] order. It is the quick way to
+// read a whole chunk, and leaves a packed one packed.
+func (c *Chunk) CopyTo(dst *[ChunkVolume]Voxel) {
+	switch dense := c.dense(); {
+	case dense != nil:
+		*dst = *dense
+	case c.mixed != nil:
+		c.mixed.packed.unpack(dst)
+	default:
+		fill(dst[:ChunkSize], c.fill)
+		for done := ChunkSize; done < ChunkVolume; done *= 2 {
+			copy(dst[done:], dst[:done])
+		}
+	}
+}
+
+// Voxels returns the chunk's own [ChunkVolume] voxels in [Index] order, or nil if
+// the chunk is uniform. The slice agrees with At and Set from then on, so a packed
+// chunk becomes dense for good. To read one, prefer [Chunk.CopyTo].
+func (c *Chunk) Voxels() []Voxel {
+	m := c.mixed
+	if m == nil {
+		return nil
+	}
+	if m.dense.Load() == nil {
+		voxels := new([ChunkVolume]Voxel)
+		m.packed.unpack(voxels)
+		m.dense.CompareAndSwap(nil, voxels) // of several readers, the first wins
+	}
+	return m.dense.Load()[:]
 }
 
 // Clone returns a copy that shares nothing with c.
 func (c *Chunk) Clone() *Chunk {
-	if c.voxels == nil {
-		return Uniform(c.fill)
+	switch dense := c.dense(); {
+	case dense != nil:
+		voxels := *dense
+		return denseChunk(&voxels)
+	case c.mixed != nil:
+		return &Chunk{mixed: &mixed{packed: slices.Clone(c.mixed.packed)}}
 	}
-	voxels := *c.voxels
-	return &Chunk{voxels: &voxels}
+	return Uniform(c.fill)
 }
 
 // Cost is a cost function for a streamer's budget. A uniform chunk needs no
 // upload and is free; any other costs 1.
 func Cost(c *Chunk) float64 {
-	if c == nil || c.voxels == nil {
+	if c == nil || c.mixed == nil {
 		return 0
 	}
 	return 1

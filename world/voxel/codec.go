@@ -26,25 +26,34 @@ func (Codec) Encode(c *Chunk) ([]byte, error) {
 	if c == nil {
 		return nil, errors.New("voxel: cannot encode a nil chunk; use Uniform(0) for an empty one")
 	}
-	if c.voxels == nil {
-		return appendRun([]byte{codecVersion}, ChunkVolume, c.fill), nil
+	if v, uniform := c.Uniform(); uniform {
+		return appendRun([]byte{codecVersion}, ChunkVolume, v), nil
 	}
 	out := append(make([]byte, 0, 4096), codecVersion)
-	for rest := c.voxels[:]; len(rest) > 0; {
+	c.read(func(voxels *[ChunkVolume]Voxel) { out = appendRuns(out, voxels[:]) })
+	return out, nil
+}
+
+func appendRuns(out []byte, rest []Voxel) []byte {
+	for len(rest) > 0 {
 		v, n := rest[0], 1
+		// Most of a chunk lies in long runs, which are crossed four voxels at a time.
+		for same := (brickRow{v, v, v, v}); n+brickSide <= len(rest) && brickRow(rest[n:]) == same; {
+			n += brickSide
+		}
 		for n < len(rest) && rest[n] == v {
 			n++
 		}
 		out, rest = appendRun(out, n, v), rest[n:]
 	}
-	return out, nil
+	return out
 }
 
 func appendRun(out []byte, n int, v Voxel) []byte {
 	return binary.AppendUvarint(binary.AppendUvarint(out, uint64(n)), uint64(v))
 }
 
-// Decode returns the chunk that a record describes.
+// Decode returns the chunk that a record describes, uniform or packed.
 func (Codec) Decode(data []byte) (*Chunk, error) {
 	if len(data) == 0 {
 		return nil, errors.New("voxel: the record is empty")
@@ -52,7 +61,8 @@ func (Codec) Decode(data []byte) (*Chunk, error) {
 	if data[0] != codecVersion {
 		return nil, fmt.Errorf("voxel: the record has version %d and this release reads version %d; it is damaged or needs a newer release", data[0], codecVersion)
 	}
-	var voxels *[ChunkVolume]Voxel
+	voxels := scratch.Get().(*[ChunkVolume]Voxel)
+	defer scratch.Put(voxels)
 	done := 0
 	for at := 1; at < len(data); {
 		n, a := binary.Uvarint(data[at:])
@@ -64,8 +74,8 @@ func (Codec) Decode(data []byte) (*Chunk, error) {
 		if n == ChunkVolume && at == len(data) {
 			return Uniform(Voxel(v)), nil
 		}
-		if voxels == nil {
-			voxels = new([ChunkVolume]Voxel)
+		if done == 0 {
+			clear(voxels[:])
 		}
 		if v != 0 {
 			fill(voxels[done:done+int(n)], Voxel(v))
@@ -75,5 +85,5 @@ func (Codec) Decode(data []byte) (*Chunk, error) {
 	if done != ChunkVolume {
 		return nil, fmt.Errorf("voxel: the record ends after %d of %d voxels", done, ChunkVolume)
 	}
-	return FromVoxels(voxels), nil
+	return Pack(voxels), nil
 }

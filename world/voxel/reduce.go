@@ -74,20 +74,24 @@ func (r *Reducer) Fold(parent, child *Chunk, childPos streaming.Coord) {
 		child = &Chunk{}
 	}
 	same := r.kept(child.fill)
-	if child.voxels == nil && parent.voxels == nil && parent.fill == same {
+	if child.mixed == nil && parent.mixed == nil && parent.fill == same {
 		return
 	}
-	corner := parent.array()[Index(int(childPos.X&1)*half, int(childPos.Y&1)*half, int(childPos.Z&1)*half):]
-	for z := range half {
-		for y := range half {
-			row := corner[Index(0, y, z):][:half]
-			if child.voxels == nil {
-				fill(row, same)
-			} else {
-				r.reduceRow(row, child.voxels, 2*y, 2*z)
+	parent.rewrite(false, func(voxels *[ChunkVolume]Voxel) {
+		corner := voxels[Index(int(childPos.X&1)*half, int(childPos.Y&1)*half, int(childPos.Z&1)*half):]
+		if child.mixed == nil {
+			for row := range half * half {
+				fill(corner[Index(0, row%half, row/half):][:half], same)
 			}
+			return
 		}
-	}
+		child.read(func(fine *[ChunkVolume]Voxel) {
+			for row := range half * half {
+				y, z := row%half, row/half
+				r.reduceRow(corner[Index(0, y, z):][:half], fine, 2*y, 2*z)
+			}
+		})
+	})
 }
 
 // kept returns v, or 0 if it counts as empty.
@@ -97,12 +101,6 @@ func (r *Reducer) kept(v Voxel) Voxel {
 	}
 	return v
 }
-
-// The distances between neighbours in a chunk's array.
-const (
-	strideY = ChunkSize
-	strideZ = ChunkSize * ChunkSize
-)
 
 // reduceRow reduces the four rows of voxels from (0, y, z) on to one.
 func (r *Reducer) reduceRow(dst []Voxel, src *[ChunkVolume]Voxel, y, z int) {

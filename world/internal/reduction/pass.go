@@ -89,8 +89,10 @@ func compact(c *voxel.Chunk) *voxel.Chunk {
 	if c == nil {
 		return nil
 	}
-	if voxels := c.Voxels(); voxels != nil {
-		c = voxel.FromVoxels((*[voxel.ChunkVolume]voxel.Voxel)(voxels))
+	if _, uniform := c.Uniform(); !uniform {
+		var voxels [voxel.ChunkVolume]voxel.Voxel
+		c.CopyTo(&voxels)
+		c = voxel.Pack(&voxels)
 	}
 	if v, uniform := c.Uniform(); uniform && v == 0 {
 		return nil

@@ -29,13 +29,10 @@ var (
 func Encode(c *voxel.Chunk) []byte {
 	raw := buffers.Get().(*[rawSize + 64]byte)
 	defer buffers.Put(raw)
-	fill, _ := c.Uniform()
-	voxels := c.Voxels()
-	for i := range voxel.ChunkVolume {
-		if voxels != nil {
-			fill = voxels[i]
-		}
-		le.PutUint16(raw[2*i:], uint16(fill))
+	var voxels [voxel.ChunkVolume]voxel.Voxel
+	c.CopyTo(&voxels)
+	for i, v := range &voxels {
+		le.PutUint16(raw[2*i:], uint16(v))
 	}
 	return encoder().EncodeAll(raw[:rawSize], nil)
 }
@@ -56,5 +53,5 @@ func Decode(record []byte) (*voxel.Chunk, error) {
 		four := le.Uint64(raw[2*i : 2*i+8])
 		voxels[i], voxels[i+1], voxels[i+2], voxels[i+3] = voxel.Voxel(four), voxel.Voxel(four>>16), voxel.Voxel(four>>32), voxel.Voxel(four>>48)
 	}
-	return voxel.FromVoxels(voxels), nil
+	return voxel.Pack(voxels), nil
 }

@@ -45,10 +45,15 @@ func (p planner) ground(pos streaming.Vec3) (height float64, found bool) {
 
 // filledLayers returns the height of a chunk's highest voxel, or 0 if it is empty.
 func filledLayers(c *voxel.Chunk) (layers int) {
-	if v, uniform := c.Uniform(); uniform && v != 0 {
+	switch v, uniform := c.Uniform(); {
+	case uniform && v == 0:
+		return 0
+	case uniform:
 		return voxel.ChunkSize
 	}
-	for i, v := range c.Voxels() {
+	var voxels [voxel.ChunkVolume]voxel.Voxel
+	c.CopyTo(&voxels)
+	for i, v := range &voxels {
 		if v != 0 {
 			layers = max(layers, i/voxel.ChunkSize%voxel.ChunkSize+1)
 		}
