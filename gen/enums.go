@@ -22,7 +22,11 @@ func (f *goFile) enum(e *model.Enum) {
 	}
 
 	f.decl(about(typ, e.Description, "is an enum.")).Type().Id(typ).Uint8()
-	f.decl(fmt.Sprintf("The values of %s. Their numbers never change.", typ)).Const().DefsFunc(func(g *jen.Group) {
+	doc := fmt.Sprintf("The values of %s.", typ)
+	if !e.Local {
+		doc += " Their numbers never change."
+	}
+	f.decl(doc).Const().DefsFunc(func(g *jen.Group) {
 		for i, v := range e.Values {
 			id := e.Prefix + v.Name.Go()
 			if v.Description != "" {

@@ -34,7 +34,14 @@ func render(s *model.Schema) ([]file, error) {
 
 	out := s.Output
 	for _, t := range s.Tables {
-		addGo(out.Tables, string(t.Name)+"_table", func(f *goFile) { f.table(t) })
+		emit := (*goFile).table
+		if t.Paged {
+			emit = (*goFile).paged
+		}
+		addGo(out.Tables, string(t.Name)+"_table", func(f *goFile) { emit(f, t) })
+	}
+	if s.HasPaged() {
+		addGo(out.Tables, "pages", (*goFile).pages)
 	}
 	if len(s.Enums) > 0 {
 		addGo(out.Enums, "enums", func(f *goFile) { f.enums(s.Enums) })

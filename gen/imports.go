@@ -16,8 +16,8 @@ import (
 
 // standard lists the packages that source for [goFile.code] may use by name.
 var standard = map[string]string{
-	"binary": "encoding/binary", "bits": "math/bits", "bytes": "bytes", "errors": "errors", "fmt": "fmt", "json": "encoding/json",
-	"maphash": "hash/maphash", "math": "math", "rand": "math/rand/v2", "slices": "slices", "strconv": "strconv",
+	"binary": "encoding/binary", "bits": "math/bits", "bytes": "bytes", "errors": "errors", "fmt": "fmt", "iter": "iter", "json": "encoding/json",
+	"maphash": "hash/maphash", "math": "math", "rand": "math/rand/v2", "reflect": "reflect", "slices": "slices", "strconv": "strconv",
 }
 
 // imported spells a name from any other package, in source for [goFile.code].

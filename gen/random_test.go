@@ -26,7 +26,7 @@ var awkwardNames = strings.Fields(`type func range select class delete new void 
 	pack count stat stats stat_count stat_a stat_info frame_stats stats_layout marshal_json read_byte format
 	a a_1 a1 b_c a_b c a_batch a_handle a_names a_values x_test x_linux enums
 	clone sort_func remove_func marshal_binary append_stats describe_stats stat_description by_a set_a a_snapshot a_a index slot
-	key entry utf8 utf_8 error uint8_array`)
+	key entry utf8 utf_8 error uint8_array page pages page_key page_mask a_page a_store a_flag new_a a_at fill_a keep_a flag flags shape rare masks used`)
 
 // draft is a random schema. A line's %s verbs are names, which may yet change.
 type draft struct {
@@ -122,6 +122,25 @@ func (d *draft) columns() {
 	d.add("  ]},")
 }
 
+func (d *draft) pagedColumns() {
+	for range 1 + d.Intn(5) {
+		wrappers, name := d.fieldType()
+		switch kind, rare := d.Intn(5), pick(d, "true", "false"); {
+		case kind == 0:
+			d.declare("    {name: %s, type: bool, rare: " + rare + "},")
+		case kind == 1 && d.enums > 0:
+			enum := d.types[d.Intn(d.enums)]
+			d.declare("    {name: %s, type: %s, max: %s, rare: "+rare+"},", enum, d.firstValue[enum])
+		case kind == 2:
+			text, _ := json.Marshal(pick(d, awkwardTexts...))
+			d.declare("    {name: %s, type: string, default: " + strings.ReplaceAll(string(text), "%", "%%") + "},")
+		default:
+			d.declare(`    {name: %s, type: "`+wrappers+`%s"},`, name)
+		}
+	}
+	d.add("  ]},")
+}
+
 // section adds a list, which is empty one time in four.
 func (d *draft) section(key string, item func()) {
 	d.add(key + ": [")
@@ -170,6 +189,10 @@ func newDraft(r *rand.Rand) *draft {
 	for _, name := range d.tables {
 		d.declareAs(name, "  {name: %s, layout: "+pick(d, "packed", "stable")+", payload: "+pick(d, "true", "false", "false")+", columns: [")
 		d.columns()
+	}
+	for range pick(d, 0, 0, 1, 2) {
+		d.declare("  {name: %s, layout: paged, payload: " + pick(d, "true", "false") + ", columns: [")
+		d.pagedColumns()
 	}
 	d.add("  ]")
 	d.section("stats", func() {

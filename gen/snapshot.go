@@ -26,7 +26,7 @@ var snapshotMethods = []string{"AppendBinary", "MarshalBinary", "UnmarshalBinary
 
 // hasSnapshot reports whether statsgen knows every byte of a table, and may add the methods.
 func hasSnapshot(t *model.Table, own handWritten) bool {
-	return !t.Payload && mayAdd(t, own, snapshotMethods...) &&
+	return !t.Paged && !t.Payload && mayAdd(t, own, snapshotMethods...) &&
 		!slices.ContainsFunc(t.Columns, func(c *model.Field) bool { return c.Type.Leaf().Extern != nil })
 }
 

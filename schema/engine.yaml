@@ -70,6 +70,19 @@ enums:
       - { name: cached, description: is resident and not wanted. }
       - { name: unwanted, description: is neither resident nor wanted. }
 
+  - name: state
+    description: is where a chunk is on its way into memory. In the first four, it loads when its turn comes.
+    local: true
+    values:
+      - { name: untouched, description: means that nothing has been done for the chunk. }
+      - { name: reopened, description: "is untouched, except that its loaders may have passed it over while it was not." }
+      - { name: unstored, description: "means that the store lacks it, and it waits for its turn to be generated." }
+      - { name: due, description: "means that its load failed, and it may be tried again." }
+      - { name: resting, description: "means that its load failed, and it is not yet due." }
+      - { name: blocked, description: means that no slot can be had for it. }
+      - { name: loading, description: means that a worker has it. }
+      - { name: resident, description: means that it has content and a slot. }
+
   - name: change_kind
     description: says what happened to a chunk in a tick.
     prefix: Chunk
@@ -136,12 +149,25 @@ tables:
       - { name: changed, type: bool, description: is set while the row waits for the next update. }
       - { name: placed, type: bool, description: is set from the loader's first update on. }
 
-  - name: strips
-    description: "holds the chunks that a streamer has in memory. A row is 64 neighbours, and its payload is their content."
-    layout: stable
+  - name: chunks
+    description: holds where each chunk stands in an engine. Its payload is the content of those in memory.
+    layout: paged
     payload: true
     columns:
-      - { name: slot, type: "[64]int32", description: is the slot of each that is resident. }
+      - { name: class, type: class, default: cached, max: cached, description: is how much the chunk is wanted. One that is not wanted at all counts as cached. }
+      - { name: resident, type: bool, description: means that it has content and a slot. }
+      - { name: state, type: state, max: loading, rare: true, description: is the state of a chunk that is not resident. }
+      - { name: active, type: bool, description: means that the tracker holds it. }
+      - { name: activated, type: bool, description: means that the game was last told that it is activated. }
+      - { name: held, type: bool, rare: true, description: means that it has content and no slot. }
+      - { name: unreported, type: bool, rare: true, description: "means that it has changed, and the game has yet to hear of that." }
+      - { name: stale, type: bool, rare: true, description: "means that it is resident, and the store has newer content." }
+      - { name: failed, type: bool, rare: true, description: means that its last load failed. }
+      - { name: overtaken, type: bool, rare: true, description: means that its stored content changed while it was loading. }
+      - { name: pinned, type: bool, rare: true, description: means that it must stay in memory. }
+      - { name: requested, type: bool, rare: true, description: means that a request waits for it. }
+      - { name: slot, type: int32, description: is the slot of a resident chunk. }
+      - { name: version, type: uint64, description: is the version of the content of a chunk that is in memory. }
 
 # Indexes are pinned in engine.lock: append, never insert. A stat with no "from"
 # is set by a line in streaming/stats.go.

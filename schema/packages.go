@@ -71,7 +71,7 @@ func (r *reader) checkPackages() {
 	home := map[*model.Extern]string{}
 	r.eachUse(func(user model.Package, d model.Decl, t *model.Type) {
 		switch x := t.Extern; {
-		case t.Enum != nil && out.Enums.Dir != "" && user.Dir != out.EnumsFor(user.Dir, t.Enum).Dir:
+		case t.Enum != nil && !t.Enum.Local && out.Enums.Dir != "" && user.Dir != out.EnumsFor(user.Dir, t.Enum).Dir:
 			if out.Enums.Name == "main" {
 				r.add(d.At, "%q uses enum %q, but package main cannot be imported; move output.enums", d.Name, t.Enum.Name)
 			} else if module.CheckImportPath(out.Enums.Import) != nil {

@@ -16,6 +16,7 @@ type reader struct {
 	types     map[string]*model.Type // enums, externs and, while events are read, the earlier events
 	typeNames []string               // the same, in order, for suggestions
 	refs      []model.Decl           // each ref(NAME), to be checked once the tables are read
+	inPaged   bool                   // a paged table is being read
 
 	// The lock is compared only with lists whose names could all be read.
 	statsUnread, enumsUnread bool
@@ -34,7 +35,11 @@ func (r *reader) schema(root *yaml.Node) {
 
 	r.types = map[string]*model.Type{}
 	for _, n := range r.section(o, "enums", &r.enumsUnread) {
-		r.s.Enums = append(r.s.Enums, r.enum(n))
+		if e := r.enum(n); e.Local {
+			r.s.LocalEnums = append(r.s.LocalEnums, e)
+		} else {
+			r.s.Enums = append(r.s.Enums, e)
+		}
 	}
 	for _, n := range r.items(o, "types") {
 		r.s.Types = append(r.s.Types, r.extern(n))
@@ -44,6 +49,10 @@ func (r *reader) schema(root *yaml.Node) {
 		r.s.Tables = append(r.s.Tables, r.table(n))
 	}
 	r.checkRefs()
+	if len(r.s.LocalEnums) > 0 && !r.s.HasPaged() {
+		e := r.s.LocalEnums[0]
+		r.add(e.At, "enum %q is local, but no table is paged; remove its local: true", e.Name)
+	}
 	for _, n := range r.section(o, "stats", &r.statsUnread) {
 		r.s.Stats = append(r.s.Stats, r.stat(n))
 	}
@@ -90,8 +99,8 @@ func (r *reader) declareType(d model.Decl, t *model.Type) {
 }
 
 func (r *reader) enum(n *yaml.Node) *model.Enum {
-	o := r.object(n, "an enum", "name!", "description", "prefix", "values!")
-	e := &model.Enum{Decl: r.decl(o)}
+	o := r.object(n, "an enum", "name!", "description", "prefix", "local", "values!")
+	e := &model.Enum{Decl: r.decl(o), Local: r.flag(o, "local")}
 	e.Prefix = e.Name.Go()
 	if prefix, ok := r.text(o, "prefix"); ok {
 		if e.Prefix = prefix; prefix != "" && !exportedPattern.MatchString(prefix) {

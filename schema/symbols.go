@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
@@ -55,7 +56,7 @@ func (y *symbols) claim(s scope, kind string, d model.Decl, ids ...string) {
 			continue
 		case first.kind == "":
 			y.add(d.At, "%s %q would be %s in %s, which the generated code needs itself; rename it", kind, d.Name, id, s.language)
-		case first.kind == kind && first.Name == d.Name && kind != "value" && kind != "key":
+		case first.kind == kind && first.Name == d.Name && kind != "value" && kind != "key" && kind != "table's column":
 			y.add(d.At, "duplicate %s %q; the first is on line %d", kind, d.Name, first.At.Line)
 		default:
 			y.add(d.At, "%s %q and %s %q on line %d would both be %s in %s; rename one", kind, d.Name, first.kind, first.Name, first.At.Line, id, s.language)
@@ -81,8 +82,11 @@ func (r *reader) checkSymbols() {
 	if len(r.s.Tables) > 0 {
 		y.pkg(out.Tables).reserve("T") // the payload's type parameter
 	}
+	if r.s.HasPaged() {
+		y.pkg(out.Tables).reserve("ChunkPos FullPageMask NewPageShape PageIndex PageKey PageMask PageShape PageSize")
+	}
 	y.enums()
-	for _, e := range out.Tables.Copies {
+	for _, e := range slices.Concat(out.Tables.Copies, r.s.LocalEnums) {
 		y.goEnum(y.pkg(out.Tables), e)
 	}
 	y.externs()
@@ -146,6 +150,10 @@ func (y *symbols) events() {
 
 func (y *symbols) tables() {
 	for _, t := range y.s.Tables {
+		if t.Paged {
+			y.pagedSymbols(t)
+			continue
+		}
 		y.claim(y.pkg(y.s.Output.Tables), "table", t.Decl, t.Name.Go(), t.Name.Go()+"Handle")
 		methods := newScope("Go", "Add Clear Handle Len Remove Reserve Row "+wellKnownMethods)
 		if t.Stable {

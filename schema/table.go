@@ -14,15 +14,19 @@ import (
 
 func (r *reader) table(n *yaml.Node) *model.Table {
 	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
-	t := &model.Table{Decl: r.decl(o), Stable: r.choice(o, "layout", "packed", "stable") == "stable", Payload: r.flag(o, "payload")}
+	layout := r.choice(o, "layout", "packed", "stable", "paged")
+	t := &model.Table{Decl: r.decl(o), Stable: layout == "stable", Paged: layout == "paged", Payload: r.flag(o, "payload")}
+	r.inPaged = t.Paged
 	for _, c := range r.someItems(o, "columns") {
 		t.Columns = append(t.Columns, r.column(c))
 	}
+	r.inPaged = false
+	r.checkRareMasks(t)
 	return t
 }
 
 func (r *reader) column(n *yaml.Node) *model.Field {
-	o := r.object(n, "a column", "name!", "type!", "description", "key", "default")
+	o := r.object(n, "a column", "name!", "type!", "description", "key", "default", "rare", "max")
 	c := &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false), Key: r.flag(o, "key")}
 	if c.Type == nil {
 		return c
@@ -39,6 +43,15 @@ func (r *reader) column(n *yaml.Node) *model.Field {
 	default:
 		c.Default = r.value(o["default"], c.Type)
 	}
+	if r.inPaged {
+		r.pagedColumn(o, c)
+		return c
+	}
+	for _, key := range []string{"rare", "max"} {
+		if o[key] != nil {
+			r.add(at(o[key]), "only a column of a paged table takes %q; remove it, or give the table layout: paged", key)
+		}
+	}
 	return c
 }
 
@@ -54,8 +67,10 @@ func (r *reader) checkRefs() {
 	for _, ref := range r.refs {
 		if len(names) == 0 {
 			r.add(ref.At, "unknown table %s; the schema declares none", quote(string(ref.Name)))
-		} else if !slices.Contains(names, string(ref.Name)) {
+		} else if i := slices.Index(names, string(ref.Name)); i < 0 {
 			r.unknown(ref.At, "table", string(ref.Name), names)
+		} else if r.s.Tables[i].Paged {
+			r.add(ref.At, "table %q is paged, so it has no handles; keep the chunk's coordinate, as \"[3]int32\"", ref.Name)
 		}
 	}
 }
@@ -81,11 +96,8 @@ func (r *reader) value(n *yaml.Node, t *model.Type) *model.Value {
 	text := strings.TrimSpace(n.Value) // empty for a list or a mapping
 	switch {
 	case t.Enum != nil:
-		var names []string
-		for _, value := range t.Enum.Values {
-			names = append(names, string(value.Name))
-		}
-		if v.Text = text; !slices.Contains(names, text) {
+		v.Text = text
+		if names := valueNames(t.Enum); !slices.Contains(names, text) {
 			r.unknown(at(n), "value for the default", text, names)
 		}
 	case t.Builtin == "string":
@@ -111,6 +123,13 @@ func (r *reader) value(n *yaml.Node, t *model.Type) *model.Value {
 		v.Text = i.String()
 	}
 	return v
+}
+
+func valueNames(e *model.Enum) (names []string) {
+	for _, v := range e.Values {
+		names = append(names, string(v.Name))
+	}
+	return names
 }
 
 // leadingZeros are dropped because 010 is ten in YAML 1.2, and eight in Go.

@@ -63,6 +63,7 @@ func (r *reader) fieldType(o object, key string, allowError bool) *model.Type {
 		return root
 	case r.types[rest] != nil:
 		*t = *r.types[rest]
+		r.checkLocal(t, pos)
 		return root
 	case r.full():
 		r.count++
@@ -87,6 +88,7 @@ func (r *reader) statType(o object) *model.Type {
 	case slices.Contains(statBuiltins, text):
 		return &model.Type{Builtin: text}
 	case t != nil && t.Enum != nil:
+		r.checkLocal(t, at(o["type"]))
 		return t
 	case r.full():
 		r.count++

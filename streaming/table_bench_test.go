@@ -29,21 +29,23 @@ func checkSum(tb testing.TB, sum int64) {
 
 // Each call sums two numbers of every chunk.
 func BenchmarkTableSum(b *testing.B) {
-	var strips soa.Strips[[64]uint32]
+	var chunks soa.Chunks[uint32]
+	var pages []*soa.ChunksPage
 	var structs []chunkStruct
 	byPos := map[Coord]*chunkStruct{}
 	for i := range int32(tableRows) {
-		if i%64 == 0 {
-			strips.Add()
+		if i%soa.PageSize == 0 {
+			pages = append(pages, chunks.Obtain(soa.PageKey{X: i}))
 		}
-		strips.Slot()[i/64][i%64], strips.Payload()[i/64][i%64] = i, 1
+		chunks.SetSlotAt(pages[len(pages)-1], int(i%soa.PageSize), i)
+		chunks.SetPayloadAt(pages[len(pages)-1], int(i%soa.PageSize), 1)
 		c := chunkStruct{Pos: at(i&63, i>>6&63, i>>12), Slot: i, LastWanted: 1}
 		byPos[c.Pos], structs = &c, append(structs, c)
 	}
 	columns := func() {
-		sum, payloads := int64(0), strips.Payload()
-		for row := range strips.Slot() {
-			slots, payload := &strips.Slot()[row], &payloads[row]
+		sum := int64(0)
+		for strip := range tableRows / 64 {
+			slots, payload := chunks.SlotStrip(pages[strip/8], strip%8), chunks.PayloadStrip(pages[strip/8], strip%8)
 			for i := range slots {
 				sum += int64(slots[i]) + int64(payload[i])
 			}

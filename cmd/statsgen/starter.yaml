@@ -52,6 +52,12 @@ tables:
       - { name: health, type: int16, default: 100 } # what Add gives
       - { name: team, type: team }
       - { name: target, type: ref(units) } # a UnitsHandle
+  - name: claims
+    description: holds facts about chunks.
+    layout: paged # a row for each chunk: claims.SetOwner(coord, 7)
+    columns:
+      - { name: owner, type: uint64 }
+      - { name: burning, type: bool, rare: true } # costs nothing where unused
 
 # One frame's numbers, packed as []float32. A type is float, int, bool or an
 # enum. The aggregate is latest, mean, max or sum. A counter is a total since

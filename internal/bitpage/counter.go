@@ -1,4 +1,14 @@
+// Package bitpage counts over pages of 512 chunks, one bit plane at a time, so
+// that one machine word updates 64 chunks at once.
 package bitpage
+
+import "github.com/chunkstream/chunkstream/internal/soa"
+
+// Size is the number of chunks in a page.
+const Size = soa.PageSize
+
+// Mask is a set of a page's chunks.
+type Mask = soa.PageMask
 
 // Counter holds a count for each chunk of a page. The zero value is all zeros.
 type Counter struct {

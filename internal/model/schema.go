@@ -15,9 +15,17 @@ type Schema struct {
 	Tables []*Table
 	Stats  []*Stat
 
+	// LocalEnums are not among Enums. Only paged tables use them.
+	LocalEnums []*Enum
+
 	// Generated lists the files that the lock records as last generated, with
 	// paths like those of Output.
 	Generated []string
+}
+
+// HasPaged reports whether some table is paged.
+func (s *Schema) HasPaged() bool {
+	return slices.ContainsFunc(s.Tables, func(t *Table) bool { return t.Paged })
 }
 
 // Output says where generated files go. Its paths are resolved against the
@@ -29,7 +37,7 @@ type Output struct {
 
 // EnumsFor returns the package from which the folder dir takes an enum.
 func (o Output) EnumsFor(dir string, e *Enum) Package {
-	if dir == o.Tables.Dir && slices.Contains(o.Tables.Copies, e) {
+	if e.Local || dir == o.Tables.Dir && slices.Contains(o.Tables.Copies, e) {
 		return o.Tables
 	}
 	return o.Enums
@@ -77,6 +85,7 @@ type Enum struct {
 	Decl
 	Prefix string // starts the name of each Go constant
 	Values []Decl
+	Local  bool // declared only beside the tables, and not pinned
 }
 
 // Field is a field of an event or an [Extern], or a column of a table. The
@@ -87,6 +96,8 @@ type Field struct {
 	Optional bool   // of an event: JSON leaves a zero value out
 	Key      bool   // of a column: no two rows share a value, and an index finds it
 	Default  *Value // of a column: what a new row holds, or nil for zero
+	Rare     bool   // of a paged column: a page has its masks only while it uses them
+	Limit    int    // of a paged column of an enum: how many of its values it may hold, or 0 for all
 }
 
 // Value is a constant of a field's type.
@@ -107,6 +118,7 @@ type Event struct {
 type Table struct {
 	Decl
 	Stable  bool // rows never move
+	Paged   bool // rows are found by chunk coordinate
 	Payload bool // it has a generic column
 	Columns []*Field
 }

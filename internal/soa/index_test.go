@@ -1,7 +1,6 @@
 package soa_test
 
 import (
-	"maps"
 	"testing"
 
 	"github.com/leanovate/gopter"
@@ -12,43 +11,53 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 )
 
-func keyOf(i int) soa.Key { return soa.Key{X: int32(i & 63), Y: int32(i >> 6 & 63), Z: int32(i >> 12)} }
+func keyOf(i int) soa.PageKey { return soa.PageKey{X: int32(i & 63), Y: int32(i >> 6 & 63), Z: int32(i >> 12)} }
 
 func TestIndexEqualsAMap(t *testing.T) {
 	params := property.Parameters(t, 100)
 	params.MaxSize = 600
 	properties := gopter.NewProperties(params)
 	properties.Property("toggling keys", prop.ForAll(func(toggles []int) bool {
-		var index soa.Index[int]
-		model := map[soa.Key]int{}
+		var index soa.PageIndex[int]
+		model := map[soa.PageKey]int{}
 		for step, i := range toggles {
-			value, found := index.Delete(keyOf(i))
-			if want, ok := model[keyOf(i)]; found != ok || value != want {
-				return false
-			}
-			if delete(model, keyOf(i)); !found {
-				index.Put(keyOf(i), step)
-				model[keyOf(i)] = step
+			if want, ok := model[keyOf(i)]; ok {
+				if *index.Find(keyOf(i)) != want {
+					return false
+				}
+				index.Release(keyOf(i))
+				delete(model, keyOf(i))
+			} else {
+				if index.Find(keyOf(i)) != nil {
+					return false
+				}
+				index.Release(keyOf(i))
+				*index.Obtain(keyOf(i)), model[keyOf(i)] = step, step
 			}
 		}
-		for key, want := range model {
-			if value, _ := index.Get(key); value != want {
+		if index.Len() != len(model) {
+			return false
+		}
+		for key, page := range index.All() {
+			if want, ok := model[key]; !ok || *page != want || index.Obtain(key) != page {
 				return false
 			}
+			delete(model, key)
 		}
-		return index.Len() == len(model) && maps.Equal(maps.Collect(index.All()), model)
+		return len(model) == 0
 	}, gen.SliceOf(gen.IntRange(0, 200))))
 	properties.TestingRun(t)
 }
 
 func TestIndexKeepsItsKeysAsItShrinks(t *testing.T) {
-	var index soa.Index[int32]
+	var index soa.PageIndex[int32]
 	for i := range 10_000 {
-		index.Put(keyOf(i), int32(i))
+		*index.Obtain(keyOf(i)) = int32(i)
 	}
 	for i := range 10_000 {
-		if v, ok := index.Delete(keyOf(i)); !ok || v != int32(i) {
-			t.Fatalf("key %d has %d, %v", i, v, ok)
+		if p := index.Find(keyOf(i)); p == nil || *p != int32(i) {
+			t.Fatalf("key %d is lost", i)
 		}
+		index.Release(keyOf(i))
 	}
 }

@@ -30,21 +30,26 @@ func (a *ages) remove(p *Page, m *space.Mask) {
 	for l := p.runs.First(); l != nil; {
 		r := l.Value
 		l = l.Next()
-		if r.mask.AndNot(&r.mask, m); r.mask.Empty() {
+		r.mask.AndNot(&r.mask, m)
+		if r.mask.Empty() {
 			a.drop(r)
 		}
 	}
 }
 
-// reclassify follows resident chunks whose class has changed.
-func (a *ages) reclassify(p *Page, moved *space.Mask) {
-	a.remove(p, moved)
-	for class := a.first; class <= soa.ClassCached; class++ {
-		m := *moved
-		if p.KeepClass(&m, class); !m.Empty() {
-			a.youngest(p, class).mask.Or(&m)
-		}
+// add starts the age of chunks that have become resident, or taken a class.
+func (a *ages) add(p *Page, m *space.Mask, class soa.Class) {
+	if class >= a.first {
+		a.youngest(p, class).mask.Or(m)
 	}
+}
+
+// move follows resident chunks whose class has changed.
+func (a *ages) move(p *Page, m *space.Mask, from, to soa.Class) {
+	if from >= a.first {
+		a.remove(p, m)
+	}
+	a.add(p, m, to)
 }
 
 // youngest returns a page's run for chunks that take a class now.

@@ -13,6 +13,13 @@ func (t *Chunks) list(p *Page) {
 	}
 }
 
+// listIfEmpty sees to it that a page that holds nothing is freed.
+func (t *Chunks) listIfEmpty(p *Page) {
+	if !p.listed && p.Empty() {
+		t.list(p)
+	}
+}
+
 // Changed returns the page that has waited longest since it changed, or nil. It
 // stays first until Settled.
 func (t *Chunks) Changed() *Page {
@@ -25,7 +32,8 @@ func (t *Chunks) Changed() *Page {
 // Settled ends the wait of the first changed page, and frees it if nothing uses it.
 func (t *Chunks) Settled() {
 	p := t.changed.Pop()
-	if p.listed = false; p.unused() {
+	p.listed = false
+	if p.Empty() {
 		t.last = nil
 		t.pages.Release(p.key)
 	}
@@ -35,32 +43,29 @@ func (t *Chunks) Settled() {
 // active, or the reverse.
 func (p *Page) Misreported(m *space.Mask) {
 	for i := range m {
-		m[i] = (p.active[i] ^ p.activated[i]) & p.resident[i]
+		m[i] = (p.Active()[i] ^ p.Activated()[i]) & p.Resident()[i]
 	}
 }
 
 // Toggle flips what the game was told of some resident chunks: activated, or not.
 func (t *Chunks) Toggle(p *Page, m *space.Mask) {
 	for i := range m {
-		p.activated[i] ^= m[i]
+		p.Activated()[i] ^= m[i]
 	}
 }
-
-// KeepActive removes from m the chunks that the tracker does not hold.
-func (p *Page) KeepActive(m *space.Mask) { m.And(m, &p.active) }
 
 // Unsettled sets m to the chunks that need a look after a change of class: every one that
 // is loading, and the unwanted ones that still wait for a load or are Unreported.
 func (p *Page) Unsettled(m *space.Mask) {
-	if *m = (space.Mask{}); p.rare == nil {
+	*m = space.Mask{}
+	if p.Plain() {
 		return
 	}
-	wanted := space.FullMask
+	settled, wanted := space.FullMask, space.FullMask
+	p.KeepStateUpTo(&settled, Untouched)
+	settled.AndNot(&settled, p.Unreported())
 	p.KeepWanted(&wanted)
-	for i := range p.rare.state {
-		m.Or(&p.rare.state[i])
-	}
-	m.Or(&p.rare.flag[Unreported])
-	m.AndNot(m, &wanted)
-	m.Or(&p.rare.state[Loading-1])
+	p.KeepStateUpTo(&wanted, Loading-1)
+	settled.Or(&wanted)
+	m.AndNot(&space.FullMask, &settled)
 }

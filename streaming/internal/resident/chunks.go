@@ -2,7 +2,6 @@ package resident
 
 import (
 	"iter"
-	"math/bits"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
@@ -18,14 +17,14 @@ type Chunks struct {
 	shape   *space.Shape
 	pages   space.Pages[Page]
 	last    *Page // the page found last, since work comes page by page
-	rares   container.Spares[rare]
+	columns soa.ChunksStore
 	changed container.FIFO[*Page]
 	ages    ages
 
 	// counts[s][class] is the chunks in a state. Untouched ones are counted only in
 	// the classes before cached, since all of space is cached and untouched.
 	counts  [states][Classes]int
-	flagged [flags]int
+	flagged [soa.ChunksFlags]int
 }
 
 // Shape returns how the grid is cut into pages.
@@ -51,14 +50,14 @@ func (t *Chunks) Obtain(c space.Coord) Chunk {
 
 func (t *Chunks) obtain(key space.Key) *Page {
 	p := t.pages.Obtain(key)
-	p.key, p.origin = key, t.shape.Origin(key)
+	p.key = key
 	return p
 }
 
 // Pos returns a chunk's coordinate.
-func (t *Chunks) Pos(c Chunk) space.Coord { return t.shape.At(c.page.origin, c.bit) }
+func (t *Chunks) Pos(c Chunk) space.Coord { return t.shape.Coord(c.page.key, c.bit) }
 
-// Warm readies some pages for Classify; see [space.Pages.Warm].
+// Warm readies some pages for Classify; see [soa.PageIndex.Warm].
 func (t *Chunks) Warm(keys []space.Key) { t.pages.Warm(keys) }
 
 // Pages yields every page. None may be added or tidied away meanwhile.
@@ -90,7 +89,7 @@ func (t *Chunks) Visible() (all, resident int) {
 }
 
 // AnyRare reports whether some chunk has a flag, or a state other than Untouched and Resident.
-func (t *Chunks) AnyRare() bool { return t.rares.InUse() > 0 }
+func (t *Chunks) AnyRare() bool { return t.columns.RarePages() > 0 }
 
 // Flagged returns the chunks that have a flag.
 func (t *Chunks) Flagged(f Flag) int { return t.flagged[f] }
@@ -100,7 +99,7 @@ func (t *Chunks) ResidentIn(box space.Box) (n int) {
 	var w space.Walk
 	for w.Start(t.shape, box, space.NoBox); w.Next(); {
 		if p := t.Find(w.Key); p != nil {
-			w.Mask.And(&w.Mask, &p.resident)
+			w.Mask.And(&w.Mask, p.Resident())
 			n += w.Mask.Count()
 		}
 	}
@@ -115,7 +114,8 @@ func (t *Chunks) AllResident(box space.Box) bool {
 		if p == nil {
 			return false
 		}
-		if w.Mask.AndNot(&w.Mask, &p.resident); !w.Mask.Empty() {
+		w.Mask.AndNot(&w.Mask, p.Resident())
+		if !w.Mask.Empty() {
 			return false
 		}
 	}
@@ -129,126 +129,105 @@ func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask,
 	p := t.obtain(key)
 	t.list(p)
 	if active != nil {
-		p.active = *active
+		*p.Active() = *active
 	}
-	old := p.class
-	// Start with the active chunks trailing, and then let each class overwrite the less
-	// urgent ones. Classes are stored inverted, so trailing (binary 110) sets plane 0 alone.
-	p.class = [3]space.Mask{p.active}
-	for class := len(wanted) - 1; class >= 0; class-- {
-		if m := wanted[class]; m != nil {
-			for i := range p.class {
-				if class>>i&1 == 0 {
-					p.class[i].Or(m)
-				} else {
-					p.class[i].AndNot(&p.class[i], m)
-				}
-			}
+	left := space.FullMask
+	for class, m := range wanted {
+		if m != nil {
+			t.claim(p, &left, m, soa.Class(class))
 		}
 	}
+	t.claim(p, &left, p.Active(), soa.ClassTrailing)
+	t.claim(p, &left, &left, soa.ClassCached)
+}
 
-	var changed space.Mask
-	for word := range changed {
-		left := (old[0][word] ^ p.class[0][word]) | (old[1][word] ^ p.class[1][word]) | (old[2][word] ^ p.class[2][word])
-		changed[word] = left
-		// The chunks of a word nearly always make the same change, so count them together.
-		for left != 0 {
-			bit := word<<6 | bits.TrailingZeros64(left)
-			from, to := classAt(&old, bit), classAt(&p.class, bit)
-			same := left & classWord(&old, word, from) & classWord(&p.class, word, to)
-			t.recount(p, word, same, from, to)
-			left &^= same
-		}
-	}
+// claim gives a class to the chunks of m that are still left, and takes them from left.
+func (t *Chunks) claim(p *Page, left, m *space.Mask, to soa.Class) {
 	var moved space.Mask
-	if moved.And(&changed, &p.resident); !moved.Empty() {
-		t.ages.reclassify(p, &moved)
-	}
-	if t.Reclassed != nil {
-		untouched := changed
-		p.KeepState(&untouched, Untouched)
-		changed.AndNot(&changed, &untouched)
-		for bit := range changed.All() {
-			t.Reclassed(Chunk{p, bit}, classAt(&old, bit))
+	alike := *m
+	p.KeepClass(&alike, to)
+	moved.Cut(left, m, &alike)
+	left.AndNot(left, m)
+	for !moved.Empty() {
+		state, from := p.takeAlike(&moved, &alike)
+		n := alike.Count()
+		t.counts[state][from] -= n
+		t.counts[state][to] += n
+		t.columns.FillClass(&p.ChunksPage, &alike, to)
+		if state == Resident {
+			t.ages.move(p, &alike, from, to)
+		}
+		if state != Untouched && t.Reclassed != nil {
+			for bit := range alike.All() {
+				t.Reclassed(Chunk{p, bit}, from)
+			}
 		}
 	}
 }
 
-// recount moves some chunks of a word from the counts of one class to another's.
-func (t *Chunks) recount(p *Page, word int, chunks uint64, from, to soa.Class) {
-	move := func(s State, mask uint64) {
-		n := bits.OnesCount64(chunks & mask)
-		t.counts[s][from] -= n
-		t.counts[s][to] += n
-		chunks &^= mask
-	}
-	move(Resident, p.resident[word])
-	if p.rare != nil {
-		for i := range p.rare.state {
-			move(State(i+1), p.rare.state[i][word])
+// recount moves chunks from the counts of their states to another's, and starts the
+// age of those that become resident.
+func (t *Chunks) recount(p *Page, m *space.Mask, to State) {
+	var alike space.Mask
+	for left := *m; !left.Empty(); {
+		from, class := p.takeAlike(&left, &alike)
+		n := alike.Count()
+		t.counts[from][class] -= n
+		t.counts[to][class] += n
+		if to == Resident {
+			t.ages.add(p, &alike, class)
 		}
 	}
-	move(Untouched, chunks)
 }
 
 // SetState changes the state of a chunk that is not resident, to one that is not Resident.
 // Only a [Table] makes and unmakes resident chunks.
 func (t *Chunks) SetState(c Chunk, to State) {
-	from, class := c.State(), c.Class()
-	if from == to {
-		return
+	if from, class := c.State(), c.Class(); from != to {
+		t.counts[from][class]--
+		t.counts[to][class]++
+		t.columns.SetStateAt(&c.page.ChunksPage, c.bit, to)
+		t.listIfEmpty(c.page)
 	}
-	t.counts[from][class]--
-	t.counts[to][class]++
-	if to != Untouched {
-		t.rareOf(c.page).state[to-1].Set(c.bit)
-		c.page.rare.count++
-	}
-	if from != Untouched {
-		c.page.rare.state[from-1].Clear(c.bit)
-		t.dropRareBit(c.page)
-	}
+}
+
+// SetStates is SetState for some chunks of a page, whose states may differ.
+func (t *Chunks) SetStates(p *Page, m *space.Mask, to State) {
+	t.recount(p, m, to)
+	t.columns.FillState(&p.ChunksPage, m, to)
+	t.listIfEmpty(p)
 }
 
 // SetFlag sets or clears a flag other than Held, which belongs to the [Table].
 func (t *Chunks) SetFlag(c Chunk, f Flag, on bool) {
-	switch {
-	case c.Has(f) == on:
-	case on:
-		t.rareOf(c.page).flag[f].Set(c.bit)
-		c.page.rare.count++
-		t.flagged[f]++
-	default:
-		c.page.rare.flag[f].Clear(c.bit)
-		t.dropRareBit(c.page)
-		t.flagged[f]--
+	if c.Has(f) != on {
+		p, m := c.Alone()
+		t.SetFlags(p, &m, f, on)
 	}
+}
+
+// SetFlags is SetFlag for some chunks of a page.
+func (t *Chunks) SetFlags(p *Page, m *space.Mask, f Flag, on bool) {
+	t.flagged[f] -= p.Flag(f).Count()
+	t.columns.FillFlag(&p.ChunksPage, m, f, on)
+	t.flagged[f] += p.Flag(f).Count()
+	t.listIfEmpty(p)
 }
 
 // SetActivated records what the game was told of a resident chunk.
 func (t *Chunks) SetActivated(c Chunk, on bool) {
-	if on {
-		c.page.activated.Set(c.bit)
-	} else {
-		c.page.activated.Clear(c.bit)
-	}
+	t.columns.SetFlagAt(&c.page.ChunksPage, c.bit, soa.ChunksActivated, on)
 }
 
-func (t *Chunks) rareOf(p *Page) *rare {
-	if p.rare == nil {
-		p.rare = t.rares.Get()
-	}
-	return p.rare
-}
+// Slot returns the slot of a resident chunk.
+func (t *Chunks) Slot(c Chunk) int32 { return t.columns.SlotAt(&c.page.ChunksPage, c.bit) }
 
-func (t *Chunks) dropRareBit(p *Page) {
-	if p.rare.count--; p.rare.count == 0 {
-		t.rares.Put(p.rare)
-		if p.rare = nil; p.unused() {
-			t.list(p)
-		}
-	}
-}
+// Version returns the version of a known chunk's content. It is 0 until set, and again
+// once the chunk leaves memory.
+func (t *Chunks) Version(c Chunk) uint64 { return t.columns.VersionAt(&c.page.ChunksPage, c.bit) }
+
+// SetVersion sets the version of a chunk that is in memory.
+func (t *Chunks) SetVersion(c Chunk, v uint64) { t.columns.SetVersionAt(&c.page.ChunksPage, c.bit, v) }
 
 // Trim gives back storage after a burst.
 func (t *Chunks) Trim() { t.changed.Trim() }

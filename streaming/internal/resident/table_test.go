@@ -17,7 +17,9 @@ type modelChunk struct {
 	class   soa.Class
 	state   State
 	held    bool
+	pinned  bool
 	content int
+	version uint64
 	since   int // the step in which it took its class or its slot
 }
 
@@ -35,7 +37,40 @@ func TestTheTableFollowsAModelChunkByChunk(t *testing.T) {
 		i := r.IntN(len(model))
 		m, c := &model[i], table.Obtain(pos(i))
 		p, alone := c.Alone()
-		switch n := r.IntN(6); {
+		// some is chunks of the same page that are not resident.
+		var some space.Mask
+		var members []int
+		for j := i / 12 * 12; j < i/12*12+12; j++ {
+			if model[j].state != Resident && r.IntN(3) == 0 {
+				some.Set(shape.Bit(pos(j)))
+				members = append(members, j)
+			}
+		}
+		switch n := r.IntN(10); {
+		case n == 6:
+			state := State(r.IntN(int(Resident)))
+			table.SetStates(p, &some, state)
+			for _, j := range members {
+				model[j].state = state
+			}
+		case n == 7:
+			on := r.IntN(2) == 0
+			table.SetFlags(p, &some, Pinned, on)
+			for _, j := range members {
+				model[j].pinned = on
+			}
+		case n == 8:
+			var slots []int32
+			for _, j := range members {
+				slots = append(slots, int32(j))
+				model[j].state, model[j].held, model[j].content, model[j].since = Resident, false, j, step
+			}
+			table.PlaceAll(p, &some, slots, members)
+		case n == 9:
+			if c.InMemory() {
+				m.version = uint64(r.IntN(3)) << 40
+				table.SetVersion(c, m.version)
+			}
 		case n == 0:
 			wanted, active := [soa.ClassTrailing]*space.Mask{}, space.Mask{}
 			for j := i / 12 * 12; j < i/12*12+12; j++ {
@@ -75,6 +110,9 @@ func TestTheTableFollowsAModelChunkByChunk(t *testing.T) {
 			m.held, m.content = true, step
 			table.Hold(c, step)
 		}
+		if m.state != Resident && !m.held {
+			m.version = 0
+		}
 		for table.Changed() != nil {
 			table.Settled()
 		}
@@ -85,6 +123,17 @@ func TestTheTableFollowsAModelChunkByChunk(t *testing.T) {
 			c := table.At(pos(i))
 			if c.State() != m.state || c.Has(Held) != m.held || c.Known() && c.Class() != m.class || c.InMemory() && *table.Content(c) != m.content {
 				t.Fatalf("step %d: chunk %d is not %+v", step, i, m)
+			}
+			if c.Known() {
+				p, inState := c.Alone()
+				pinned, known := inState, inState
+				p.KeepState(&inState, model[0].state)
+				p.KeepFlag(&pinned, Pinned)
+				p.KeepKnown(&known)
+				wantKnown := m.class != soa.ClassCached || m.state >= Loading || m.held
+				if table.Version(c) != m.version || pinned.Empty() == m.pinned || inState.Empty() == (m.state == model[0].state) || known.Empty() == wantKnown {
+					t.Fatalf("step %d: the masks or the version of chunk %d are not those of %+v", step, i, m)
+				}
 			}
 			if m.state == Resident && m.class >= soa.ClassTrailing {
 				p, mask := table.Oldest(m.class, 1)
@@ -120,8 +169,8 @@ func TestWholePagesComeAndGoAndLeaveNoStorage(t *testing.T) {
 	for table.Changed() != nil {
 		table.Settled()
 	}
-	if slabs := len(table.strips.slabs) - len(table.strips.vacant); table.PageCount() > 0 || slabs > spareSlabs || table.Check() != nil {
-		t.Errorf("%d pages and %d slabs are left: %v", table.PageCount(), slabs, table.Check())
+	if table.PageCount() > 0 || table.Check() != nil {
+		t.Errorf("%d pages are left: %v", table.PageCount(), table.Check())
 	}
 }
 
