@@ -5,8 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
-
+	"github.com/chunkstream/chunkstream/render/internal/gpu"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -39,26 +38,21 @@ type Atmosphere struct {
 	Cover float32
 }
 
-// SetUniforms sets the uniforms of [AtmosphereGLSL] in a linked program, which need not be in use.
-func (a Atmosphere) SetUniforms(program uint32) {
-	a.set(&uniforms{program: program})
-}
-
-func (a *Atmosphere) set(u *uniforms) {
+func (a *Atmosphere) set(p gpu.Program) {
 	sun := floats(a.Light.Sun)
 	for axis, v := range sun {
 		if math.Abs(float64(v)) < 1e-9 {
 			sun[axis] = 1e-9 // rays divide by it
 		}
 	}
-	u.vec3("airSun", sun)
+	p.Set("airSun", gpu.Vec3(sun))
 	for i, c := range a.Light.colors() {
-		u.vec3(airVectors[i], *c)
+		p.Set(airVectors[i], gpu.Vec3(*c))
 	}
-	u.vec3("airFogAhead", a.FogAhead)
-	u.vec3("airFogBehind", a.FogBehind)
-	gl.ProgramUniform1f(u.program, u.place("airHaze"), a.Haze)
-	gl.ProgramUniform1f(u.program, u.place("airCover"), a.Cover)
+	p.Set("airFogAhead", gpu.Vec3(a.FogAhead))
+	p.Set("airFogBehind", gpu.Vec3(a.FogBehind))
+	p.Set("airHaze", gpu.Float(a.Haze))
+	p.Set("airCover", gpu.Float(a.Cover))
 }
 
 // airVectors names the vec3 uniforms of atmosphere.glsl, the colours first.

@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -9,6 +11,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/render/internal/atlas"
+	"github.com/chunkstream/chunkstream/render/internal/gpu"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -17,58 +20,59 @@ import (
 var baselineSource string
 
 // baseline is the renderer to beat. It shares the product's shading and
-// palette, so that the two differ only in how they store and find voxels.
+// materials' looks, so that the two differ only in how they store and find voxels.
 type baseline struct {
 	of      *Renderer
 	grid    streaming.GridInfo
-	program *uniforms
-	table   wordBuffer
+	program gpu.Program
+	table   array
 	dense   uint32
 }
 
 func newBaseline(t testing.TB, of *Renderer, all chunks, grid streaming.GridInfo) *baseline {
 	t.Helper()
-	program, err := of.scenes.link(variant{}, baselineSource)
+	program, err := linkScene(of.device, variant{}, baselineSource)
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &baseline{of: of, grid: grid, program: program, table: wordBuffer{unit: tableUnit}}
+	b := &baseline{of: of, grid: grid, program: program}
 	t.Cleanup(func() {
-		gl.DeleteProgram(program.program)
+		program.Close()
 		b.table.close()
 		gl.DeleteTextures(1, &b.dense)
 	})
 	const side = voxel.ChunkSize
 	nx, ny, nz := grid.Box.Size()
 	sx, sy, sz := int32(nx+2), int32(ny+2), int32(nz+2)
-	b.dense = newTexture(blocksUnit, gl.TEXTURE_3D, gl.NEAREST)
+	gl.GenTextures(1, &b.dense)
+	b.bindDense()
+	gl.TexParameteri(gl.TEXTURE_3D, gl.TEXTURE_MIN_FILTER, gl.NEAREST)
+	gl.TexParameteri(gl.TEXTURE_3D, gl.TEXTURE_MAG_FILTER, gl.NEAREST)
 	gl.TexImage3D(gl.TEXTURE_3D, 0, gl.R16UI, sx*side, sy*side, sz*side, 0, gl.RED_INTEGER, gl.UNSIGNED_SHORT, nil)
-	flags, filled := make([]uint32, sx*sy*sz), make([]voxel.Voxel, voxel.ChunkVolume)
+	flags, voxels := make([]uint32, sx*sy*sz), new([voxel.ChunkVolume]voxel.Voxel)
 	for i := range int32(len(flags)) {
 		x, y, z, lo := i%sx, i/sx%sy, i/sx/sy, grid.Box.Min
 		chunk := all[streaming.Coord{X: lo.X + x - 1, Y: lo.Y + y - 1, Z: lo.Z + z - 1}]
 		if chunk == nil {
 			chunk = new(voxel.Chunk)
 		}
-		voxels := chunk.Voxels()
-		fill, uniform := chunk.Uniform()
-		if uniform {
-			voxels = filled
-			for j := range filled {
-				filled[j] = fill
-			}
-		}
-		if !uniform || fill != 0 {
+		chunk.CopyTo(voxels)
+		if fill, uniform := chunk.Uniform(); !uniform || fill != 0 {
 			flags[i] = 1
 		}
 		gl.TexSubImage3D(gl.TEXTURE_3D, 0, x*side, y*side, z*side, side, side, side, gl.RED_INTEGER, gl.UNSIGNED_SHORT, gl.Ptr(&voxels[0]))
 	}
-	must(t, b.table.reserve(len(flags)))
-	b.table.put(0, flags)
+	must(t, b.table.reserve(of.device, len(flags)))
+	b.table.words.Put(0, flags)
 	return b
 }
 
-// draw must follow a Draw of the product, which fills the palette and works out the fog.
+func (b *baseline) bindDense() {
+	gl.ActiveTexture(gl.TEXTURE0 + blocksUnit)
+	gl.BindTexture(gl.TEXTURE_3D, b.dense)
+}
+
+// draw must follow a Draw of the product, which learns the looks and works out the fog.
 func (b *baseline) draw(cam camera.Camera, size image.Point) {
 	f := newFrame(cam, b.of.options, size)
 	f.air, f.table = b.of.Atmosphere(), new(atlas.Table)
@@ -79,9 +83,9 @@ func (b *baseline) draw(cam camera.Camera, size image.Point) {
 		f.table.Corner[axis], f.table.Size[axis] = lo-1, int(hi-lo)+2
 	}
 	f.enclose(whole, 0)
-	bindTexture(blocksUnit, gl.TEXTURE_3D, b.dense)
-	b.table.bind()
-	bindTexture(paletteUnit, gl.TEXTURE_2D, b.of.store.textures.palette.id)
+	b.bindDense()
+	inputs := b.of.graphics.textures.inputs()
+	inputs[tableUnit], inputs[blocksUnit] = b.table.words, nil
 	f.set(b.program)
-	fill(b.program, image.Rectangle{Max: size}, false)
+	fill(b.of.device, b.program, inputs, output{area: image.Rectangle{Max: size}})
 }

@@ -1,33 +1,20 @@
+//go:build !js
+
 package render
 
 import (
 	"fmt"
-	"image"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
-	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/internal/bench"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/terrain"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
-
-var benchSize = image.Pt(640, 360)
-
-// benchCameras share one chunk just over the terrain. They face all four ways, from level to steeply down.
-func benchCameras(t testing.TB, world *terrain.World) []camera.Camera {
-	pos := aboveGround(t, world, 40.3, 70.7, 24.4)
-	return []camera.Camera{
-		{Pos: pos, Yaw: -13, Pitch: -12},
-		{Pos: pos, Yaw: 101, Pitch: -25},
-		{Pos: pos, Yaw: 193, Pitch: -45},
-		{Pos: pos, Yaw: 277, Pitch: 1},
-	}
-}
 
 // BenchmarkFrame times one frame from each of the four cameras.
 func BenchmarkFrame(b *testing.B) {
@@ -41,7 +28,7 @@ func BenchmarkFrame(b *testing.B) {
 				all := load(b, world, grid.Box)
 				r := newRenderer(b, Config{Color: world.Color, Options: Options{NoShadows: !shadows}})
 				all.putInto(r, grid.Box)
-				base, screen := newBaseline(b, r, all, grid), useCanvas(b, benchSize)
+				base, screen := newBaseline(b, r, all, grid), useScreen(b, benchSize)
 				for _, cam := range cameras {
 					mustDraw(b, r, cam, grid)
 					ours := screen.read()
@@ -65,24 +52,10 @@ func BenchmarkFrame(b *testing.B) {
 	}
 }
 
-// graphicsMemory returns the bytes of a renderer's textures and buffers, spare cells included.
+// graphicsMemory returns the bytes of a renderer's buffers, spare room included.
 func graphicsMemory(r *Renderer) float64 {
-	size := func(kind, id uint32) float64 {
-		bindTexture(0, kind, id)
-		ask := func(name uint32) float64 {
-			var v int32
-			gl.GetTexLevelParameteriv(kind, 0, name, &v)
-			return float64(v)
-		}
-		bits := ask(gl.TEXTURE_RED_SIZE) + ask(gl.TEXTURE_GREEN_SIZE) + ask(gl.TEXTURE_BLUE_SIZE) + ask(gl.TEXTURE_ALPHA_SIZE)
-		return ask(gl.TEXTURE_WIDTH) * ask(gl.TEXTURE_HEIGHT) * ask(gl.TEXTURE_DEPTH) * bits / 8
-	}
-	t := r.store.textures
-	sum := size(gl.TEXTURE_2D, t.palette.id) + float64((t.table.words+t.blocks.words)*wordSize)
-	for _, page := range t.pages {
-		sum += size(gl.TEXTURE_3D, page)
-	}
-	return sum
+	t := &r.graphics.textures
+	return 4 * float64(t.table.size+t.blocks.current.size+t.blocks.next.size+t.materials.current.size+t.materials.next.size)
 }
 
 // BenchmarkAtlasMemory compares the textures at radius 8 with the baseline's 2 bytes for each voxel in view.
@@ -143,7 +116,7 @@ func BenchmarkArrival(b *testing.B) {
 
 // reportArrivals times 300 frames. For each, tick moves the viewer and returns what draws it.
 func reportArrivals(b *testing.B, r *Renderer, tick func(frame int) (draw func())) {
-	useCanvas(b, benchSize)
+	useScreen(b, benchSize)
 	milliseconds := func(draw func()) float64 {
 		start := time.Now()
 		draw()

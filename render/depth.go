@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
-
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -16,6 +14,9 @@ import (
 // water and glass. The sky and all beyond Far get depth 1. The planes clip no voxel.
 type DepthRange struct{ Near, Far float64 }
 
+// boxDepth is the range with which boxes are drawn if the options have none.
+var boxDepth = DepthRange{Near: 0.05, Far: math.Inf(1)}
+
 func (d DepthRange) on() bool { return d != DepthRange{} }
 
 func (d DepthRange) check() error {
@@ -23,34 +24,4 @@ func (d DepthRange) check() error {
 		return nil
 	}
 	return fmt.Errorf("%w: the depth range from %v to %v must have 0 < Near < Far", streaming.ErrInvalid, d.Near, d.Far)
-}
-
-func hasDepthBuffer() bool {
-	attachment, kind := uint32(gl.DEPTH_ATTACHMENT), int32(gl.NONE)
-	if integer(gl.DRAW_FRAMEBUFFER_BINDING) == 0 {
-		attachment = gl.DEPTH
-	}
-	gl.GetFramebufferAttachmentParameteriv(gl.DRAW_FRAMEBUFFER, attachment, gl.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &kind)
-	return kind != gl.NONE
-}
-
-// depthState is the caller's depth function and mask.
-type depthState struct {
-	function uint32
-	mask     bool
-}
-
-// overwriteDepth has every fragment write its depth. GL writes none unless the test is on.
-func overwriteDepth() depthState {
-	was := depthState{uint32(integer(gl.DEPTH_FUNC)), integer(gl.DEPTH_WRITEMASK) != 0}
-	gl.Enable(gl.DEPTH_TEST)
-	gl.DepthFunc(gl.ALWAYS)
-	gl.DepthMask(true)
-	return was
-}
-
-func (s depthState) restore() {
-	gl.Disable(gl.DEPTH_TEST)
-	gl.DepthFunc(s.function)
-	gl.DepthMask(s.mask)
 }

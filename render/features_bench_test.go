@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -51,7 +53,7 @@ func BenchmarkLevels(b *testing.B) {
 	for _, up := range []struct{ levels, baseline float64 }{{0, 0}, {500, 0}, {500, 500}} {
 		b.Run(fmt.Sprintf("up=%v/baseline-up=%v", up.levels, up.baseline), func(b *testing.B) {
 			useGL(b)
-			useCanvas(b, benchSize)
+			useScreen(b, benchSize)
 			world := terrain.New(1)
 			raised := func(height float64) []camera.Camera {
 				cameras := benchCameras(b, world)
@@ -90,7 +92,7 @@ func BenchmarkLevelsArrival(b *testing.B) {
 // BenchmarkDepth compares frames that write depth with the same frames without.
 func BenchmarkDepth(b *testing.B) {
 	useGL(b)
-	useCanvas(b, benchSize)
+	useScreen(b, benchSize)
 	world := terrain.New(1)
 	r, draw := oneLevel(b, world, Config{Color: world.Color}, benchCameras(b, world))
 	with := func(o Options) func() {
@@ -106,7 +108,7 @@ func BenchmarkDepth(b *testing.B) {
 // water, which is drawn by the shader that knows no other materials.
 func BenchmarkWater(b *testing.B) {
 	useGL(b)
-	useCanvas(b, benchSize)
+	useScreen(b, benchSize)
 	world := terrain.New(1)
 	cam, share := overWater(b, world)
 	_, opaque := oneLevel(b, world, Config{Color: world.Color}, []camera.Camera{cam})

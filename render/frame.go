@@ -5,10 +5,9 @@ import (
 	"image"
 	"math"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
-
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/render/internal/atlas"
+	"github.com/chunkstream/chunkstream/render/internal/gpu"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -33,6 +32,7 @@ func (v view) seenFrom(eyeChunk [3]int64) atlas.View {
 // frame is what the shader knows of one picture. Positions count from the corner of the eye's chunk.
 type frame struct {
 	rays       image.Point
+	aspect     float64
 	eyeChunk   [3]int64
 	eye        [3]float32
 	forward    [3]float32
@@ -46,7 +46,7 @@ type frame struct {
 
 func newFrame(cam camera.Camera, o Options, size image.Point) frame {
 	scaled := func(n int) int { return max(1, int(math.Round(float64(n)*cmp.Or(o.Scale, 1)))) }
-	f := frame{rays: image.Pt(scaled(size.X), scaled(size.Y)), options: o}
+	f := frame{rays: image.Pt(scaled(size.X), scaled(size.Y)), aspect: float64(size.X) / float64(size.Y), options: o}
 	for axis, p := range [3]float64{cam.Pos.X, cam.Pos.Y, cam.Pos.Z} {
 		const remote = 1 << 52 // out of sight of every chunk, and safe in an int64
 		chunk := math.Floor(p / voxel.ChunkSize)
@@ -54,7 +54,7 @@ func newFrame(cam camera.Camera, o Options, size image.Point) frame {
 		f.eye[axis] = float32(p - chunk*voxel.ChunkSize)
 	}
 
-	view := cam.View(float64(size.X) / float64(size.Y))
+	view := cam.View(f.aspect)
 	halfHeight := math.Tan(view.FOV * math.Pi / 360)
 	right, up := cam.Right().Scale(halfHeight*view.Aspect), view.Up.Scale(halfHeight)
 	f.forward = floats(view.Forward)
@@ -76,26 +76,22 @@ func (f *frame) enclose(content atlas.Extent, margin int64) {
 }
 
 // set gives the frame to a program. Each variant of the shader ignores the uniforms that it lacks.
-func (f *frame) set(u *uniforms) {
-	f.air.set(u)
-	u.vec3("eye", f.eye)
-	u.vec3("forward", f.forward)
-	u.vec3("boxMin", f.boxMin)
-	u.vec3("boxMax", f.boxMax)
-	gl.ProgramUniformMatrix3fv(u.program, u.place("pixelToRay"), 1, false, &f.pixelToRay[0][0])
-	var shadows int
-	if !f.options.NoShadows {
-		shadows = 1
-	}
-	u.integer("shadows", shadows)
+func (f *frame) set(p gpu.Program) {
+	f.air.set(p)
+	p.Set("eye", gpu.Vec3(f.eye))
+	p.Set("forward", gpu.Vec3(f.forward))
+	p.Set("boxMin", gpu.Vec3(f.boxMin))
+	p.Set("boxMax", gpu.Vec3(f.boxMax))
+	p.Set("pixelToRay", gpu.Mat3(f.pixelToRay))
+	p.Set("shadows", gpu.Bool(!f.options.NoShadows))
 	var tint float32
 	if f.options.TintLevels {
 		tint = levelTint
 	}
-	gl.ProgramUniform1f(u.program, u.place("tint"), tint)
+	p.Set("tint", gpu.Float(tint))
 	if d := f.options.Depth; d.on() {
 		top := 1 / (1 - d.Near/d.Far)
-		u.vec2("depthCurve", float32(top), float32(top*d.Near))
+		p.Set("depthCurve", gpu.Vec2(float32(top), float32(top*d.Near)))
 	}
 
 	t := f.table
@@ -103,13 +99,13 @@ func (f *frame) set(u *uniforms) {
 	for axis, chunk := range f.eyeChunk {
 		origin[axis], eyeChunk[axis] = int(chunk-t.Corner[axis]), int(chunk&(atlas.NestAlignment-1))
 	}
-	u.ivec3("tableSize", t.Size)
-	u.ivec3("tableOrigin", origin)
-	u.ivec3("eyeChunk", eyeChunk)
-	u.integer("planeSize", t.Plane)
-	u.integer("roofStart", len(t.Words))
-	u.integer("gridMiddle", t.Size[0]*t.Size[1]*t.Size[2]/2)
-	gl.ProgramUniform1f(u.program, u.place("perReach"), 1/float32(t.Size[0]/2))
+	p.Set("tableSize", gpu.IVec3(t.Size))
+	p.Set("tableOrigin", gpu.IVec3(origin))
+	p.Set("eyeChunk", gpu.IVec3(eyeChunk))
+	p.Set("planeSize", gpu.Int(t.Plane))
+	p.Set("roofStart", gpu.Int(len(t.Words)))
+	p.Set("gridMiddle", gpu.Int(t.Size[0]*t.Size[1]*t.Size[2]/2))
+	p.Set("perReach", gpu.Float(1/float32(t.Size[0]/2)))
 }
 
 func floats(v streaming.Vec3) [3]float32 { return [3]float32{float32(v.X), float32(v.Y), float32(v.Z)} }

@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -17,7 +19,7 @@ import (
 )
 
 // boxMesh draws a box as a game would, with positions relative to the eye.
-type boxMesh struct{ uniforms }
+type boxMesh struct{ program uint32 }
 
 func newBoxMesh(t *testing.T) *boxMesh {
 	t.Helper()
@@ -42,7 +44,7 @@ func newBoxMesh(t *testing.T) *boxMesh {
 	t.Cleanup(func() { gl.DeleteProgram(program) })
 	for kind, source := range map[uint32]string{gl.VERTEX_SHADER: vertex, gl.FRAGMENT_SHADER: fragment} {
 		shader := gl.CreateShader(kind)
-		text, free := gl.Strs(glslVersion + source + "\x00")
+		text, free := gl.Strs("#version 410 core\n" + source + "\x00")
 		gl.ShaderSource(shader, 1, text, nil)
 		free()
 		gl.CompileShader(shader)
@@ -50,7 +52,15 @@ func newBoxMesh(t *testing.T) *boxMesh {
 		gl.DeleteShader(shader)
 	}
 	gl.LinkProgram(program)
-	return &boxMesh{uniforms{program: program}}
+	return &boxMesh{program}
+}
+
+func (m *boxMesh) place(name string) int32 {
+	return gl.GetUniformLocation(m.program, gl.Str(name+"\x00"))
+}
+
+func (m *boxMesh) vec3(name string, v [3]float32) {
+	gl.ProgramUniform3f(m.program, m.place(name), v[0], v[1], v[2])
 }
 
 func (m *boxMesh) draw(r *Renderer, cam camera.Camera, size image.Point, lo, hi vec, albedo RGB) {
@@ -68,14 +78,6 @@ func (m *boxMesh) draw(r *Renderer, cam camera.Camera, size image.Point, lo, hi 
 	gl.Disable(gl.DEPTH_TEST)
 }
 
-func hill() chunks {
-	all := chunks{}.fill(cell{-40, -2, -40}, cell{40, 0, 40}, rock)
-	for y := range int64(9) {
-		all.fill(cell{y - 10, y, y - 10}, cell{10 - y, y + 1, 10 - y}, sand)
-	}
-	return all
-}
-
 func TestBoxMeshHalfBehindAHillIsHiddenToThePixel(t *testing.T) {
 	useGL(t)
 	all, grid, size := hill(), gridAround(streaming.Vec3{}, 3), image.Pt(320, 180)
@@ -83,7 +85,7 @@ func TestBoxMeshHalfBehindAHillIsHiddenToThePixel(t *testing.T) {
 	lo, hi := vec{-1.3, 0.4, -7.7}, vec{9.4, 8.3, -2.6} // it cuts into the hill too
 	r := newRenderer(t, Config{Color: hashColor, Options: Options{Depth: DepthRange{Near: 0.1, Far: 500}}})
 	all.putInto(r, grid.Box)
-	screen := useCanvas(t, size)
+	screen := useScreen(t, size)
 	mustDraw(t, r, cam, grid)
 	before := screen.read()
 	newBoxMesh(t).draw(r, cam, size, lo, hi, RGB{1, 0, 1})
@@ -117,7 +119,7 @@ func TestMeshWithTheAtmosphereLooksLikeTheSameBoxOfVoxels(t *testing.T) {
 	cam := camera.Camera{Pos: streaming.Vec3{X: -12.3, Y: 40.4, Z: 50.1}, Yaw: 30, Pitch: -30}
 	r := newRenderer(t, Config{Color: func(voxel.Voxel) color.RGBA { return paint }, Options: Options{Depth: DepthRange{Near: 1, Far: math.Inf(1)}}})
 	must(t, r.SetLight(Daylight(16.5)))
-	screen := useCanvas(t, medium)
+	screen := useScreen(t, medium)
 	must(t, r.DrawLevels(cam, tick))
 	newBoxMesh(t).draw(r, cam, medium, vec{}, vec{32, 32, 32}, RGB{0.8, 0.4, 0.2})
 	cut{{}: voxel.Uniform(1)}.showIn(r)
@@ -134,7 +136,7 @@ func TestDepthAgreesWithTheOracleThroughWaterAndLevelsAtAnyScale(t *testing.T) {
 	cam := camera.Camera{Pos: streaming.Vec3{X: 1.3, Y: 6.1, Z: 33.7}, Yaw: 5, Pitch: -12}
 	r := newRenderer(t, Config{Material: sampleMaterial})
 	shown.showIn(r)
-	useCanvas(t, medium)
+	useScreen(t, medium)
 	for scale, rays := range map[float64]image.Point{1: medium, 0.5: medium.Div(2)} {
 		const near, far = 9, 170 // both cut through the scene
 		must(t, r.SetOptions(Options{Scale: scale, Depth: DepthRange{Near: near, Far: far}}))
@@ -174,7 +176,7 @@ func TestDepthNeedsSoundPlanesAndADepthBuffer(t *testing.T) {
 	must(t, r.SetOptions(Options{Depth: DepthRange{Near: 1, Far: 2}}))
 	grid := gridAround(streaming.Vec3{}, 1)
 	picture(t, r, camera.Camera{}, grid, small) // an Image has no use for one
-	must(t, useCanvas(t, small).bind(small, false))
+	useScreen(t, small).dropDepth()
 	if err := r.Draw(camera.Camera{}, grid); err == nil || !strings.Contains(err.Error(), "no depth buffer") {
 		t.Errorf("without a depth buffer: got %v", err)
 	}
@@ -187,7 +189,7 @@ func TestTwoViewsSideBySideAreEachInTheirViewport(t *testing.T) {
 	areas := []image.Rectangle{image.Rect(2, 4, 82, 100), image.Rect(90, 20, 190, 80)}
 	r := newRenderer(t, Config{Color: hashColor})
 	all.putInto(r, grid.Box)
-	screen := useCanvas(t, medium)
+	screen := useScreen(t, medium)
 	for _, scale := range []float64{1, 0.5} {
 		for name, place := range map[string]func(image.Rectangle){
 			"SetViewport":   r.SetViewport,
@@ -221,7 +223,7 @@ func TestImageDrawnInTilesHasNoSeam(t *testing.T) {
 	all.putInto(r, grid.Box)
 	for _, size := range []image.Point{{2*imageTile + 5, 3}, {3, imageTile + 1}} {
 		cam := camera.Camera{Pos: streaming.Vec3{X: 2.3, Y: 3.4, Z: 26.1}, FOV: 40 * min(1, float64(size.Y)/float64(size.X))}
-		screen := useCanvas(t, size)
+		screen := useScreen(t, size)
 		if mustDraw(t, r, cam, grid); !bytes.Equal(screen.read().Pix, picture(t, r, cam, grid, size).Pix) {
 			t.Errorf("at %v, the tiles differ from one draw", size)
 		}

@@ -8,16 +8,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
-
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/world/terrain"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 var (
 	small  = image.Pt(96, 54)
 	medium = image.Pt(192, 108)
+
+	benchSize = image.Pt(640, 360)
 )
 
 // chunks is a scene as the oracle sees it.
@@ -89,28 +90,6 @@ func agreement(a, b *image.RGBA) float64 {
 	return float64(same) / float64(len(a.Pix)/4)
 }
 
-func useCanvas(t testing.TB, size image.Point) *canvas {
-	t.Helper()
-	to, c := currentTarget(), new(canvas)
-	if err := c.bind(size, true); err != nil {
-		t.Fatal(err)
-	}
-	setViewport(image.Rectangle{Max: size})
-	t.Cleanup(func() {
-		to.restore()
-		c.close()
-	})
-	return c
-}
-
-func mustDraw(t testing.TB, r *Renderer, cam camera.Camera, grid streaming.GridInfo) {
-	t.Helper()
-	if err := r.Draw(cam, grid); err != nil {
-		t.Fatal(err)
-	}
-	gl.Finish()
-}
-
 func picture(t testing.TB, r *Renderer, cam camera.Camera, grid streaming.GridInfo, size image.Point) *image.RGBA {
 	t.Helper()
 	img, err := r.Image(cam, grid, size.X, size.Y)
@@ -140,6 +119,45 @@ func (all chunks) fill(lo, hi cell, v voxel.Voxel) chunks {
 		}
 	}
 	return all
+}
+
+// wall is n by n mixed chunks, each of its own colour and thickness, and a camera that sees them all.
+func wall(n int32) (chunks, streaming.GridInfo, camera.Camera) {
+	all, grid := chunks{}, streaming.GridInfo{Box: streaming.Box{Max: streaming.Coord{X: n - 1, Y: n - 1}}}
+	for c := range grid.Box.All() {
+		x, y, i := int64(c.X)*32, int64(c.Y)*32, int64(c.X+c.Y*n)
+		all.fill(cell{x + i%7, y + i%5, i % 32}, cell{x + 30, y + 30, i%32 + 1}, voxel.Voxel(1+i))
+	}
+	cam := camera.Camera{Yaw: 3, Pitch: -2}
+	cam.Fit(streaming.Vec3{}, streaming.Vec3{X: float64(n) * 32, Y: float64(n) * 32, Z: 32}, 1)
+	return all, grid, cam
+}
+
+func hill() chunks {
+	all := chunks{}.fill(cell{-40, -2, -40}, cell{40, 0, 40}, rock)
+	for y := range int64(9) {
+		all.fill(cell{y - 10, y, y - 10}, cell{10 - y, y + 1, 10 - y}, sand)
+	}
+	return all
+}
+
+// benchCameras share one chunk just over the terrain. They face all four ways, from level to steeply down.
+func benchCameras(t testing.TB, world *terrain.World) []camera.Camera {
+	pos := aboveGround(t, world, 40.3, 70.7, 24.4)
+	return []camera.Camera{
+		{Pos: pos, Yaw: -13, Pitch: -12},
+		{Pos: pos, Yaw: 101, Pitch: -25},
+		{Pos: pos, Yaw: 193, Pitch: -45},
+		{Pos: pos, Yaw: 277, Pitch: 1},
+	}
+}
+
+// slow leaves a test out under -short.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("this test draws many pictures, or compiles shaders of its own")
+	}
 }
 
 // viewer is one loader and its streamer.

@@ -43,13 +43,13 @@ func (r *Renderer) CheckLevels(levels, radius int, limit streaming.Coord) error 
 	if err := checkView(side[0], side[1], side[2]); err != nil {
 		return err
 	}
-	if cells := min(side[1], 2) * columnsShown(levels, side[0], side[2]); r.bounds == nil && cells > r.maxCells {
+	if cells := min(side[1], 2) * columnsShown(levels, side[0], side[2]); r.bounds == nil && cells > r.store.maxCells {
 		most := 0
-		for 2*columnsShown(levels, 2*most+3, 2*most+3) <= r.maxCells {
+		for 2*columnsShown(levels, 2*most+3, 2*most+3) <= r.store.maxCells {
 			most++
 		}
 		return fmt.Errorf("%w: radius %d needs about %d atlas cells and the cap is %d; use a radius of at most %d",
-			ErrTooLarge, radius, cells, r.maxCells, most)
+			ErrTooLarge, radius, cells, r.store.maxCells, most)
 	}
 	return nil
 }

@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -47,14 +49,6 @@ func useGL(t testing.TB) {
 		glfw.DetachCurrentContext()
 		runtime.UnlockOSThread()
 	})
-}
-
-// slow leaves a test out under -short.
-func slow(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("this test draws many pictures, or compiles shaders of its own")
-	}
 }
 
 func newRenderer(t testing.TB, cfg Config) *Renderer {

@@ -147,8 +147,8 @@ func TestMaterialsOutOfRangeCountAsTheNearestInRange(t *testing.T) {
 		{Shape: voxel.Shape{Width: 0.5, Height: nan}}:   {Invisible: true},
 		{Shape: voxel.Shape{Width: 0.5, Height: 1e+30}}: {Shape: voxel.Shape{Width: 0.5, Height: 1}},
 	} {
-		got, gotKind := pack(*given)
-		if texel, kind := pack(want); got != texel || gotKind != kind {
+		gotKind, got := describe(*given)
+		if kind, look := describe(want); got != look || gotKind != kind {
 			t.Errorf("%+v is not drawn as %+v", *given, want)
 		}
 	}

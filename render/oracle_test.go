@@ -47,7 +47,7 @@ func newOracle(r *Renderer, shown cut, grids ...streaming.GridInfo) *oracle {
 	top := len(grids) - 1
 	return &oracle{
 		shown: shown, grid: grids[top], top: uint8(top),
-		materialOf: r.store.textures.palette.materialOf, options: r.Options(), light: r.Light(),
+		materialOf: r.store.materialOf, options: r.Options(), light: r.Light(),
 	}
 }
 

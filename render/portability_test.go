@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -18,7 +20,7 @@ import (
 // macOS does not: look a function up in the 4.1 specification before adding it.
 var gl41 = map[string]string{
 	"binding": "GoStr Init Ptr Str Strs",
-	"1.x": `ActiveTexture BindBuffer BindTexture BlendEquation BlendFunc BlendFuncSeparate BufferData BufferSubData Clear ClearColor
+	"1.x": `ActiveTexture BindBuffer BindTexture BlendEquation BlendFunc BlendFuncSeparate BufferData BufferSubData Clear ClearColor ColorMask
 		CullFace DeleteBuffers DeleteTextures DepthFunc DepthMask Disable DrawArrays DrawElements Enable Finish GenBuffers GenTextures
 		GetError GetIntegerv GetString IsEnabled PixelStorei PolygonMode ReadPixels Scissor
 		TexImage2D TexImage3D TexParameteri TexSubImage2D TexSubImage3D Viewport`,
@@ -30,7 +32,7 @@ var gl41 = map[string]string{
 		GenFramebuffers GenVertexArrays GetFramebufferAttachmentParameteriv`,
 	"3.1": "TexBuffer", // not CopyBufferSubData: Apple's driver reports it as unimplemented
 	"3.3": "BindSampler",
-	"4.1": "ProgramUniform1f ProgramUniform1i ProgramUniform1iv ProgramUniform2f ProgramUniform3f ProgramUniform3i ProgramUniformMatrix3fv",
+	"4.1": "ProgramUniform1f ProgramUniform1i ProgramUniform2f ProgramUniform3f ProgramUniform3i ProgramUniformMatrix3fv ProgramUniformMatrix4fv",
 }
 
 func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {
@@ -41,7 +43,7 @@ func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {
 	uses := 0
 	for _, dir := range []string{".", "../internal/glwindow", "../cmd/demo", "../examples/game"} {
 		must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasSuffix(path, "_js.go") {
 				return err
 			}
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
@@ -70,10 +72,7 @@ func TestOnlyOpenGL41FunctionsAreUsed(t *testing.T) {
 	}
 }
 
-func TestShadersAreGLSL410WithNoExtension(t *testing.T) {
-	if glslVersion != "#version 410 core\n" {
-		t.Errorf("shaders start with %q", glslVersion)
-	}
+func TestShadersNameNoVersionOrExtension(t *testing.T) {
 	paths, err := filepath.Glob("shaders/*")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no shaders: %v", err)

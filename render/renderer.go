@@ -5,58 +5,62 @@ import (
 	"errors"
 	"image"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
-
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/render/internal/atlas"
+	"github.com/chunkstream/chunkstream/render/internal/gpu"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-var errClosed = errors.New("the renderer is closed")
+var (
+	errClosed = errors.New("the renderer is closed")
+	errLost   = errors.New("the graphics context is lost; try again once the browser has restored it")
+)
 
 // Renderer keeps the chunks of a streamer or a pyramid in textures and draws them.
 type Renderer struct {
-	bounds   *streaming.Box
-	maxCells int
-	options  Options
-	light    Light
-	area     image.Rectangle // empty until Resize or SetViewport
-	drawn    Atmosphere      // that of the last picture
-	closed   bool
+	bounds    *streaming.Box
+	materials bool // the config has Material
+	options   Options
+	light     Light
+	boxes     []Box
+	area      image.Rectangle // empty until Resize or SetViewport
+	drawn     Atmosphere      // that of the last picture
+	closed    bool
 
 	store    *store
 	levels   levelSink
-	scenes   scenes
-	scaler   *scaler
-	vertices uint32 // an empty vertex array: the core profile draws nothing without one
+	device   gpu.Device
+	graphics graphics
 }
 
 var _ streaming.Sink[*voxel.Chunk] = (*Renderer)(nil)
 
-// New makes a renderer in the current context, which must be OpenGL 4.1 or later.
-func New(cfg Config) (*Renderer, error) {
+func newOn(open func() (gpu.Device, error), cfg Config) (*Renderer, error) {
 	if err := cfg.check(); err != nil {
 		return nil, err
 	}
-	if err := checkContext(); err != nil {
-		return nil, err
-	}
-	r := &Renderer{maxCells: cmp.Or(cfg.MaxCells, MaxCells), options: cfg.Options, light: DefaultLight()}
-	r.drawn.Light, r.levels.renderer, r.scenes.materials = r.light, r, cfg.Material != nil
-	if cfg.Bounds != nil {
-		r.bounds = new(*cfg.Bounds)
-	}
-	_, err := r.scenes.get(variant{caves: cfg.Options.DarkCaves})
+	device, err := open()
 	if err != nil {
 		return nil, err
 	}
-	if r.scaler, err = newScaler(); err != nil {
-		r.scenes.close()
+	r := &Renderer{
+		materials: cfg.Material != nil, options: cfg.Options, light: DefaultLight(),
+		store: newStore(cfg, cmp.Or(cfg.MaxCells, MaxCells)), device: device,
+	}
+	r.drawn.Light, r.levels.renderer = r.light, r
+	if cfg.Bounds != nil {
+		r.bounds = new(*cfg.Bounds)
+	}
+	// A driver that refuses the shaders does so now.
+	err = r.inContext(func() error {
+		_, err := r.scene(view{})
+		return err
+	})
+	if err != nil && !errors.Is(err, errLost) {
+		r.Close()
 		return nil, err
 	}
-	r.store = newStore(cfg, r.maxCells)
-	gl.GenVertexArrays(1, &r.vertices)
 	return r, nil
 }
 
@@ -75,7 +79,7 @@ func (r *Renderer) Drop(slot int, c streaming.Coord) {
 	}
 }
 
-// Cells returns how many cells of the atlas hold a chunk, and how many it has grown to.
+// Cells returns how many cells of the atlas hold a chunk, and how many it has grown to: the most that ever did.
 func (r *Renderer) Cells() (used, total int) { return r.store.atlas.Used(), r.store.atlas.Total() }
 
 // Options returns the current settings.
@@ -121,9 +125,9 @@ func (r *Renderer) SetViewport(area image.Rectangle) { r.area = area }
 // Draw uploads the chunks that have changed and draws those in grid.Box to the
 // current draw framebuffer. On an error it draws nothing, and can be called again.
 //
-// It leaves the viewport at the picture's place and turns off blending, culling
-// and the depth, stencil and scissor tests. It changes the program, the vertex
-// array, the pixel-store settings, texture units 0 to 15 and the buffer bindings for transfers.
+// It leaves the viewport at the picture's place, and resets whatever would change its pixels: blending,
+// culling, the depth, stencil and scissor tests, the colour mask, the polygon mode and the like. It changes
+// the program, the vertex array, the pixel-store settings, texture units 0 to 2 and the buffer bindings for transfers.
 func (r *Renderer) Draw(cam camera.Camera, grid streaming.GridInfo) error {
 	if err := r.levels.checkUnused(); err != nil {
 		return err
@@ -146,9 +150,9 @@ func (r *Renderer) Close() {
 	if r.closed {
 		return
 	}
-	r.closed, r.levels = true, levelSink{renderer: r}
-	r.store.close()
-	r.scaler.close()
-	r.scenes.close()
-	gl.DeleteVertexArrays(1, &r.vertices)
+	r.closed, r.levels, r.boxes = true, levelSink{renderer: r}, nil
+	r.store = newStore(Config{}, 0)
+	r.graphics.begin(r.device) // what a lost context took with it is not freed twice
+	r.graphics.close()
+	r.device.Close()
 }

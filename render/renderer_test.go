@@ -1,3 +1,5 @@
+//go:build !js
+
 package render
 
 import (
@@ -18,54 +20,31 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// wall is n by n mixed chunks, each of its own colour and thickness, and a camera that sees them all.
-func wall(n int32) (chunks, streaming.GridInfo, camera.Camera) {
-	all, grid := chunks{}, streaming.GridInfo{Box: streaming.Box{Max: streaming.Coord{X: n - 1, Y: n - 1}}}
-	for c := range grid.Box.All() {
-		x, y, i := int64(c.X)*32, int64(c.Y)*32, int64(c.X+c.Y*n)
-		all.fill(cell{x + i%7, y + i%5, i % 32}, cell{x + 30, y + 30, i%32 + 1}, voxel.Voxel(1+i))
-	}
-	cam := camera.Camera{Yaw: 3, Pitch: -2}
-	cam.Fit(streaming.Vec3{}, streaming.Vec3{X: float64(n) * 32, Y: float64(n) * 32, Z: 32}, 1)
-	return all, grid, cam
-}
-
-// textureShapes returns the format of each page in use, and which of its sides are powers of two.
-func textureShapes() (shapes [16][4]int32) {
-	for unit := firstPageUnit; unit < len(shapes); unit++ {
-		gl.ActiveTexture(gl.TEXTURE0 + uint32(unit))
-		for i, name := range []uint32{gl.TEXTURE_INTERNAL_FORMAT, gl.TEXTURE_WIDTH, gl.TEXTURE_HEIGHT, gl.TEXTURE_DEPTH} {
-			v := &shapes[unit][i]
-			if gl.GetTexLevelParameteriv(gl.TEXTURE_3D, 0, name, v); i > 0 {
-				*v = min(*v&(*v-1), 1)
-			}
-		}
-	}
-	return shapes
-}
-
 func TestAtlasGrowsWithoutLosingAChunkOrRecompiling(t *testing.T) {
 	slow(t)
 	useGL(t)
 	all, grid, cam := wall(28)
 	r := newRenderer(t, Config{Color: hashColor, Bounds: &grid.Box, Options: Options{NoFog: true}})
 	picture(t, r, cam, grid, image.Pt(1, 1))
-	slot, totals, shapes := 0, map[int]bool{}, textureShapes()
+	slot, sizes := 0, map[int]bool{}
 	for c := range grid.Box.All() {
 		r.Put(slot, c, all[c])
 		if slot++; slot%3 == 0 {
 			picture(t, r, cam, grid, image.Pt(1, 1))
-			if now := textureShapes(); now != shapes {
-				t.Fatalf("chunk %d makes Mesa compile the shader again: textures were %v and are %v", slot, shapes, now)
+			sizes[r.graphics.textures.materials.current.size] = true
+			var bytes int32 // of the buffer that was written last
+			gl.GetBufferParameteriv(gl.TEXTURE_BUFFER, gl.BUFFER_SIZE, &bytes)
+			if bytes&(bytes-1) == 0 {
+				t.Fatalf("chunk %d makes Mesa compile the shader again: a buffer has %d bytes", slot, bytes)
 			}
 		}
 		used, total := r.Cells()
-		if totals[total] = true; used != slot || total < used {
+		if used != slot || total < used {
 			t.Fatalf("with %d mixed chunks, %d of %d cells are used", slot, used, total)
 		}
 	}
-	if len(totals) < 4 {
-		t.Errorf("the atlas had only the sizes %v", totals)
+	if len(sizes) < 4 {
+		t.Errorf("the atlas had only the sizes %v", sizes)
 	}
 	matchOracle(t, r, all, cam, grid, image.Pt(120, 120))
 }
@@ -191,7 +170,7 @@ func TestDrawFillsTheCallersFramebufferWhateverItsState(t *testing.T) {
 		r, reference := newRenderer(t, cfg), newRenderer(t, cfg)
 		all.putInto(r, grid.Box)
 		all.putInto(reference, grid.Box)
-		screen := useCanvas(t, small)
+		screen := useScreen(t, small)
 		want := picture(t, reference, cam, grid, small)
 
 		gl.Enable(gl.SCISSOR_TEST)
@@ -203,8 +182,33 @@ func TestDrawFillsTheCallersFramebufferWhateverItsState(t *testing.T) {
 		if !bytes.Equal(screen.read().Pix, want.Pix) {
 			t.Errorf("at scale %v, Draw and Image differ", scale)
 		}
-		if got := currentTarget(); uint32(got.draw) != screen.framebuffer || got.viewport.Size() != small {
-			t.Errorf("at scale %v, Draw left the target at %+v", scale, got)
+		if got := integer(gl.DRAW_FRAMEBUFFER_BINDING); uint32(got) != screen.framebuffer || viewport().Size() != small {
+			t.Errorf("at scale %v, Draw left the framebuffer %d and the viewport %v", scale, got, viewport())
+		}
+	}
+}
+
+func TestDrawResetsStateThatTheCallerLeftSet(t *testing.T) {
+	useGL(t)
+	all, grid, cam := wall(2)
+	r := newRenderer(t, Config{Color: hashColor, Options: Options{NoFog: true}})
+	all.putInto(r, grid.Box)
+	screen, want := useScreen(t, small), picture(t, r, cam, grid, small)
+	for name, leave := range map[string]func(){
+		"a polygon mode":      func() { gl.PolygonMode(gl.FRONT_AND_BACK, gl.LINE) },
+		"a colour mask":       func() { gl.ColorMask(true, false, true, false) },
+		"rasteriser discard":  func() { gl.Enable(gl.RASTERIZER_DISCARD) },
+		"a logical operation": func() { gl.Enable(gl.COLOR_LOGIC_OP); gl.LogicOp(gl.COPY_INVERTED) },
+	} {
+		gl.Clear(gl.COLOR_BUFFER_BIT)
+		leave()
+		mustDraw(t, r, cam, grid)
+		if !bytes.Equal(screen.read().Pix, want.Pix) {
+			t.Errorf("%s is in force in Draw", name)
+		}
+		leave()
+		if !bytes.Equal(picture(t, r, cam, grid, small).Pix, want.Pix) {
+			t.Errorf("%s is in force in Image", name)
 		}
 	}
 }

@@ -1,59 +1,72 @@
 package render
 
 import (
-	"cmp"
 	_ "embed" // for the shader
+	"errors"
+	"fmt"
 	"image"
 
-	"github.com/go-gl/gl/v4.1-core/gl"
+	"github.com/chunkstream/chunkstream/render/internal/gpu"
 )
 
 //go:embed shaders/stretch.frag
 var stretchSource string
 
-// scaler lets the scene be drawn with more or fewer rays than there are pixels.
+// scaler lets a picture be drawn off the screen, with more or fewer rays than there are pixels.
 // It stretches with a shader because a blit cannot scale into a multisampled window.
 type scaler struct {
-	canvas  canvas
-	stretch *uniforms
+	program gpu.Program
+	canvas  output // without a target until the first use
 }
 
-func newScaler() (*scaler, error) {
-	stretch, err := link(stretchSource)
-	if err != nil {
-		return nil, err
+// open returns where to draw so many rays.
+func (s *scaler) open(d gpu.Device, rays image.Point, depth bool) (_ output, err error) {
+	if s.program == nil {
+		if s.program, err = linkScreen(d, stretchSource); err != nil {
+			return output{}, err
+		}
+		s.program.Set("depths", gpu.Int(1))
 	}
-	stretch.integer("depths", 1)
-	return &scaler{stretch: stretch}, nil
+	if s.canvas.area.Max != rays || s.canvas.depth != depth {
+		s.closeCanvas()
+		s.canvas, err = newCanvas(d, rays, depth)
+	}
+	return s.canvas, err
 }
 
-// draw has scene fill a viewport of the size rays, and brings that to area in the
-// current framebuffer, with its depth if asked. It leaves the viewport at area.
-func (s *scaler) draw(area image.Rectangle, rays image.Point, depth bool, scene func(image.Rectangle)) error {
-	if rays == area.Size() {
-		scene(area)
-		setViewport(area)
-		return nil
+// stretch brings what was drawn to an output, with its depth if that has any.
+func (s *scaler) stretch(d gpu.Device, to output) {
+	s.program.Set("firstPixel", gpu.Vec2(float32(to.area.Min.X), float32(to.area.Min.Y)))
+	s.program.Set("pixelSize", gpu.Vec2(1/float32(to.area.Dx()), 1/float32(to.area.Dy())))
+	pass := to.covering(s.program)
+	pass.Inputs[0], pass.Inputs[1] = s.canvas.target.Textures()
+	d.Draw(pass)
+}
+
+func (s *scaler) closeCanvas() {
+	if s.canvas.target != nil {
+		s.canvas.target.Close()
 	}
-	to := currentTarget()
-	if err := s.canvas.bind(rays, depth); err != nil {
-		to.restore()
-		return err
-	}
-	scene(image.Rectangle{Max: rays})
-	to.viewport = area
-	to.restore()
-	// Without depth the picture stands in, since some drivers complain of a sampler with no texture.
-	bindTexture(1, gl.TEXTURE_2D, cmp.Or(s.canvas.depths, s.canvas.texture))
-	bindTexture(0, gl.TEXTURE_2D, s.canvas.texture)
-	gl.UseProgram(s.stretch.program)
-	s.stretch.vec2("firstPixel", float32(area.Min.X), float32(area.Min.Y))
-	s.stretch.vec2("pixelSize", 1/float32(area.Dx()), 1/float32(area.Dy()))
-	gl.DrawArrays(gl.TRIANGLES, 0, 3)
-	return nil
 }
 
 func (s *scaler) close() {
-	s.canvas.close()
-	gl.DeleteProgram(s.stretch.program)
+	s.closeCanvas()
+	if s.program != nil {
+		s.program.Close()
+	}
+}
+
+// newCanvas returns an output off the screen, whose target the caller must close.
+func newCanvas(d gpu.Device, size image.Point, depth bool) (output, error) {
+	if most := d.Limits().CanvasSide; size.X > most || size.Y > most {
+		return output{}, fmt.Errorf("%w: a picture of %dx%d passes the device's %d a side; use a smaller size or scale", ErrTooLarge, size.X, size.Y, most)
+	}
+	target, err := d.NewCanvas(size, depth)
+	if errors.Is(err, gpu.ErrNoMemory) {
+		err = fmt.Errorf("%w: no graphics memory for a picture of %dx%d; use a smaller size or scale", ErrTooLarge, size.X, size.Y)
+	}
+	if err != nil {
+		return output{}, err
+	}
+	return output{target: target, area: image.Rectangle{Max: size}, depth: depth}, nil
 }

@@ -1,10 +1,7 @@
-// Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and Pages.
+// Finds voxels in the atlas. The layouts are those of package atlas: Table, Blocks and bricks.go.
 // An ivec3 is a voxel of level 0; a voxel of a coarser level is many of those.
 
-uniform usamplerBuffer table;
-uniform usamplerBuffer blocks;
-uniform usampler3D pages[PAGES];
-uniform int pageEnds[PAGES];
+uniform WORDS table, blocks, materials;
 uniform int planeSize;
 uniform ivec3 tableSize;
 
@@ -61,21 +58,22 @@ int planeOf(int ray) {
 // nextWord returns p's word in the grids, or the one below last if that is split.
 uint nextWord(int plane, uint last, ivec3 p) {
 	ivec3 octant = p >> (levelOf(last) + 4) & 1;
-	int below = int(last >> SPLIT_SHIFT) + (octant.x | octant.y << 1 | octant.z << 2);
-	return texelFetch(table, plane + (isSplit(last) ? below : placeOf(p))).r;
+	int below = int(last >> PLACE_SHIFT) + (octant.x | octant.y << 1 | octant.z << 2);
+	return WORD(table, plane + (isSplit(last) ? below : placeOf(p)));
 }
 
-uint chunkWord(int ray, ivec3 p) {
+uint chunkWord(int plane, ivec3 p) {
 	uint chunk = 0u;
-	do chunk = nextWord(planeOf(ray), chunk, p);
+	do chunk = nextWord(plane, chunk, p);
 	while (isSplit(chunk));
 	return chunk;
 }
 
 // blockWord and voxelBit take v in voxels of the chunk's level.
 uint blockWord(uint chunk, ivec3 v) {
-	int first = int((chunk & MIXED) != 0u ? chunk >> 16 : chunk & SOLID) << 12;
-	return texelFetch(blocks, first | (v.z & 30) << 7 | (v.y & 30) << 3 | (v.x & 30) >> 1).r;
+	uint kept = (chunk & MIXED) != 0u ? chunk : (chunk & SOLID) << PAIR_SHIFT;
+	int y = clamp((v.y & 30) - int(kept >> 6 & 28u), 0, int(kept >> 9 & 28u) | 2);
+	return WORD(blocks, (int(kept >> PAIR_SHIFT) << 9) + (y << 7 | (v.z & 30) << 3 | (v.x & 30) >> 1));
 }
 
 uint voxelBit(uint block, ivec3 v) {
@@ -83,26 +81,24 @@ uint voxelBit(uint block, ivec3 v) {
 }
 
 float occupancy(ivec3 p) {
-	uint chunk = chunkWord(SHADOW, p);
+	uint chunk = chunkWord(planeOf(SHADOW), p);
 	ivec3 v = p >> levelOf(chunk);
 	return float(int(voxelBit(blockWord(chunk, v), v)));
 }
 
 uint materialAt(ivec3 p, out int level) {
-	uint chunk = chunkWord(SIGHT, p);
+	uint chunk = chunkWord((MATERIALS != 0 ? DIVE + 1 : 1) * planeSize, p);
 	level = levelOf(chunk);
-	ivec3 v = p >> level & 31;
-	uint material = (chunk & SOLID) != 0u ? chunk >> 16 : 0u;
-	int n = (chunk & MIXED) != 0u ? int(chunk >> 16) - FIRST_CELL : -1;
-	// A sampler's index must be the same for all pixels at a time, as a loop's counter is.
-	int page = 0, start = 0;
-	do {
-		int i = n - start, end = pageEnds[page];
-		if (i >= 0 && n < end) material = texelFetch(pages[page], ivec3(0, i & 63, i >> 6) << 5 | v, 0).r;
-		start = end;
-		page++;
-	} while (n >= start);
-	return material;
+	// A uniform chunk reads the look of material 0, which is zero, in place of a brick.
+	bool mixed = (chunk & MIXED) != 0u;
+	ivec3 v = p >> level;
+	int start = mixed ? int(chunk >> PLACE_SHIFT) << 4 : 0;
+	uint brick = WORD(materials, mixed ? start + (v.x >> 2 & 7 | (v.y & 28) << 1 | (v.z & 28) << 4) : 0);
+	int data = int(brick & 0xffffu), list = int(brick >> 16);
+	int place = (v.x & 3 | (v.y & 3) << 2 | (v.z & 3) << 4) << (list == 0 ? 1 : 0);
+	uint value = WORD(materials, start + data + (place >> 2)) >> (place << 3 & 24);
+	uint listed = WORD(materials, data == 0 || list == 0 ? 0 : start + list + int(value & 255u));
+	return (chunk & SOLID) != 0u ? chunk >> 16 : data == 0 ? uint(list) : list == 0 ? value & 0xffffu : listed;
 }
 
 // A Course is a ray with each axis along which it falls mirrored, so that all its coordinates only grow.

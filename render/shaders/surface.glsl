@@ -2,7 +2,6 @@
 // the eye's chunk, which keeps float32 exact anywhere in the world.
 // Before this come the vec3 uniforms eye, boxMin and boxMax; no voxel lies outside that box.
 
-uniform usampler2D palette;
 uniform bool shadows;
 uniform float tint; // how much of a colour tells its level
 
@@ -12,14 +11,14 @@ const int NO_AXIS = 3; // the ray began in the voxel
 vec3 dir, pace, backdrop, disc;
 float fogRate;
 
-// A texel of the palette is a material, as palette.go packs it.
-uvec2 texelOf(uint material) {
-	return texelFetch(palette, ivec2(material & 255u, material >> 8), 0).rg;
+// A look is a material as look.go packs it.
+uvec2 lookOf(uint material) {
+	return uvec2(WORD(materials, int(material) * 2), WORD(materials, int(material) * 2 + 1));
 }
 
-vec3 albedoOf(uvec2 texel, int level) {
+vec3 albedoOf(uvec2 look, int level) {
 	ivec3 hue = ivec3(0x06534217) >> (ivec3(0, 1, 2) + 4 * (level & 7)) & 1;
-	return mix(unpackUnorm4x8(texel.r).rgb, vec3(hue), LEVELS != 0 ? tint : 0.0);
+	return mix(vec3(ivec3(look.r) >> ivec3(0, 8, 16) & 255) * (1.0 / 255.0), vec3(hue), LEVELS != 0 ? tint : 0.0);
 }
 
 // A Face is where the ray meets a surface.

@@ -9,7 +9,7 @@ const float MURK = 7.0;
 // The body that holds the eye fades this much as fast. Water that looks deep from above would blind a diver.
 const float DIVER = 1.0 / 3.0;
 
-// The second word of a texel. The top half is the shape: 0 for what is invisible.
+// The second word of a look. The top half is the shape: 0 for what is invisible.
 const uint FADE = 0x7fffu, IS_LIQUID = 0x8000u, CUBE = 0x8080u;
 
 int bodyOf(uint form, uint material) {
@@ -49,7 +49,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		// Find the next surface. If there is none, next stays the same body.
 		int next;
 		float t;
-		uvec2 texel;
+		uvec2 look;
 		bool found;
 		do {
 			ivec3 q = p ^ course.mirror;
@@ -62,10 +62,10 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 
 			uint material = 0u;
 			if (found) material = materialAt(p, level);
-			texel = texelOf(material);
-			bool small = texel.g != 0u && texel.g >> 16 != CUBE;
-			next = meetsShape(texel.g, p, level, t, crossed) ? OPAQUE : body;
-			next = !found ? body : small ? next : bodyOf(texel.g, material);
+			look = lookOf(material);
+			bool small = look.g != 0u && look.g >> 16 != CUBE;
+			next = meetsShape(look.g, p, level, t, crossed) ? OPAQUE : body;
+			next = !found ? body : small ? next : bodyOf(look.g, material);
 			t = !found ? stop : small ? t : distanceTo(p, axis);
 			axis = small ? crossed : axis;
 		} while (found && next == body);
@@ -74,8 +74,8 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		seen.color += seen.through * (1.0 - passes) * fill;
 		seen.through *= passes;
 
-		bool cube = texel.g >> 16 == CUBE, within = axis == NO_AXIS, shows = found && next != AIR;
-		vec3 normal = normalOf(axis), albedo = albedoOf(texel, level);
+		bool cube = look.g >> 16 == CUBE, within = axis == NO_AXIS, shows = found && next != AIR;
+		vec3 normal = normalOf(axis), albedo = albedoOf(look, level);
 		Face face = Face(t, normal, cube ? p + ivec3(normal) : p);
 		float cover = coverAt(eye + dir * t), open = 1.0;
 		if (shows && cube && !within) open = openness(face, level);
@@ -84,7 +84,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		if (within) sunlit = 0.2 * (1.0 - cover);
 		else if (shows && sharp > 0.0) sunlit = mix(sunlit, sunlight(face, cover), sharp);
 		vec3 light = within && next == OPAQUE ? INSIDE : airLight(within ? vec3(0.0, 1.0, 0.0) : normal, open, sunlit, cover);
-		vec3 color = fogged(albedo * mix(sqrt(light), vec3(1.0), float(texel.r >> 24) / 255.0), t, cover);
+		vec3 color = fogged(albedo * mix(sqrt(light), vec3(1.0), float(look.r >> 24) / 255.0), t, cover);
 
 		// An opaque surface hides all that is left, and so does a body in which the ray has died. Others mirror a share.
 		bool stopped = found ? next == OPAQUE : stop < end;
@@ -96,7 +96,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		seen.t = stopped ? t : NOWHERE;
 
 		// The material's strongest colour gets through as it says, and the others fade up to twice as fast.
-		float fade = uintBitsToFloat((texel.g & FADE) << 16) * (within ? DIVER : 1.0);
+		float fade = uintBitsToFloat((look.g & FADE) << 16) * (within ? DIVER : 1.0);
 		density = fade * (2.0 - (albedo + 0.004) / (max(max(albedo.r, albedo.g), albedo.b) + 0.004));
 		stop = min(end, t + MURK / max(fade, 1e-12));
 		fill = color;

@@ -1,7 +1,8 @@
 // The benchmark's baseline, in place of march.glsl: a DDA over chunks, and inside
 // each that is not empty a DDA over voxels. The atlas is the whole view, voxel for voxel.
 
-uniform usamplerBuffer table; // 1 for a chunk that is not empty
+uniform WORDS materials; // the product's, for their looks
+uniform WORDS table; // 1 for a chunk that is not empty
 uniform usampler3D blocks; // the materials
 uniform ivec3 tableOrigin; // both have a rim of one empty chunk
 uniform ivec3 tableSize;
@@ -37,7 +38,7 @@ bool march(int ray, vec3 origin, vec3 dir, float end, inout ivec3 p, inout int a
 		vec3 chunkTimes = (corner + ahead * 32.0 - origin) * pace;
 		float leave = min(min(chunkTimes.x, chunkTimes.y), chunkTimes.z);
 		ivec3 c = ivec3(chunk) + tableOrigin;
-		if (texelFetch(table, c.x + tableSize.x * (c.y + tableSize.y * c.z)).r != 0u) {
+		if (WORD(table, c.x + tableSize.x * (c.y + tableSize.y * c.z)) != 0u) {
 			vec3 v = clamp(entry, corner, corner + 31.0);
 			float stop = min(leave, end);
 			do {

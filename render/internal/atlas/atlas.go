@@ -1,69 +1,47 @@
 // Package atlas decides what the renderer's textures hold. It makes no GL call.
 //
 // An [Atlas] mirrors the slots of a streamer or a pyramid and gives each mixed chunk
-// a cell. A cell holds the chunk's materials and its [Blocks]. A [Table] maps the
-// chunks in view to cells, and a [Roof] tells what lies underground.
+// a cell. A cell has the chunk's materials in one [Heap] and its [Blocks] in another.
+// A [Table] maps the chunks in view to those, and a [Roof] tells what lies underground.
 package atlas
 
-import (
-	"iter"
-	"slices"
+import "github.com/chunkstream/chunkstream/world/voxel"
 
-	"github.com/chunkstream/chunkstream/world/voxel"
-)
+// MaxCells is the most chunks that an atlas can hold.
+const MaxCells = 16000
 
-// Cell is a place in the atlas.
-type Cell uint16
+// cellID is a place in the atlas, counted from 1.
+type cellID uint16
 
-// Uniform chunks share two cells, so that the shader treats all chunks alike.
-const (
-	EmptyCell Cell = iota
-	SolidCell
-	FirstCell
-)
+const noCell cellID = 0
 
 // record is the chunk in one slot. The zero record is an empty chunk, or none.
 type record struct {
 	place  Place
 	mixed  *voxel.Chunk // nil for a uniform chunk
 	fill   voxel.Voxel  // the material of a uniform chunk
-	cell   Cell         // of a mixed chunk; EmptyCell while it has none
+	cell   cellID       // of a mixed chunk; noCell while it has none
 	queued bool         // the slot is in Atlas.queue
 }
 
 func (r *record) occupied() bool { return r.mixed != nil || r.fill != 0 }
 
-// summary is what the upload of a cell found.
-type summary struct {
-	blocks [Rays]blocksID
-	top    uint8 // the height of what shows
-	ground groundTiles
-}
-
 // Atlas is the book-keeping of cells.
 type Atlas struct {
-	limit    int
-	slots    []record
-	free     []Cell
-	made     int // cells ever handed out
-	expected int // cells to have room for before any is needed
-	waiting  int // mixed chunks without a cell
-	queue    []int
-	version  uint64 // rises with each change that a Table must follow
-
-	cells []summary // by Cell
-	store Store
-	kinds kinds
-	rows  Rows
+	limit   int
+	slots   []record
+	cells   []content // by cellID
+	free    []cellID
+	waiting int // mixed chunks without a cell
+	queue   []int
+	version uint64 // rises with each change that a Table must follow
+	*builder
 }
 
 // New returns an atlas of at most limit cells, which must not pass [MaxCells].
-// It calls kindOf once for each material but 0, from Uploads and Table.Update.
-func New(limit int, kindOf func(voxel.Voxel) Kind) *Atlas {
-	a := &Atlas{limit: limit, version: 1, cells: make([]summary, FirstCell), store: newStore()}
-	a.kinds.ask = kindOf
-	a.kinds.forget()
-	return a
+// It calls describe once for each material but 0, from Build and Table.Update.
+func New(limit int, describe func(voxel.Voxel) (Kind, Look)) *Atlas {
+	return &Atlas{limit: limit, version: 1, cells: make([]content, 1), builder: newBuilder(describe)}
 }
 
 // Put records the chunk in a slot, and keeps it until the slot changes. A nil chunk is empty.
@@ -102,51 +80,39 @@ func (a *Atlas) Drop(slot int, place Place) {
 	}
 }
 
-// Refresh forgets the materials' kinds, and has every cell uploaded again.
+// Refresh forgets the materials' kinds, and has every cell built again.
 func (a *Atlas) Refresh() {
 	a.kinds.forget()
 	a.version++
 	for slot := range a.slots {
-		if a.slots[slot].cell != EmptyCell {
+		if a.slots[slot].cell != noCell {
 			a.enqueue(slot)
 		}
 	}
 }
 
 // Used returns the number of cells that hold a chunk.
-func (a *Atlas) Used() int { return a.made - len(a.free) }
+func (a *Atlas) Used() int { return a.Total() - len(a.free) }
 
-// Total returns the number of cells that the textures must have room for.
-func (a *Atlas) Total() int {
-	n := max(a.made, a.expected)
-	if n == 0 {
-		return 0
+// Total returns the most cells that have held a chunk at one time.
+func (a *Atlas) Total() int { return len(a.cells) - 1 }
+
+// Blocks returns the heap of the cells' blocks.
+func (a *Atlas) Blocks() *Heap { return &a.blocks }
+
+// Materials returns the heap of the materials' looks and the cells' bricks.
+func (a *Atlas) Materials() *Heap { return &a.materials }
+
+// Evict takes every chunk's cell and empties the heaps. After the next Fit
+// and Build they hold the chunks in view alone, with no room unused.
+func (a *Atlas) Evict() {
+	for i := range a.slots {
+		a.release(&a.slots[i])
 	}
-	i, _ := slices.BinarySearch(sizes[:], n)
-	return min(sizes[i], a.limit)
+	a.blocks.empty()
+	a.materials.empty()
+	a.version++
 }
-
-// Blocks returns the blocks of all the cells, laid out for the uploads so far.
-func (a *Atlas) Blocks() *Store {
-	if a.store.layOut(a.blockCells()) {
-		a.version++
-	}
-	return &a.store
-}
-
-// blockCells returns the number of cells that the buffer of blocks must have
-// room for. It rises halfway between two sizes of the pages, so that no frame grows both.
-func (a *Atlas) blockCells() int {
-	for i, size := range sizes[1:] {
-		if middle := (sizes[i] + size) / 2; middle >= max(a.made, a.expected) {
-			return min(middle, a.limit)
-		}
-	}
-	return a.limit
-}
-
-// Expect grows the atlas to n cells at once, as far as its limit allows.
-func (a *Atlas) Expect(n int) { a.expected = max(a.expected, min(n, a.limit)) }
 
 // Fit gives every mixed chunk in view a cell, taking cells from chunks out of
 // view if it must. If they cannot all have one it changes nothing, and returns
@@ -165,7 +131,7 @@ func (a *Atlas) Fit(view *View) (needed int, ok bool) {
 	}
 	victim := 0
 	for i := range a.slots {
-		if r := &a.slots[i]; r.mixed == nil || r.cell != EmptyCell || !view.contains(r.place) {
+		if r := &a.slots[i]; r.mixed == nil || r.cell != noCell || !view.contains(r.place) {
 			continue
 		}
 		for !a.acquire(i) {
@@ -178,62 +144,26 @@ func (a *Atlas) Fit(view *View) (needed int, ok bool) {
 	return 0, true
 }
 
-// Uploads yields, once each, the cells whose content has changed, with their
-// voxels. It builds their blocks on the way.
-func (a *Atlas) Uploads() iter.Seq2[Cell, []voxel.Voxel] {
-	return func(yield func(Cell, []voxel.Voxel) bool) {
-		for len(a.queue) > 0 {
-			slot := a.queue[len(a.queue)-1]
-			r := &a.slots[slot]
-			a.queue, r.queued = a.queue[:len(a.queue)-1], false
-			if r.cell == EmptyCell {
-				continue
-			}
-			voxels := r.mixed.Voxels()
-			if voxels == nil {
-				// An edit has replaced the chunk's content since its Put, and the next Put is due.
-				a.Put(slot, r.place, r.mixed)
-				continue
-			}
-			a.build(r.cell, voxels)
-			a.version++
-			if !yield(r.cell, voxels) {
-				return
-			}
+// Build brings the heaps up to date, and returns the number of cells that it had to make anew.
+func (a *Atlas) Build() (built int) {
+	for len(a.queue) > 0 {
+		slot := a.queue[len(a.queue)-1]
+		r := &a.slots[slot]
+		a.queue, r.queued = a.queue[:len(a.queue)-1], false
+		if r.cell == noCell {
+			continue
 		}
-	}
-}
-
-// build makes a cell's blocks for each ray. A chunk of air and opaque voxels
-// needs only one set; only one with glass, small shapes or liquid takes spare ones.
-func (a *Atlas) build(cell Cell, voxels []voxel.Voxel) {
-	a.clearCell(cell)
-	s, present := &a.cells[cell], a.kinds.in(voxels)
-	blocksFor := func(ray Ray, id blocksID) (top int) {
-		s.blocks[ray] = id
-		a.rows.mark(voxels, &a.kinds, present, stops[ray])
-		return a.store.write(id).Build(&a.rows)
-	}
-	s.top = uint8(blocksFor(Sight, blocksID(cell)))
-	if present&Opaque != 0 {
-		if s.blocks[Shadow] = s.blocks[Sight]; present&(Liquid|Partial) != 0 {
-			blocksFor(Shadow, a.store.takeSpare())
+		if _, uniform := r.mixed.Uniform(); uniform {
+			// An edit has replaced the chunk's content since its Put, and the next Put is due.
+			a.Put(slot, r.place, r.mixed)
+			continue
 		}
-		s.ground.measure(&a.rows) // the rows are now those of the opaque voxels
+		a.clear(&a.cells[r.cell])
+		a.cells[r.cell] = a.build(r.mixed)
+		a.version++
+		built++
 	}
-	switch {
-	case present&Liquid == 0:
-		s.blocks[Dive] = blocksID(SolidCell)
-	case present != Liquid:
-		blocksFor(Dive, a.store.takeSpare())
-	}
-}
-
-func (a *Atlas) clearCell(cell Cell) {
-	for _, id := range a.cells[cell].blocks {
-		a.store.giveBack(id)
-	}
-	a.cells[cell] = summary{}
+	return built
 }
 
 // acquire gives a waiting chunk a cell, if there is one.
@@ -242,10 +172,8 @@ func (a *Atlas) acquire(slot int) bool {
 	switch n := len(a.free); {
 	case n > 0:
 		r.cell, a.free = a.free[n-1], a.free[:n-1]
-	case a.made < a.limit:
-		r.cell = FirstCell + Cell(a.made)
-		a.made++
-		a.cells = append(a.cells, summary{})
+	case a.Total() < a.limit:
+		r.cell, a.cells = cellID(len(a.cells)), append(a.cells, content{})
 	default:
 		return false
 	}
@@ -261,9 +189,9 @@ func (a *Atlas) enqueue(slot int) {
 }
 
 func (a *Atlas) release(r *record) {
-	if r.cell != EmptyCell {
-		a.clearCell(r.cell)
-		a.free, r.cell = append(a.free, r.cell), EmptyCell
+	if r.cell != noCell {
+		a.clear(&a.cells[r.cell])
+		a.free, r.cell = append(a.free, r.cell), noCell
 		a.waiting++
 	}
 }

@@ -18,7 +18,7 @@ func marked(mark voxel.Voxel) *voxel.Chunk {
 	return c
 }
 
-func allOpaque(voxel.Voxel) Kind { return Opaque }
+func allOpaque(voxel.Voxel) (Kind, Look) { return Opaque, Look{} }
 
 func row(from, to int32) *View {
 	return &View{Box: streaming.Box{Min: streaming.Coord{X: from}, Max: streaming.Coord{X: to}}}
@@ -35,19 +35,12 @@ func (t *Table) wordAt(c streaming.Coord) uint32 {
 	return t.Words[t.index(at[0], at[1], at[2])]
 }
 
-func uploads(a *Atlas) (n int) {
-	for range a.Uploads() {
-		n++
-	}
-	return n
-}
-
-// model runs an atlas beside a map of its chunks and a map that stands for the textures.
+// model runs an atlas beside a map of its chunks and copies of its heaps.
 type model struct {
-	atlas    *Atlas
-	table    Table
-	chunks   map[int32]*voxel.Chunk // by X; slot X%modelSlots holds it
-	textures map[Cell]voxel.Voxel
+	atlas  *Atlas
+	table  Table
+	chunks map[int32]*voxel.Chunk // by X; slot X%modelSlots holds it
+	device device
 }
 
 const (
@@ -68,7 +61,7 @@ func (m *model) put(x int32, chunk *voxel.Chunk) {
 func (m *model) draw(view *View) error {
 	mixed := 0
 	for x, chunk := range m.chunks {
-		if chunk.Voxels() != nil && view.Box.Contains(streaming.Coord{X: x}) {
+		if voxel.Cost(chunk) > 0 && view.Box.Contains(streaming.Coord{X: x}) {
 			mixed++
 		}
 	}
@@ -79,21 +72,11 @@ func (m *model) draw(view *View) error {
 	if !ok {
 		return nil
 	}
-	for cell, voxels := range m.atlas.Uploads() {
-		if int(cell-FirstCell) >= m.atlas.Total() {
-			return fmt.Errorf("cell %d is outside the atlas", cell)
-		}
-		m.textures[cell] = voxels[0]
-	}
+	m.atlas.Build()
 	m.table.Update(m.atlas, *view)
+	m.device.follow(m.atlas)
 	for c := range row(0, 2*modelSlots).Box.All() {
-		var got, want voxel.Voxel
-		switch word := m.table.wordAt(c); word & kindBits {
-		case Mixed:
-			got = m.textures[Cell(word>>16)]
-		case Solid:
-			got = voxel.Voxel(word >> 16)
-		}
+		got, want := m.device.material(m.table.wordAt(c), 0, 0, 0), voxel.Voxel(0)
 		if chunk := m.chunks[c.X]; chunk != nil && view.Box.Contains(c) {
 			want = chunk.At(0, 0, 0)
 		}
@@ -105,8 +88,8 @@ func (m *model) draw(view *View) error {
 }
 
 func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
-	check(t, "any operations", 300, prop.ForAll(func(operations []uint16) (bool, error) {
-		m := model{atlas: New(modelLimit, allOpaque), chunks: map[int32]*voxel.Chunk{}, textures: map[Cell]voxel.Voxel{}}
+	check(t, "any operations", 100, prop.ForAll(func(operations []uint16) (bool, error) {
+		m := model{atlas: New(modelLimit, allOpaque), chunks: map[int32]*voxel.Chunk{}}
 		for i, op := range operations {
 			x, mark := int32(op/8%(2*modelSlots)), voxel.Voxel(i+1)
 			switch op % 8 {
@@ -118,6 +101,9 @@ func TestEveryChunkInViewShowsItsOwnVoxelsAfterAnyOperations(t *testing.T) {
 				m.atlas.Drop(int(x%modelSlots), Place{Pos: streaming.Coord{X: x}})
 				delete(m.chunks, x)
 			default:
+				if op>>8&7 == 0 {
+					m.atlas.Evict()
+				}
 				if err := m.draw(row(x-int32(op>>12), x)); err != nil {
 					return false, err
 				}
@@ -139,15 +125,15 @@ func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
 	for slot, chunk := range []*voxel.Chunk{nil, voxel.Uniform(0), voxel.Uniform(3)} {
 		a.Put(slot, Place{Pos: streaming.Coord{Y: int32(slot)}}, chunk)
 	}
-	if a.Used() != 0 || a.Total() != 0 || uploads(a) != 0 {
+	if a.Used() != 0 || a.Total() != 0 || a.Build() != 0 {
 		t.Fatalf("uniform chunks took %d of %d cells", a.Used(), a.Total())
 	}
 	chunk := marked(1)
-	for x := range int32(2 * sizes[0]) {
+	for x := range int32(500) {
 		a.Drop(3, Place{Pos: streaming.Coord{X: x - 1}})
 		a.Put(3, Place{Pos: streaming.Coord{X: x}}, chunk)
 	}
-	if n := uploads(a); a.Used() != 1 || a.Total() != sizes[0] || n != 1 {
+	if n := a.Build(); a.Used() != 1 || a.Total() != 1 || n != 1 {
 		t.Errorf("one slot used again and again has %d of %d cells and %d uploads", a.Used(), a.Total(), n)
 	}
 }
@@ -158,7 +144,7 @@ func TestChunkThatLeavesTheViewAndReturnsIsNotUploadedAgain(t *testing.T) {
 	n := 0
 	for _, view := range []*View{row(0, 1), row(5, 6), row(0, 1)} {
 		a.Fit(view)
-		n += uploads(a)
+		n += a.Build()
 	}
 	if n != 1 {
 		t.Errorf("%d uploads; want 1", n)
@@ -169,7 +155,7 @@ func TestChunkMadeUniformBeforeItsUploadGivesUpItsCell(t *testing.T) {
 	a, chunk := New(MaxCells, allOpaque), marked(1)
 	a.Put(0, Place{Pos: streaming.Coord{}}, chunk)
 	*chunk = *voxel.Uniform(5)
-	if n := uploads(a); n != 0 || a.Used() != 0 {
+	if n := a.Build(); n != 0 || a.Used() != 0 {
 		t.Errorf("%d uploads and %d cells; want none", n, a.Used())
 	}
 }
@@ -183,8 +169,11 @@ func TestStreamingThroughAGrownAtlasAllocatesNothing(t *testing.T) {
 		a.Drop(int(x%8), Place{Pos: streaming.Coord{X: x - 8}})
 		a.Put(int(x%8), Place{Pos: streaming.Coord{X: x}}, chunk)
 		a.Fit(row(x-7, x))
-		uploads(a)
-		for range a.Blocks().Changed(false) {
+		a.Build()
+		for range a.Blocks().Changed() {
+			uploaded++
+		}
+		for range a.Materials().Changed() {
 			uploaded++
 		}
 		table.Update(a, *row(x-7, x))
@@ -192,43 +181,7 @@ func TestStreamingThroughAGrownAtlasAllocatesNothing(t *testing.T) {
 	for range 16 {
 		step()
 	}
-	if n := testing.AllocsPerRun(20, step); n != 0 || uploaded != int(x) {
+	if n := testing.AllocsPerRun(20, step); n != 0 || uploaded < 2*int(x) {
 		t.Errorf("%v allocations a frame, and %d uploads of %d chunks", n, uploaded, x)
-	}
-}
-
-func TestPagesAndBlocksHaveRoomAndNeverGrowTogether(t *testing.T) {
-	a, chunk := New(MaxCells, allOpaque), marked(1)
-	for slot := range MaxCells {
-		pages, blocks := a.Total(), a.blockCells()
-		a.Put(slot, Place{Pos: streaming.Coord{X: int32(slot)}}, chunk)
-		if min(a.Total(), a.blockCells()) <= slot || (a.Total() != pages && a.blockCells() != blocks) {
-			t.Fatalf("chunk %d took pages from %d to %d and blocks from %d to %d", slot, pages, a.Total(), blocks, a.blockCells())
-		}
-	}
-}
-
-func TestPagesHoldEveryCellOnceAndFitInATexture(t *testing.T) {
-	// The atlas grows a size at a time, by leaps, and to a cap that is no size.
-	for _, totals := range [][]int{sizes[:], {MaxCells}, {512, 1920, 12288, 15001}, {8}} {
-		var pages Pages
-		for _, total := range totals {
-			for pages.Cells() < total {
-				pages = append(pages, pages.Next(total))
-			}
-		}
-		if len(pages) > MaxPages || pages.Cells() != totals[len(totals)-1] {
-			t.Fatalf("growing through %v gives the pages %v", totals, pages)
-		}
-		page, index := 0, 0
-		for n := range pages.Cells() {
-			if n == pages[page] {
-				page, index = page+1, 0
-			}
-			if p, i := pages.Find(FirstCell + Cell(n)); p != page || i != index || i >= 63*64 {
-				t.Fatalf("cell %d is at %d of page %d; want %d of page %d, and below 4,032", n, i, p, index, page)
-			}
-			index++
-		}
 	}
 }

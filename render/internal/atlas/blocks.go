@@ -10,7 +10,7 @@ import (
 const BlockSide = voxel.ChunkSize / 2
 
 // Blocks tells a ray, in one word for each block, whether it has hit a voxel and
-// if not how far it may jump. X changes fastest. The bits of a word:
+// if not how far it may jump. X changes fastest and Y slowest. The bits of a word:
 //
 //	 0-7   which voxels are occupied: bit x + 2y + 4z
 //	 8-11  the far side of an empty box towards +X, in twos, less one
@@ -24,7 +24,7 @@ const BlockSide = voxel.ChunkSize / 2
 // even to below the voxel: a ray may always go to the end of its own voxel.
 type Blocks [BlockSide * BlockSide * BlockSide]uint32
 
-// The words that fill [EmptyCell] and [SolidCell].
+// The words of a chunk that is all empty, and of one that is all occupied.
 const (
 	EmptyWord uint32 = 0xffffff00
 	SolidWord uint32 = 0x000000ff
@@ -35,6 +35,43 @@ const (
 	lowerLayer = 0x33
 	upperLayer = 0xcc
 )
+
+// Most chunks hold a surface. All layers of blocks over it are alike, and so are all under it. So
+// the heap keeps only some pairs of layers, and the first and the last layer stand for those beyond.
+const (
+	layerWords = BlockSide * BlockSide
+	pairWords  = 2 * layerWords
+)
+
+// keptBlocks says where a chunk's blocks are, as bits of a word of the [Table]: from bit 8 on, three for the first
+// pair kept and three for the number of pairs less one, and from PairShift on their place in the heap, in pairs.
+type keptBlocks uint32
+
+// PairShift is explained at keptBlocks.
+const PairShift = 14
+
+// The heap begins with these. Uniform chunks use them too, so that the shader treats all chunks alike.
+const (
+	emptyBlocks keptBlocks = iota << PairShift
+	solidBlocks
+)
+
+func keep(first, pairs int, at span) keptBlocks {
+	return keptBlocks(first<<8|(pairs-1)<<11) | keptBlocks(at.at/pairWords)<<PairShift
+}
+
+// crop returns the pairs of layers that must be kept.
+func (b *Blocks) crop() (first, pairs int) {
+	layer := func(y int) *[layerWords]uint32 { return (*[layerWords]uint32)(b[y*layerWords:]) }
+	low, high := 0, BlockSide-1
+	for low < high && *layer(low) == *layer(low + 1) {
+		low++
+	}
+	for low < high && *layer(high) == *layer(high - 1) {
+		high--
+	}
+	return low / 2, high/2 - low/2 + 1
+}
 
 // tiles has a bit for each 2×1×2 voxels, indexed by y and z, that is set if any is occupied.
 type tiles [voxel.ChunkSize][BlockSide]uint16
@@ -53,7 +90,7 @@ func (b *Blocks) Build(rows *Rows) (top int) {
 			for x := range BlockSide {
 				mask := r0&3 | r1&3<<2 | r2&3<<4 | r3&3<<6
 				r0, r1, r2, r3 = r0>>2, r1>>2, r2>>2, r3>>2
-				b[x+BlockSide*(y+BlockSide*z)] = mask
+				b[x+BlockSide*(z+BlockSide*y)] = mask
 				lower |= uint16((mask&lowerLayer+0xff)>>8) << x
 				upper |= uint16((mask&upperLayer+0xff)>>8) << x
 			}
@@ -93,7 +130,7 @@ func (b *Blocks) cover(occupied *tiles) {
 							take &= occupied[2*by][bz] // an empty lower layer deserves a box that holds it
 						}
 						for lacking[by][bz] &^= take; take != 0; take &= take - 1 {
-							b[bits.TrailingZeros16(take)+BlockSide*(by+BlockSide*bz)] |= word
+							b[bits.TrailingZeros16(take)+BlockSide*(bz+BlockSide*by)] |= word
 						}
 					}
 				}

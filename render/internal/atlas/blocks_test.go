@@ -40,7 +40,7 @@ func rowsOf(voxels []voxel.Voxel) *Rows {
 // jump reads a voxel's word as the shader does, and returns the box that a ray
 // there may cross, its upper ends left out.
 func jump(b *Blocks, x, y, z int) (occupied bool, lo, hi [3]int) {
-	word := b[x/2+BlockSide*(y/2+BlockSide*(z/2))]
+	word := b[x/2+BlockSide*(z/2+BlockSide*(y/2))]
 	field := func(shift, width int) int { return int(word >> shift & (1<<width - 1)) }
 	occupied = field(x&1+y&1*2+z&1*4, 1) != 0
 	lo, hi = [3]int{x, y, z}, [3]int{x + 1, y + 1, z + 1}
@@ -116,7 +116,7 @@ func TestOneJumpCrossesAllTheAirOverLevelGround(t *testing.T) {
 	}
 }
 
-func TestSharedCellsHoldWhatBuildWouldMake(t *testing.T) {
+func TestSharedBlocksHoldWhatBuildWouldMake(t *testing.T) {
 	for material, want := range []uint32{EmptyWord, SolidWord} {
 		voxels := make([]voxel.Voxel, voxel.ChunkVolume)
 		fill(voxels, [3]int{}, [3]int{side, side, side}, voxel.Voxel(material))

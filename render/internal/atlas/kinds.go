@@ -48,24 +48,6 @@ func (k *kinds) of(v voxel.Voxel) Kind {
 	return k.known[v]
 }
 
-// in returns the set of kinds among the voxels.
-func (k *kinds) in(voxels []voxel.Voxel) (set Kind) {
-	for i := 0; i < len(voxels); i += voxel.ChunkSize {
-		row := (*[voxel.ChunkSize]voxel.Voxel)(voxels[i:])
-		if i > 0 && *row == *(*[voxel.ChunkSize]voxel.Voxel)(voxels[i-voxel.ChunkSize:]) {
-			continue // most rows are all air or all rock
-		}
-		for _, v := range row {
-			kind := k.known[v]
-			if kind == 0 {
-				kind = k.of(v)
-			}
-			set |= kind
-		}
-	}
-	return set
-}
-
 // Rows has a bit for each voxel of a chunk: bit x of the word y + 32z.
 type Rows [voxel.ChunkSize * voxel.ChunkSize]uint32
 
@@ -81,6 +63,12 @@ func (r *Rows) MarkNonZero(voxels []voxel.Voxel) {
 			row |= uint32((nonZero>>15)*(1<<48|1<<33|1<<18|1<<3)>>48&15) << x
 		}
 		r[i] = row
+	}
+}
+
+func (r *Rows) markAll() {
+	for i := range r {
+		r[i] = ^uint32(0)
 	}
 }
 

@@ -17,7 +17,7 @@ const maxNestChunks = 1 << 22
 // The shader may count chunks from any multiple of it.
 const NestAlignment = 1 << 22
 
-// nest makes the plane of Sight for a view with several levels: grids, and then a tree.
+// nest lays out the words of a view with several levels: grids, and then a tree.
 //
 // The tree is an octree of the chunks shown, in groups of eight words, so it can
 // describe any cut. The grids save the walk down it. Grid n has the tree's words
@@ -64,12 +64,12 @@ func (t *Table) plant(top uint8, reach int) {
 		at := root + t.index(int(c[0]>>top-eye[0]>>top)+reach, int(c[1]>>top-eye[1]>>top)+reach, int(c[2]>>top-eye[2]>>top)+reach)
 		for level := top; level > r.place.Level; {
 			if t.Words[at]&Split == 0 {
-				t.Words[at] = Split | uint32(level)<<LevelShift | uint32(len(t.Words))<<SplitShift
+				t.Words[at] = Split | uint32(level)<<LevelShift | uint32(len(t.Words))<<PlaceShift
 				none := uint32(level-1) << LevelShift
 				t.Words = append(t.Words, none, none, none, none, none, none, none, none)
 			}
 			level--
-			at = int(t.Words[at]>>SplitShift) + int(c[0]>>level&1|c[1]>>level&1<<1|c[2]>>level&1<<2)
+			at = int(t.Words[at]>>PlaceShift) + int(c[0]>>level&1|c[1]>>level&1<<1|c[2]>>level&1<<2)
 		}
 		t.Words[at] = r.word()
 	}
@@ -95,7 +95,7 @@ func (t *Table) refine(grid, coarser []uint32, level, reach int) {
 			for x := range row {
 				word := parents[parent[0][x]]
 				if word&Split != 0 {
-					word = t.Words[int(word>>SplitShift)+half+octant[0][x]]
+					word = t.Words[int(word>>PlaceShift)+half+octant[0][x]]
 				}
 				row[x] = word
 			}

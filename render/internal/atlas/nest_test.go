@@ -12,8 +12,8 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// find reads the word for a chunk of level 0 as the shader does, and counts the reads.
-func (t *Table) find(ray Ray, c [3]int64) (word uint32, reads int) {
+// find reads the word for a chunk of level 0, in the plane of materials, as the shader does, and counts the reads.
+func (t *Table) find(c [3]int64) (word uint32, reads int) {
 	eye, reach, grid := t.view.Eye, int64(t.Size[0]/2), 0
 	for axis := range c {
 		for max(c[axis]-eye[axis], eye[axis]-c[axis]) >= reach<<grid {
@@ -21,10 +21,10 @@ func (t *Table) find(ray Ray, c [3]int64) (word uint32, reads int) {
 		}
 	}
 	at := func(axis int) int { return int(c[axis]>>grid - eye[axis]>>grid + reach) }
-	plane := t.Words[int(ray)*t.Plane:]
+	plane := t.Words[t.Rays*t.Plane:]
 	for word, reads = plane[t.index(at(0), at(1), at(2)+grid*t.Size[2])], 1; word&Split != 0; reads++ {
 		below := word&levelBits>>LevelShift - 1
-		word = plane[int64(word>>SplitShift)+c[0]>>below&1+c[1]>>below&1*2+c[2]>>below&1*4]
+		word = plane[int64(word>>PlaceShift)+c[0]>>below&1+c[1]>>below&1*2+c[2]>>below&1*4]
 	}
 	return word, reads
 }
@@ -73,7 +73,7 @@ func TestNestedTableFindsEveryChunkAndItsCubesHoldNone(t *testing.T) {
 			} else if !overlaps(Place{Pos: streaming.Coord{X: int32(c[0]), Y: int32(c[1]), Z: int32(c[2])}}, shift(table.Content.Lo), shift(table.Content.Hi)) {
 				continue // no ray goes there
 			}
-			word, _ := table.find(Sight, c)
+			word, _ := table.find(c)
 			level := uint8(word & levelBits >> LevelShift)
 			if want := first(c, 1); want != 0 || word&Solid != 0 {
 				if want == 0 || word != Solid|uint32(shown[want-1].Level)<<LevelShift|uint32(want)<<16 {
@@ -121,7 +121,7 @@ func TestCutAtRestIsFoundInOneRead(t *testing.T) {
 		for _, p := range shown {
 			c, last := p.corner(), int64(1)<<p.Level-1
 			for _, c := range [][3]int64{c, {c[0] + last, c[1] + last, c[2] + last}} {
-				if _, reads := table.find(Sight, c); reads != 1 {
+				if _, reads := table.find(c); reads != 1 {
 					t.Fatalf("with the eye at %d, %v takes %d reads", eye, p, reads)
 				}
 			}

@@ -12,16 +12,17 @@ import (
 //	none   an empty chunk. The high half has two bits for each octant (bit 0 of
 //	       the octant: towards -X; 1: -Y; 2: -Z) with the log₂ of the side of an
 //	       empty cube of such chunks that starts there.
-//	Solid  a uniform chunk. The high half is its material.
-//	Mixed  the high half is the place of its blocks. For Sight that is its cell.
-//	Split  finer chunks are drawn here. From SplitShift on is the place of eight words for them.
+//	Solid  a uniform chunk. In the plane of materials, the high half is its material.
+//	Mixed  in a ray's plane the rest is a keptBlocks. In that of materials, from
+//	       PlaceShift on is the place of its bricks, in sixteens of words.
+//	Split  finer chunks are drawn here. From PlaceShift on is the place of eight words for them.
 const (
 	Solid = 1 << iota
 	Mixed
 	Split
 
 	LevelShift = 3
-	SplitShift = 8
+	PlaceShift = 8
 
 	kindBits  = Solid | Mixed | Split
 	levelBits = 31 << LevelShift
@@ -37,7 +38,7 @@ const maxEyeChunks = 1 << 16
 // that the shader can look at any voxel's neighbours unchecked. With more it is a
 // cubic grid around the eye for each level; see [Table.nest]. X changes fastest.
 type Table struct {
-	// Rays is the number of planes to make, for that many of the rays.
+	// Rays is how many of the rays get a plane. The plane of materials comes after theirs.
 	Rays int
 	// Words has the planes one after another, each of Plane words.
 	Words []uint32
@@ -56,7 +57,7 @@ type Table struct {
 }
 
 // Update rebuilds the table if the atlas or the view has changed, and reports whether
-// it did. It must follow a successful [Atlas.Fit], all the uploads and [Atlas.Blocks].
+// it did. It must follow a successful [Atlas.Fit], and [Atlas.Build].
 func (t *Table) Update(a *Atlas, view View) bool {
 	if view.Top == 0 {
 		view.Eye, view.Reach = [3]int64{}, 0 // one level's table is the same from anywhere
@@ -70,10 +71,7 @@ func (t *Table) Update(a *Atlas, view View) bool {
 	} else {
 		t.nest()
 	}
-	t.Plane = len(t.Words)
-	for ray := Shadow; int(ray) < t.Rays; ray++ {
-		t.addPlane(a, ray)
-	}
+	t.makePlanes(a)
 	return true
 }
 
@@ -93,6 +91,7 @@ func (t *Table) distance(from [3]int64) (d int64) {
 	return d
 }
 
+// word describes a chunk until makePlanes: the high half is its material or its cell.
 func (r *record) word() uint32 {
 	if r.mixed == nil {
 		return Solid | uint32(r.place.Level)<<LevelShift | uint32(r.fill)<<16
@@ -100,7 +99,7 @@ func (r *record) word() uint32 {
 	return Mixed | uint32(r.place.Level)<<LevelShift | uint32(r.cell)<<16
 }
 
-// flatten makes the plane of Sight for a view with one level.
+// flatten lays out the words of a view with one level.
 func (t *Table) flatten() {
 	for axis := range 3 {
 		t.Corner[axis] = t.Content.Lo[axis]/voxel.ChunkSize - 1
@@ -116,26 +115,40 @@ func (t *Table) flatten() {
 
 func (t *Table) index(x, y, z int) int { return x + t.Size[0]*(y+t.Size[1]*z) }
 
-// addPlane appends the plane of another ray, word for word from that of Sight.
-func (t *Table) addPlane(a *Atlas, ray Ray) {
-	t.Words = slices.Grow(t.Words, t.Plane)[:len(t.Words)+t.Plane]
-	plane := t.Words[len(t.Words)-t.Plane:]
-	var from, to uint32
-	for i, word := range t.Words[:t.Plane] {
-		if i == 0 || word != from { // neighbours are mostly alike
-			from, to = word, a.wordFor(ray, word)
+// makePlanes makes each plane word for word from those laid out, which the first one then replaces.
+func (t *Table) makePlanes(a *Atlas) {
+	t.Plane = len(t.Words)
+	t.Words = slices.Grow(t.Words, t.Rays*t.Plane)[:(t.Rays+1)*t.Plane]
+	for n := t.Rays; n >= 0; n-- {
+		plane := t.Words[n*t.Plane:][:t.Plane]
+		var from, to uint32
+		for i, word := range t.Words[:t.Plane] {
+			switch {
+			case i > 0 && word == from: // neighbours are mostly alike
+			case n == t.Rays:
+				from, to = word, a.materialsWord(word)
+			default:
+				from, to = word, a.rayWord(Ray(n), word)
+			}
+			plane[i] = to
 		}
-		plane[i] = to
 	}
 }
 
-func (a *Atlas) wordFor(ray Ray, word uint32) uint32 {
+func (a *Atlas) materialsWord(word uint32) uint32 {
+	if word&kindBits != Mixed {
+		return word
+	}
+	return Mixed | word&levelBits | uint32(a.cells[word>>16].bricks.at/brickAlign)<<PlaceShift
+}
+
+func (a *Atlas) rayWord(ray Ray, word uint32) uint32 {
 	level, kind := word&levelBits, Air
 	switch word & kindBits {
 	case Split:
 		return word
 	case Mixed:
-		return Mixed | level | uint32(a.store.place(a.cells[word>>16].blocks[ray]))<<16
+		return Mixed | level | uint32(a.cells[word>>16].blocks[ray])
 	case Solid:
 		kind = a.kinds.of(voxel.Voxel(word >> 16))
 	}

@@ -61,7 +61,7 @@ func TestTableCoversOnlyWhatIsOccupiedAndInView(t *testing.T) {
 	a.Put(1, Place{Pos: streaming.Coord{X: 1, Y: 1}}, ledge)
 	a.Put(2, Place{Pos: streaming.Coord{Y: 3}}, voxel.Uniform(0))
 	a.Put(3, Place{Pos: streaming.Coord{Y: 9}}, voxel.Uniform(1))
-	uploads(a)
+	a.Build()
 	var table Table
 	view := streaming.Box{Min: streaming.Coord{X: -4, Y: -4, Z: -4}, Max: streaming.Coord{X: 4, Y: 4, Z: 4}}
 	table.Update(a, View{Box: view})
