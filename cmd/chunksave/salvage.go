@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/store"
@@ -48,9 +50,23 @@ var salvage = command{
 }
 
 func salvageAs(ctx context.Context, c *console, from, to string, h store.Header) error {
-	chunks, err := store.SalvageContext(ctx, from, to, h.Grid(), h.WorldID, c.progress("searching"))
-	if err == nil {
-		c.printf("wrote %s with %s; some may be older saves, so keep %s until you have looked at them\n", to, count(chunks, "chunk"), from)
+	report, err := store.SalvageWithReport(ctx, from, to, h.Grid(), h.WorldID, c.progress("searching"))
+	if err != nil {
+		return err
 	}
-	return err
+	if report.Exact {
+		c.printf("wrote %s with %s: every committed record, and no other\n", to, count(report.Chunks, "chunk"))
+		return nil
+	}
+	c.printf("wrote %s with %s; others may be lost, so keep %s until you have looked at the result\n", to, count(report.Chunks, "chunk"), from)
+	const mostListed = 20
+	for _, layer := range slices.Sorted(maps.Keys(report.Unsure)) {
+		chunks, more := report.Unsure[layer], ""
+		if len(chunks) > mostListed {
+			more = fmt.Sprintf(" and %d more", len(chunks)-mostListed)
+		}
+		c.printf("in layer %q, %s may be from an older save, a failed save or a deleted record: %v%s\n",
+			layer, count(len(chunks), "chunk"), chunks[:min(len(chunks), mostListed)], more)
+	}
+	return nil
 }

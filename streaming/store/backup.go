@@ -4,8 +4,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 )
 
@@ -39,7 +37,9 @@ func (db *DB) Backup(ctx context.Context, path string, progress Progress) error 
 // the file, as [DB.Backup] does, and then puts the copy in the file's place. So it
 // needs room for both, and a crash at any moment leaves a whole file.
 //
-// Loads and saves go on meanwhile, but for a pause at the end.
+// Loads and saves go on meanwhile, but for a pause at the end. On Unix the file stays
+// locked throughout, and keeps its owner and group where the system allows that. If
+// its folder then cannot be synced, Compact fails, and so do saves until it can.
 func (db *DB) Compact(ctx context.Context, progress Progress) error {
 	if db.zero() {
 		return errZeroDB
@@ -55,12 +55,8 @@ func (db *DB) Compact(ctx context.Context, progress Progress) error {
 	return db.copy(ctx, target, progress, func(d *draft) error { return inFile(db.path, db.file.replaceWith(d)) })
 }
 
-// replaceWith puts a draft in the file's place, and goes on with that. The caller
-// holds f.writing. Windows renames no file that is open, so both are closed first.
+// replaceWith puts a draft in the file's place, and goes on with that. The caller holds f.writing.
 func (f *file) replaceWith(d *draft) error {
-	if err := d.finish(); err != nil {
-		return err
-	}
 	f.beginning.Lock()
 	defer f.beginning.Unlock()
 	if err := f.usable(); err != nil {
@@ -69,19 +65,5 @@ func (f *file) replaceWith(d *draft) error {
 	if err := f.stillAtPath(); err != nil {
 		return err
 	}
-	if err := os.Chmod(d.path, f.identity.Mode()); err != nil {
-		return err
-	}
-	next, err := identify(d.path)
-	if err != nil {
-		return err
-	}
-	if err = f.release(); err == nil {
-		err = os.Rename(d.path, d.name)
-	}
-	if err == nil {
-		syncFolder(d.name)
-		f.identity, f.size, f.releasedAt = next, 0, d.releasedAt
-	}
-	return errors.Join(err, f.acquire())
+	return f.swap(d)
 }

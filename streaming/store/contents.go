@@ -59,13 +59,20 @@ func openContents(tx *bolt.Tx) (*contents, error) {
 	if c.info == nil || c.chunks == nil || c.aside == nil {
 		return nil, damaged("a bucket is missing")
 	}
-	b, ok := checked(c.info.Get(tallyKey))
-	if !ok || len(b) != 3*8 {
+	if !c.readTally(c.info.Get(tallyKey)) {
 		return nil, damaged("its tally of records is unreadable")
+	}
+	return c, nil
+}
+
+func (c *contents) readTally(stored []byte) bool {
+	b, ok := checked(stored)
+	if !ok || len(b) != 3*8 {
+		return false
 	}
 	c.save = binary.BigEndian.Uint64(b)
 	c.tally = tally{binary.BigEndian.Uint64(b[8:]), binary.BigEndian.Uint64(b[16:])}
-	return c, nil
+	return true
 }
 
 func (c *contents) writeTally() error {

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -89,6 +90,33 @@ func TestFullDiskKeepsChunksDirtyUntilThereIsRoom(t *testing.T) {
 	g.until("the retry", func(tick streaming.TickResult) bool { return tick.Stats.Unsaved == 0 })
 	wantVersions(t, db, coords, 1000)
 	must(t, errors.Join(g.Close(), db.Close()))
+}
+
+func TestSalvageCopiesNothingOfASaveThatFailedOnTheDisk(t *testing.T) {
+	path, _, ok := inChild()
+	if !ok {
+		path = tempPath(t)
+		runChild(t, path, 0)
+		if !bytes.Contains(readFile(t, path), noise(5, 3000)) {
+			t.Fatal("the failed save left nothing behind")
+		}
+		if report, _ := salvageCommitted(t, path); !report.Exact {
+			t.Errorf("%+v", report)
+		}
+		return
+	}
+	db := open(t, path)
+	fill(t, db, 50, 900)
+	size := len(readFile(t, path))
+	must(t, os.Truncate(path, 4<<20))
+	defer limitFiles(t, uint64(size+20_000))()
+	batch := make([]streaming.Record, 100)
+	for x := range batch {
+		batch[x] = streaming.Record{Pos: at(x), Data: noise(x, 3000)}
+	}
+	if db.Save(t.Context(), batch) == nil {
+		t.Fatal("the save did not fail")
+	}
 }
 
 func TestCreatingOnAFullDiskLeavesNothing(t *testing.T) {

@@ -6,7 +6,7 @@
 //   - A copy of a file in use: [DB.Backup]. A smaller file: [DB.Delete] and [DB.Compact].
 //   - What a file holds: [OpenReadOnly], [DB.Summary] and [DB.List].
 //   - A chunk fails with [streaming.ErrCorrupt]: [DB.SetAside].
-//   - Open fails with [ErrDamaged]: [Salvage].
+//   - Open fails with [ErrDamaged]: [Salvage], or [SalvageWithReport].
 //   - In memory, for tests and WebAssembly: [Memory].
 //
 // The command chunksave does most of this from a shell.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -50,14 +51,18 @@ func (d *draft) discard() {
 	os.Remove(d.path)
 }
 
-// finish closes the draft, and cuts off the spare room that bbolt keeps at its end.
-func (d *draft) finish() error {
+// trim cuts off the spare room that bbolt keeps at the end of a complete draft. Windows
+// cuts no file that is mapped, so there the draft is let go of first.
+func (d *draft) trim() error {
 	var size int64
 	err := mirrorMeta(d.file)
 	if err == nil {
 		err = d.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil })
 	}
-	if err = errors.Join(err, d.close()); err == nil {
+	if err == nil && runtime.GOOS == "windows" {
+		err = d.close()
+	}
+	if err == nil {
 		err = os.Truncate(d.path, size)
 	}
 	if err != nil {
@@ -66,13 +71,27 @@ func (d *draft) finish() error {
 	return nil
 }
 
-// publish finishes the draft and gives it its name. It replaces nothing: if the
-// name is taken, the error wraps fs.ErrExist.
+// finish trims the draft and closes it.
+func (d *draft) finish() error { return errors.Join(d.trim(), d.close()) }
+
+// publish is link that makes the name durable, or else leaves nothing under it.
 func (d *draft) publish() error {
+	if err := d.link(); err != nil {
+		return err
+	}
+	err := syncFolder(d.name)
+	if err != nil {
+		os.Remove(d.name)
+	}
+	return err
+}
+
+// link finishes the draft and gives it its name. It replaces nothing: if the
+// name is taken, the error wraps fs.ErrExist.
+func (d *draft) link() error {
 	if err := d.finish(); err != nil {
 		return err
 	}
-	defer syncFolder(d.name)
 	if os.Link(d.path, d.name) == nil {
 		return nil
 	}
@@ -91,16 +110,6 @@ func vacant(path string) error {
 		return fmt.Errorf("%w; choose a new name", fs.ErrExist)
 	}
 	return nil
-}
-
-// syncFolder makes a new file's name durable. Systems that cannot sync a folder,
-// such as Windows, refuse; nothing more can be done there.
-func syncFolder(path string) {
-	folder, _ := filepath.Split(path)
-	if f, err := os.Open(folder + "."); err == nil {
-		_ = f.Sync()
-		f.Close()
-	}
 }
 
 // mirrorMeta commits nothing, so that both meta pages lead to the latest records.

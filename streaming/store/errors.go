@@ -40,6 +40,7 @@ var (
 	errReadOnly  = fmt.Errorf("%w: it was opened with OpenReadOnly", fs.ErrPermission)
 	errEmptyPath = fmt.Errorf("%w: the save file's path is empty", streaming.ErrInvalid)
 
+	errLocked      = fmt.Errorf("%w; close the program that has it open", ErrInUse)
 	errRecordsLost = damaged("records were lost from it while it was open")
 )
 

@@ -21,10 +21,11 @@ type file struct {
 	path     string // absolute
 	readOnly bool
 
-	writing  sync.Mutex  // held for a write transaction, and taken before beginning
-	identity os.FileInfo // changes only with both locks held
-	watchers []*keySet   // of the index, and of the copies under way
-	index    index
+	writing      sync.Mutex  // held for a write transaction, and taken before beginning
+	identity     os.FileInfo // changes only with both locks held
+	watchers     []*keySet   // of the index, and of the copies under way
+	unsyncedName string      // the path whose folder has yet to be synced, if any
+	index        index
 
 	beginning  sync.Mutex // held while a transaction of either kind begins
 	bolt       *bolt.DB   // nil while the file is released
@@ -62,7 +63,7 @@ func (f *file) update(fn func(*bolt.Tx) error) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	err := f.transact(true, func(tx *bolt.Tx) error {
-		if err := f.stillAtPath(); err != nil {
+		if err := f.safelyNamed(); err != nil {
 			return err
 		}
 		if err := fn(tx); err != nil {
@@ -80,12 +81,20 @@ func (f *file) update(fn func(*bolt.Tx) error) error {
 	return err
 }
 
+// safelyNamed returns nil if the next Open would find this file, even after a crash.
+func (f *file) safelyNamed() error {
+	if err := f.stillAtPath(); err != nil {
+		return err
+	}
+	return f.syncName()
+}
+
 // writable returns why no save could succeed, as far as that shows without writing.
 func (f *file) writable() (err error) {
 	if f.readOnly {
 		return errReadOnly
 	}
-	f.whileNoSaves(func() { err = f.view(func(*bolt.Tx) error { return f.stillAtPath() }) })
+	f.whileNoSaves(func() { err = f.view(func(*bolt.Tx) error { return f.safelyNamed() }) })
 	return err
 }
 

@@ -29,11 +29,20 @@ func openFile(path string, readOnly bool) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, readOnly: readOnly}
-	if err := f.acquire(); err != nil {
-		return nil, err
+	// A compaction lets go of the old file once a new one has its name. Whoever was
+	// waiting for the old one's lock must start again.
+	const tries = 3
+	for range tries {
+		f := &file{path: path, readOnly: readOnly}
+		if err := f.acquire(); err != nil {
+			return nil, err
+		}
+		if f.stillAtPath() == nil {
+			return f, nil
+		}
+		f.close()
 	}
-	return f, nil
+	return nil, errLocked
 }
 
 // absolute returns a path that names the same file after the program changes its folder.
@@ -66,7 +75,7 @@ func (f *file) acquire() error {
 	})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
-		return fmt.Errorf("%w; close the program that has it open", ErrInUse)
+		return errLocked
 	case errors.Is(err, ErrDamaged):
 		f.os.Close()
 	}
@@ -128,15 +137,17 @@ func lastTransaction(f *os.File) uint64 {
 	return m.Txid
 }
 
-// identify returns a file's identity in a form that outlasts a rename. On Windows,
-// that from os.Stat does not.
-func identify(path string) (os.FileInfo, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// syncName makes the file's name durable, if that is in doubt. Until it is, a crash
+// could bring back an older file under the name, so no save may succeed.
+func (f *file) syncName() error {
+	if f.unsyncedName == "" {
+		return nil
 	}
-	defer f.Close()
-	return f.Stat()
+	if err := syncFolder(f.unsyncedName); err != nil {
+		return err
+	}
+	f.unsyncedName = ""
+	return nil
 }
 
 // stillAtPath returns an error if the next Open would not find this file. Unix

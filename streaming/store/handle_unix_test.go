@@ -106,8 +106,11 @@ func TestCopiesKeepTheFilesPrivacyAndItsLink(t *testing.T) {
 	must(t, errors.Join(db.Backup(t.Context(), backup, nil), db.Compact(t.Context(), nil)))
 	save(t, db, at(2), []byte("hut"))
 	must(t, db.Close())
+	rescued := tempPath(t)
+	_, err := Salvage(link, rescued, streaming.Grid{}, testWorld)
+	must(t, err)
 	wantRecord(t, open(t, target), at(2), []byte("hut"))
-	for _, path := range []string{target, backup} {
+	for _, path := range []string{target, backup, rescued} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("%s: %v, %v; want mode 0600", path, info, err)
 		}

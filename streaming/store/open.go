@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -59,9 +60,15 @@ func openOrCreate(path string, h Header) (*file, error) {
 		return nil, err
 	}
 	f.close()
-	// Whoever created the file may have died before its name was durable.
-	syncFolder(path)
-	return openFile(path, false)
+	if f, err = openFile(path, false); err != nil {
+		return nil, err
+	}
+	// Whoever created or compacted the file may have died before its name was durable.
+	if f.unsyncedName, err = filepath.EvalSymlinks(f.path); err != nil {
+		f.unsyncedName = f.path
+	}
+	_ = f.syncName() // loads need no sync, and each save tries again
+	return f, nil
 }
 
 func create(path string, h Header) error {
@@ -70,7 +77,7 @@ func create(path string, h Header) error {
 		return err
 	}
 	defer d.discard()
-	return d.publish()
+	return d.link()
 }
 
 // inspect opens the file for reading, if it is sound and accept takes its header.
@@ -107,11 +114,12 @@ func inspect(path string, accept func(Header) error) (*file, error) {
 
 // sniff keeps from bbolt what it would initialise, hang on, or explain badly.
 func sniff(path string) error {
-	f, size, err := openRegular(path)
+	f, info, err := openRegular(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
+	size := info.Size()
 	if size == 0 {
 		// A new save file is never empty, so this may be all that is left of one.
 		return fmt.Errorf("%w (it is empty); restore a backup, or delete it to start a new save", ErrNotSaveFile)
@@ -124,19 +132,19 @@ func sniff(path string) error {
 }
 
 // openRegular opens a file for reading. It looks first, since opening a pipe would block.
-func openRegular(path string) (f *os.File, size int64, err error) {
+func openRegular(path string) (*os.File, os.FileInfo, error) {
 	if path == "" {
-		return nil, 0, errEmptyPath
+		return nil, nil, errEmptyPath
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, 0, err
+		return nil, nil, err
 	case info.IsDir():
-		return nil, 0, notSaveFile("it is a folder")
+		return nil, nil, notSaveFile("it is a folder")
 	case !info.Mode().IsRegular():
-		return nil, 0, notSaveFile("it is not a regular file")
+		return nil, nil, notSaveFile("it is not a regular file")
 	}
-	f, err = os.Open(path)
-	return f, info.Size(), err
+	f, err := os.Open(path)
+	return f, info, err
 }

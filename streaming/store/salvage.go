@@ -8,68 +8,81 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
-
-// salvageBatch is how many bytes of records Salvage gathers before it writes them.
-const salvageBatch = 16 << 20
 
 // Salvage copies what can be read of the save file at from into a new one at
 // to, and returns the number of chunks in the copy, over all layers. It never
 // changes from, and refuses a to that exists. grid and worldID are as for
 // [Open]; they are taken on trust only if the file's own header is lost.
 //
-// It searches every page rather than follow the file's index, and takes the
-// latest record of each chunk that passes its checksum. Where the last save of
-// a chunk is destroyed, the copy has an earlier one, or none. Records that were
-// deleted or set aside may return, or an earlier save of their chunk, if a free
-// page still holds it.
+// As far as the file's tree is whole, the copy has just what was committed. For
+// the chunks under a broken part, Salvage searches every page, and takes the latest
+// record that passes its checksum. [SalvageWithReport] says which those are.
 func Salvage(from, to string, grid streaming.Grid, worldID string) (chunks int, err error) {
 	return SalvageContext(context.Background(), from, to, grid, worldID, nil)
 }
 
-// SalvageContext is [Salvage] that can be cancelled, and reports its progress in pages.
+// SalvageContext is [Salvage] that can be cancelled, and reports its progress.
 func SalvageContext(ctx context.Context, from, to string, grid streaming.Grid, worldID string, progress Progress) (chunks int, err error) {
+	report, err := SalvageWithReport(ctx, from, to, grid, worldID, progress)
+	return report.Chunks, err
+}
+
+// SalvageReport says how far a salvaged copy can be trusted.
+type SalvageReport struct {
+	// Chunks is the number in the copy, over all layers.
+	Chunks int
+	// Exact means that the copy has every committed record and no other. Without it,
+	// chunks may be missing.
+	Exact bool
+	// Unsure lists, by layer, the chunks whose records were found by searching. Most are
+	// the last save. But nothing shows that one is not an earlier save, a part of a save
+	// that failed, or a record that was deleted or set aside.
+	Unsure map[string][]streaming.Coord
+}
+
+// SalvageWithReport is [SalvageContext] that also says what it could not tell.
+func SalvageWithReport(ctx context.Context, from, to string, grid streaming.Grid, worldID string, progress Progress) (SalvageReport, error) {
 	h, err := newHeader(grid, worldID)
 	if err != nil {
-		return 0, inFile(from, err)
+		return SalvageReport{}, inFile(from, err)
 	}
 	if err := vacant(to); err != nil {
-		return 0, inFile(to, err)
+		return SalvageReport{}, inFile(to, err)
 	}
-	source, size, err := openRegular(from)
+	source, info, err := openRegular(from)
 	if err != nil {
-		return 0, inFile(from, err)
+		return SalvageReport{}, inFile(from, err)
 	}
 	defer source.Close()
-	s := salvager{header: h, latest: map[string]uint64{}}
-	if s.to, err = newDraft(to, h, 0o666); err != nil {
-		return 0, inFile(to, err)
+	s := salvager{ctx: ctx, source: source, size: info.Size(), header: h, progress: progress, copied: map[string]origin{}}
+	if s.to, err = newDraft(to, h, info.Mode().Perm()); err != nil {
+		return SalvageReport{}, inFile(to, err)
 	}
 	defer s.to.discard()
-	if err := s.search(ctx, source, size, progress); err != nil {
-		return 0, fmt.Errorf("salvaging %s: %w", from, err)
+	if err := s.run(); err != nil {
+		return SalvageReport{}, fmt.Errorf("salvaging %s: %w", from, err)
 	}
 	if err := s.to.publish(); err != nil {
-		return 0, inFile(to, err)
+		return SalvageReport{}, inFile(to, err)
 	}
-	return len(s.latest), nil
+	return s.report(), nil
 }
 
 // FindHeader searches a file that may be too damaged to open for its header, which
 // gives the grid and the world's ID for [Salvage]. If no whole header is left,
 // the error wraps [ErrDamaged], or [ErrNotSaveFile] if no record is left either.
 func FindHeader(ctx context.Context, path string) (Header, error) {
-	source, size, err := openRegular(path)
+	source, info, err := openRegular(path)
 	if err != nil {
 		return Header{}, inFile(path, err)
 	}
 	defer source.Close()
 	lost := errNothingLeft
-	for e := range boltpage.Scan(source, size, func(int, int) bool { return ctx.Err() == nil }) {
+	for e := range boltpage.Scan(source, info.Size(), func(int, int) bool { return ctx.Err() == nil }) {
 		if bytes.Equal(e.Key, headerKey) {
 			if h, err := decodeHeader(e.Value); !errors.Is(err, ErrDamaged) {
 				return h, inFile(path, err)
@@ -85,61 +98,3 @@ var (
 	errNothingLeft = fmt.Errorf("%w (no part of one is left in it)", ErrNotSaveFile)
 	errHeaderLost  = fmt.Errorf("%w: its header is lost", ErrDamaged)
 )
-
-type salvager struct {
-	header Header
-	latest map[string]uint64 // by key, the number of the latest save found
-
-	to           *draft
-	pending      []entry
-	pendingBytes int
-}
-
-func (s *salvager) search(ctx context.Context, source *os.File, size int64, progress Progress) error {
-	sawHeader := false
-	for e := range boltpage.Scan(source, size, func(page, pages int) bool {
-		progress.report(page, pages)
-		return ctx.Err() == nil
-	}) {
-		if !bytes.Equal(e.Key, headerKey) {
-			if err := s.offer(e.Key, e.Value); err != nil {
-				return err
-			}
-			continue
-		}
-		stored, err := decodeHeader(e.Value)
-		if errors.Is(err, ErrDamaged) {
-			continue
-		}
-		if err := cmp.Or(err, s.header.match(stored)); err != nil {
-			return err
-		}
-		sawHeader = true
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if !sawHeader && len(s.latest) == 0 {
-		return errNothingLeft
-	}
-	return s.write()
-}
-
-// offer queues r for the copy if it is sound and the latest of its chunk so far.
-func (s *salvager) offer(key []byte, r record) error {
-	if len(key) < coordSize || r.check(key) != nil || r.save() <= s.latest[string(key)] {
-		return nil
-	}
-	s.latest[string(key)] = r.save()
-	s.pending = append(s.pending, entry{bytes.Clone(key), bytes.Clone(r)})
-	if s.pendingBytes += len(r); s.pendingBytes < salvageBatch {
-		return nil
-	}
-	return s.write()
-}
-
-func (s *salvager) write() error {
-	entries := s.pending
-	s.pending, s.pendingBytes = nil, 0
-	return s.to.change(func(in *contents) error { return in.putAll(entries) })
-}

@@ -6,11 +6,16 @@ import (
 	"bytes"
 	"context"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	bolt "go.etcd.io/bbolt"
+
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
 // salvaged counts the sample's chunks in the copy by the save they are from.
@@ -82,6 +87,102 @@ func TestSalvageTakesTheLatestOfManySavesInEachLayer(t *testing.T) {
 	db = open(t, to)
 	wantRecord(t, db, at(0), []byte{8})
 	wantRecord(t, db.Layer("items"), at(0), []byte{8, 8})
+}
+
+// afterFailedSave returns a file whose chunks 0 to 49 are committed, and whose chunk 50
+// was deleted. A save of chunks 0 to 99 wrote all of its pages, but not
+// its meta page, as when it is killed. Then so many further saves of chunk 0 were committed.
+func afterFailedSave(t *testing.T, furtherSaves int) sample {
+	db := open(t, tempPath(t))
+	fill(t, db, 51, 900)
+	_, err := db.Delete(t.Context(), "", []streaming.Coord{at(50)})
+	must(t, err)
+	before := readFile(t, db.path)
+	fill(t, db, 100, 800)
+	s := sample{data: readFile(t, db.path)}
+	copy(s.data, before[:2*pageSize])
+
+	db = open(t, s.write(t))
+	for range furtherSaves {
+		save(t, db, at(0), noise(0, 900))
+	}
+	must(t, db.file.view(func(tx *bolt.Tx) error { s.branch = uint64(tx.Bucket(chunksBucket).Root()); return nil }))
+	s.data = readFile(t, db.path)
+	if !bytes.Contains(s.data, noise(70, 800)) {
+		t.Fatal("the failed save left nothing behind")
+	}
+	return s
+}
+
+// salvageCommitted wants of a copy that each chunk is as committed by afterFailedSave, or is
+// reported. It returns the report, and the number of committed records in the copy.
+func salvageCommitted(t *testing.T, from string) (report SalvageReport, committed int) {
+	t.Helper()
+	to := tempPath(t)
+	report, err := SalvageWithReport(t.Context(), from, to, streaming.Grid{}, testWorld, nil)
+	must(t, err)
+	db := open(t, to)
+	for x := range 100 {
+		got, found, err := db.Load(t.Context(), at(x))
+		must(t, err)
+		if x < 50 && bytes.Equal(got, noise(x, 900)) {
+			committed++
+		} else if found && !slices.Contains(report.Unsure[""], at(x)) {
+			t.Errorf("chunk %d is not as committed, and is not reported", x)
+		}
+	}
+	if report.Exact && (committed != 50 || report.Chunks != 50 || len(report.Unsure) != 0) {
+		t.Errorf("the copy has %d committed records, and the report is %+v", committed, report)
+	}
+	return report, committed
+}
+
+func TestSalvageCopiesNothingOfAKilledSaveEvenAfterItsNumberIsUsedAgain(t *testing.T) {
+	for furtherSaves := range 3 {
+		if report, _ := salvageCommitted(t, afterFailedSave(t, furtherSaves).write(t)); !report.Exact {
+			t.Errorf("after %d further saves: %+v", furtherSaves, report)
+		}
+	}
+}
+
+func TestSalvageOfADamagedFileSaysWhatItCannotTell(t *testing.T) {
+	killed, reused := afterFailedSave(t, 0), afterFailedSave(t, 2)
+	for name, c := range map[string]struct {
+		sample
+		page              uint64
+		committed, chunks int
+		unsure            int
+	}{
+		"the pages in use tell a failed save where the tree cannot": {reused, reused.branch, 50, 50, 50},
+		"a lost leaf puts only its own chunks in doubt":             {killed, killed.leaf(3), 48, 48, 0},
+		"a failed save may stand in for a lost leaf":                {reused, reused.leaf(9), 48, 50, 2},
+		"a lost meta page may have been the last save's":            {killed, 0, 0, 100, 100},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := c.clone()
+			clear(s.page(c.page)[:pageSize])
+			report, committed := salvageCommitted(t, s.write(t))
+			if report.Exact || committed != c.committed || report.Chunks != c.chunks || len(report.Unsure[""]) != c.unsure {
+				t.Errorf("%d committed records, and %+v", committed, report)
+			}
+		})
+	}
+}
+
+func TestSalvageAfterRandomDamageLosesNoIntactRecordAndReportsEveryDoubt(t *testing.T) {
+	t.Parallel()
+	whole, random := afterFailedSave(t, 0), rand.New(rand.NewPCG(7, 8))
+	m, err := boltpage.LatestMeta(bytes.NewReader(whole.data))
+	must(t, err)
+	for trial := range 48 {
+		s := whole.clone()
+		id := []uint64{m.Root, s.branch, s.leaf(random.IntN(20))}[trial%3]
+		s.page(id)[random.IntN([]int{16, 64, 200, 1000}[trial%4])] ^= 1 << random.IntN(8)
+		const mostInALeaf = 4
+		if _, committed := salvageCommitted(t, s.write(t)); committed < 50-mostInALeaf {
+			t.Errorf("trial %d: only %d committed records are left", trial, committed)
+		}
+	}
 }
 
 func TestSalvageRefusesAnotherWorldAForeignFileAndATakenName(t *testing.T) {

@@ -62,3 +62,11 @@ func LatestMeta(r io.ReaderAt) (*Meta, error) {
 	}
 	return nil, ErrForeign
 }
+
+// BothMetasSound reports whether m is surely the last commit. If a meta page is
+// unreadable, there is no telling whether it was the later.
+func BothMetasSound(r io.ReaderAt, m *Meta) bool {
+	first, _ := readMeta(r, 0)
+	second, _ := readMeta(r, m.PageSize)
+	return first != nil && second != nil
+}

@@ -6,8 +6,8 @@ import (
 )
 
 // Scan yields the key and value of every leaf element that it can read. It looks
-// at every page, free ones too: with the tree broken, there is no telling which
-// are. Before each page it calls proceed, and ends if that returns false.
+// at every page, free ones too. Before each it calls proceed with the page's number
+// plus one, and ends if that returns false.
 func Scan(r io.ReaderAt, size int64, proceed func(page, pages int) bool) iter.Seq[Element] {
 	return func(yield func(Element) bool) {
 		f := pageFile{r: r, pageSize: DefaultSize}
@@ -21,6 +21,17 @@ func Scan(r io.ReaderAt, size int64, proceed func(page, pages int) bool) iter.Se
 			}
 		}
 	}
+}
+
+// FreePages says of each page whether the commit at m lists it as free. It returns
+// nil if the list is unreadable.
+func FreePages(r io.ReaderAt, size int64, m *Meta) []bool {
+	pages := min(m.Pages, uint64(size/m.PageSize))
+	s := structure{pageFile{r, m.PageSize, pages}, make([]bool, pages)}
+	if s.freelist(m.Freelist) != nil {
+		return nil
+	}
+	return s.claimed
 }
 
 // likelyLeaf returns as much of page id as can be read, unless it is surely no leaf.
