@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"math"
 
+	"github.com/chunkstream/chunkstream/internal/worldid"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
@@ -23,7 +24,7 @@ type Header struct {
 	Format int
 	// ChunkSize is that of the grid, with the default filled in.
 	ChunkSize streaming.Vec3
-	// WorldID is what was given to [Open].
+	// WorldID is what was given to [Open] when the file was made, without a former ID.
 	WorldID string
 }
 
@@ -41,6 +42,12 @@ func newHeader(grid streaming.Grid, worldID string) (Header, error) {
 		return Header{}, fmt.Errorf("%w: the world's ID has %d bytes, and the limit is %d", streaming.ErrLimit, len(worldID), maxWorldID)
 	}
 	return Header{formatVersion, size, worldID}, nil
+}
+
+// current returns the header for a new file of h's world.
+func (h Header) current() Header {
+	h.WorldID = worldid.Current(h.WorldID)
+	return h
 }
 
 // encode starts with the checksum and the version, as every later format must:
@@ -72,7 +79,7 @@ func decodeHeader(stored []byte) (Header, error) {
 
 // match returns nil if a file with the stored header holds h's edits.
 func (h Header) match(stored Header) error {
-	if stored.WorldID != h.WorldID {
+	if !worldid.Opens(h.WorldID, stored.WorldID) {
 		return fmt.Errorf("%w: it holds edits to %q, not %q; open that world, or choose another save file", ErrWrongWorld, stored.WorldID, h.WorldID)
 	}
 	if stored.ChunkSize != h.ChunkSize {

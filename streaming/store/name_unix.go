@@ -40,20 +40,22 @@ func copyAccess(from, to *os.File) error {
 	if err != nil {
 		return err
 	}
+	owner, group := -1, -1
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		for _, err := range []error{to.Chown(-1, int(stat.Gid)), to.Chown(int(stat.Uid), -1)} {
-			if err != nil && !refused(err) {
-				return err
-			}
-		}
+		owner, group = int(stat.Uid), int(stat.Gid)
 	}
-	return errors.Join(to.Chmod(info.Mode()), to.Sync())
+	// The owner goes last, since only a file's owner may change the rest.
+	return errors.Join(unlessRefused(to.Chown(-1, group)), to.Chmod(info.Mode()), unlessRefused(to.Chown(owner, -1)), to.Sync())
 }
 
-// refused tells a call that the system does not allow or support from one that failed.
-func refused(err error) bool {
-	return errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) ||
-		errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EBADF)
+// unlessRefused drops the error of a call that the system does not allow or support.
+func unlessRefused(err error) error {
+	for _, refusal := range []error{fs.ErrPermission, errors.ErrUnsupported, syscall.EINVAL, syscall.EBADF} {
+		if errors.Is(err, refusal) {
+			return nil
+		}
+	}
+	return err
 }
 
 // syncOpenFolder is a variable so that tests can make it fail.
@@ -67,7 +69,7 @@ func syncFolder(path string) error {
 		err = syncOpenFolder(f)
 		f.Close()
 	}
-	if err == nil || refused(err) {
+	if unlessRefused(err) == nil {
 		return nil
 	}
 	return fmt.Errorf("its folder cannot be synced, so its name may not outlast a crash: %w", err)

@@ -18,7 +18,8 @@ import (
 // Open opens the save file at path, or creates it if there is none; its folder
 // must exist. worldID names what the edits were made to, such as a generator
 // and its seed. The file remembers that and the grid's chunk size, but not its
-// bounds, and opens only for the same again.
+// bounds, and opens only for the same again. An ID of the form "NEW | formerly OLD"
+// opens a file of either, and creates one of NEW.
 //
 // Open reads through the file once to check its structure. It leaves a file
 // that it refuses as it was; see [ErrNotSaveFile] and the errors beside it.
@@ -28,11 +29,15 @@ func Open(path string, grid streaming.Grid, worldID string) (*DB, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	f, err := openOrCreate(path, h)
+	db := &DB{path: path}
+	db.file, err = openOrCreate(path, h.current(), func(stored Header) error {
+		db.header = stored
+		return h.match(stored)
+	})
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	return &DB{path: path, header: h, file: f}, nil
+	return db, nil
 }
 
 // OpenReadOnly opens a save file of any world, for a tool that looks at it or
@@ -48,14 +53,14 @@ func OpenReadOnly(path string) (*DB, error) {
 	return db, nil
 }
 
-func openOrCreate(path string, h Header) (*file, error) {
+func openOrCreate(path string, h Header, accept func(Header) error) (*file, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "" {
 		// If another process creates it first, that file is checked like any other.
 		if err := create(path, h); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
-	f, err := inspect(path, h.match)
+	f, err := inspect(path, accept)
 	if err != nil {
 		return nil, err
 	}

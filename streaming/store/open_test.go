@@ -183,3 +183,22 @@ func TestFileCompactedByBoltWithOtherPagesOpens(t *testing.T) {
 	must(t, errors.Join(bolt.Compact(to, from, 0), to.Close(), from.Close()))
 	wantRecord(t, open(t, path), at(1), []byte("castle"))
 }
+
+func TestCorrectedIDOpensFilesOfTheOldAndTheNewAndMakesNewOnes(t *testing.T) {
+	const corrected = "moon | formerly " + testWorld
+	old, fresh, rescued := closedFile(t), tempPath(t), tempPath(t)
+	_, err := Salvage(old, rescued, streaming.Grid{}, corrected)
+	must(t, err)
+	for path, want := range map[string]string{old: testWorld, fresh: "moon", rescued: "moon"} {
+		for _, id := range []string{corrected, want, corrected} {
+			db, err := Open(path, streaming.Grid{}, id)
+			must(t, err)
+			must(t, errors.Join(db.Compact(t.Context(), nil), db.Close()))
+			if got := db.Header().WorldID; got != want {
+				t.Errorf("the file is of %q, want %q", got, want)
+			}
+		}
+	}
+	wantRefused(t, fresh, streaming.Grid{}, testWorld, ErrWrongWorld)
+	wantRefused(t, fresh, streaming.Grid{}, "mars | formerly "+testWorld, ErrWrongWorld)
+}

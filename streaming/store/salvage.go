@@ -59,7 +59,7 @@ func SalvageWithReport(ctx context.Context, from, to string, grid streaming.Grid
 	}
 	defer source.Close()
 	s := salvager{ctx: ctx, source: source, size: info.Size(), header: h, progress: progress, copied: map[string]origin{}}
-	if s.to, err = newDraft(to, h, info.Mode().Perm()); err != nil {
+	if s.to, err = newDraft(to, h.current(), info.Mode().Perm()); err != nil {
 		return SalvageReport{}, inFile(to, err)
 	}
 	defer s.to.discard()

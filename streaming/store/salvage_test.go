@@ -94,6 +94,7 @@ func TestSalvageTakesTheLatestOfManySavesInEachLayer(t *testing.T) {
 // its meta page, as when it is killed. Then so many further saves of chunk 0 were committed.
 func afterFailedSave(t *testing.T, furtherSaves int) sample {
 	db := open(t, tempPath(t))
+	fill(t, db, 51, 700)
 	fill(t, db, 51, 900)
 	_, err := db.Delete(t.Context(), "", []streaming.Coord{at(50)})
 	must(t, err)
@@ -108,6 +109,8 @@ func afterFailedSave(t *testing.T, furtherSaves int) sample {
 	}
 	must(t, db.file.view(func(tx *bolt.Tx) error { s.branch = uint64(tx.Bucket(chunksBucket).Root()); return nil }))
 	s.data = readFile(t, db.path)
+	s.meta, err = boltpage.LatestMeta(bytes.NewReader(s.data))
+	must(t, err)
 	if !bytes.Contains(s.data, noise(70, 800)) {
 		t.Fatal("the failed save left nothing behind")
 	}
@@ -147,6 +150,11 @@ func TestSalvageCopiesNothingOfAKilledSaveEvenAfterItsNumberIsUsedAgain(t *testi
 
 func TestSalvageOfADamagedFileSaysWhatItCannotTell(t *testing.T) {
 	killed, reused := afterFailedSave(t, 0), afterFailedSave(t, 2)
+	failed := func(x int) []byte { return append([]byte{800 >> 8, 800 & 0xff, methodRaw}, noise(x, 800)...) }
+	replaceable := 1 // a leaf of two chunks, whose failed records lie among the committed pages
+	for replaceable < 24 && !bytes.Contains(reused.data[:reused.meta.Pages*pageSize], failed(2*replaceable)) {
+		replaceable++
+	}
 	for name, c := range map[string]struct {
 		sample
 		page              uint64
@@ -155,7 +163,7 @@ func TestSalvageOfADamagedFileSaysWhatItCannotTell(t *testing.T) {
 	}{
 		"the pages in use tell a failed save where the tree cannot": {reused, reused.branch, 50, 50, 50},
 		"a lost leaf puts only its own chunks in doubt":             {killed, killed.leaf(3), 48, 48, 0},
-		"a failed save may stand in for a lost leaf":                {reused, reused.leaf(9), 48, 50, 2},
+		"a failed save may stand in for a lost leaf":                {reused, reused.leaf(replaceable), 48, 50, 2},
 		"a lost meta page may have been the last save's":            {killed, 0, 0, 100, 100},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -172,11 +180,9 @@ func TestSalvageOfADamagedFileSaysWhatItCannotTell(t *testing.T) {
 func TestSalvageAfterRandomDamageLosesNoIntactRecordAndReportsEveryDoubt(t *testing.T) {
 	t.Parallel()
 	whole, random := afterFailedSave(t, 0), rand.New(rand.NewPCG(7, 8))
-	m, err := boltpage.LatestMeta(bytes.NewReader(whole.data))
-	must(t, err)
 	for trial := range 48 {
 		s := whole.clone()
-		id := []uint64{m.Root, s.branch, s.leaf(random.IntN(20))}[trial%3]
+		id := []uint64{whole.meta.Root, s.branch, s.leaf(random.IntN(20))}[trial%3]
 		s.page(id)[random.IntN([]int{16, 64, 200, 1000}[trial%4])] ^= 1 << random.IntN(8)
 		const mostInALeaf = 4
 		if _, committed := salvageCommitted(t, s.write(t)); committed < 50-mostInALeaf {
