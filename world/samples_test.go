@@ -148,6 +148,26 @@ func TestEveryOddFileGivesItsValue(t *testing.T) {
 	}
 }
 
+func TestModpackSamplesGiveTheirBlocks(t *testing.T) {
+	for name, want := range map[string]struct{ plain, described [2]string }{
+		"jeid":        {[2]string{"stone", "unknown"}, [2]string{"stone", "unknown"}},
+		"blocks16":    {[2]string{"stone", "unknown"}, [2]string{"stone", "unknown"}},
+		"forge-names": {[2]string{"unknown", "unknown"}, [2]string{"water", "oak_leaves"}},
+	} {
+		plain := open(t, samples.Path(t, "odd/"+name))
+		for w, blocks := range map[world.World][2]string{plain: want.plain, world.Describe(plain): want.described} {
+			if got := measure(t, w); got.Voxels != 2048 || got.Min != [3]int64{} || got.Max != [3]int64{15, 7, 15} {
+				t.Errorf("%s: got %+v", name, got)
+			}
+			for y := range int64(8) {
+				if got := voxelAt(t, w, [3]int64{y, y, 15 - y}); got != anvil.Material(blocks[y/4]) {
+					t.Errorf("%s: material %d at y = %d, want %s", name, got, y, blocks[y/4])
+				}
+			}
+		}
+	}
+}
+
 func TestStudyHasGlassAndLamps(t *testing.T) {
 	w := world.Describe(open(t, samples.Path(t, "vox/study.vox")))
 	if glass, lamp, wall := w.Material(192), w.Material(194), w.Material(1); glass.Transparency != 0.96 || lamp.Emission != 1 || wall != (voxel.Material{Color: w.Color(1)}) {

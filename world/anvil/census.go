@@ -12,6 +12,8 @@ type Census struct {
 	Damaged int
 	// DataVersion is the highest among the finished columns; it is 0 before Minecraft 1.9.
 	DataVersion int
+	// Unsupported columns may be sound, but have a layout or a compression that is not known here.
+	Unsupported int
 }
 
 // Census reads every column, which takes minutes for a large world. It fails only if
@@ -28,6 +30,8 @@ func (w *World) Census(ctx context.Context) (Census, error) {
 				return Census{}, err
 			}
 			switch c, err := w.read(r, pos); {
+			case fateOf(err) == unsupported:
+				n.Unsupported++
 			case err != nil:
 				n.Damaged++
 			case c == nil: // the game removed it meanwhile

@@ -166,7 +166,7 @@ func (c *column) size() int {
 // bottom returns the y of the lowest block in a column that has blocks.
 func (c *column) bottom() int32 {
 	var voxels sectionVoxels
-	c.sections[0].unpack(&voxels, plainMask)
+	c.sections[0].unpack(&voxels, plainView)
 	first := slices.IndexFunc(voxels[:], func(v voxel.Voxel) bool { return v != 0 })
 	return c.sections[0].y*side + int32(first/(side*side))
 }
@@ -182,7 +182,7 @@ func (c *column) surface() (tops [side * side]int32) {
 	open := len(tops)
 	var voxels sectionVoxels
 	for s := len(c.sections) - 1; s >= 0 && open > 0; s-- {
-		c.sections[s].unpack(&voxels, plainMask)
+		c.sections[s].unpack(&voxels, plainView)
 		for i := len(voxels) - 1; i >= 0; i-- {
 			if top := &tops[i%len(tops)]; voxels[i] != 0 && *top == noGround {
 				*top = c.sections[s].y*side + int32(i/len(tops)) + 1

@@ -172,7 +172,7 @@ func TestOneDamagedColumnFailsAloneWithItsCause(t *testing.T) {
 		"no name":      {states(tags{"palette": []tags{{"x": "y"}}}), "no block name"},
 		"height":       {zipped(modern(with(filled(0, "a"), "Y", int32(1<<30)))), "limit"},
 		"short Blocks": {zipped(older(1343, "", tags{"Y": int8(0), "Blocks": make([]byte, 100)})), "100, 0 and 0 bytes"},
-		"16-bit ids":   {zipped(older(1343, "", tags{"Y": int8(0), "Blocks16": make([]byte, 8192)})), "16-bit"},
+		"mod's index":  {zipped(older(1343, "", tags{"Y": int8(0), "Blocks": bytes.Repeat([]byte{1}, 4096), "Palette": []int32{0}})), "index 16 is outside"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			records := plain(xz{}, 4)
@@ -225,6 +225,8 @@ var fuzzColumns = []tags{
 	modern(tags{"Y": int8(0), "block_states": tags{"palette": []string{"air", "a:b_c"}, "data": slices.Repeat([]int64{1}, 256)}}),
 	older(1631, "full", tags{"Y": int8(0), "Palette": named("air", "stone"), "BlockStates": slices.Repeat([]int64{1}, 320)}),
 	older(1343, "", tags{"Y": int8(0), "Blocks": bytes.Repeat([]byte{1}, 4096), "Add": make([]byte, 2048)}),
+	older(1343, "", tags{"Y": int8(0), "Blocks": make([]byte, 4096), "Palette": []int32{5000 << 4}}),
+	older(1343, "", tags{"Y": int8(0), "Blocks16": bytes.Repeat([]byte{1}, 8192)}),
 }
 
 func FuzzColumn(f *testing.F) {

@@ -68,7 +68,7 @@ func (f *inflater) unpack(scheme byte, packed []byte) ([]byte, error) {
 	case schemeZlib:
 		r, err = f.openZlib(bytes.NewReader(packed))
 	case schemeCustom:
-		return nil, errors.New("it uses a mod's own compression; save the world with deflate or LZ4")
+		return nil, fmt.Errorf("it uses a mod's own compression, so save the world with deflate or LZ4; %w", errUnsupported)
 	default:
 		return nil, fmt.Errorf("it has the unknown compression type %d", scheme)
 	}

@@ -144,19 +144,69 @@ func explainFolder(dir string) error {
 		exists(dir, "CURRENT") && exists(dir, "..", "level.dat") {
 		return errBedrock
 	}
+	if exists(dir, "region3d") {
+		return errors.New("this world is in the layout of the mod Cubic Chunks, which this program cannot read; convert it to Anvil first")
+	}
 	if exists(dir, "level.dat") {
 		return errors.New("this Minecraft world has no region files for the overworld; open the folder of another dimension, or play the world once in Minecraft Java")
 	}
+	if worlds := worldsBelow(dir); len(worlds) > 0 {
+		return suggest(worlds)
+	}
 	entries, _ := os.ReadDir(dir) // listRegions has reported any error
 	for _, e := range entries {
-		switch ext := strings.ToLower(filepath.Ext(e.Name())); {
-		case e.IsDir() && (exists(dir, e.Name(), "level.dat") || exists(dir, e.Name(), "region")):
-			return fmt.Errorf("this folder is not a world, but %q in it is; open that", e.Name())
-		case ext == ".mca" || ext == ".vox":
+		if ext := strings.ToLower(filepath.Ext(e.Name())); ext == ".mca" || ext == ".vox" {
 			return fmt.Errorf("this folder has no region files named like r.0.0.mca; to see %q, open that file", e.Name())
 		}
 	}
 	return errors.New("not a Minecraft world: the folder has no region folder and no files named like r.0.0.mca")
+}
+
+// worldsBelow returns the nearest worlds under dir, by their paths from it. It looks as
+// deep as a launcher's instance keeps them, in .minecraft/saves, and at few enough
+// folders to be quick anywhere.
+func worldsBelow(dir string) (worlds []string) {
+	const maxDepth, maxFolders = 3, 2000
+	parents, seen := []string{"."}, 0
+	for depth := 0; depth < maxDepth && len(worlds) == 0; depth++ {
+		var next []string
+		for _, parent := range parents {
+			entries, _ := os.ReadDir(filepath.Join(dir, parent)) // a hint can do without
+			for _, e := range entries {
+				if !e.IsDir() && e.Type()&os.ModeSymlink == 0 {
+					continue
+				}
+				seen++
+				switch path := filepath.Join(parent, e.Name()); {
+				case seen > maxFolders:
+					return worlds
+				case exists(dir, path, "level.dat") || exists(dir, path, "region"):
+					worlds = append(worlds, path)
+				case e.Name() == "saves":
+					next = slices.Insert(next, 0, path)
+				default:
+					next = append(next, path)
+				}
+			}
+		}
+		parents = next
+	}
+	return worlds
+}
+
+func suggest(worlds []string) error {
+	const mostNamed = 10
+	if len(worlds) == 1 {
+		return fmt.Errorf("this folder is not a world, but %q in it is; open that", worlds[0])
+	}
+	var names []string
+	for _, path := range worlds[:min(len(worlds), mostNamed)] {
+		names = append(names, strconv.Quote(path))
+	}
+	if len(worlds) > mostNamed {
+		names = append(names, fmt.Sprintf("and %d more", len(worlds)-mostNamed))
+	}
+	return fmt.Errorf("this folder is not a world; open one of those in it: %s", strings.Join(names, ", "))
 }
 
 func exists(dir string, names ...string) bool {

@@ -15,7 +15,7 @@ func (s *survey) roofed(c *column) bool {
 	}
 	var voxels sectionVoxels
 	bedrock, covered := Material("bedrock"), 0
-	c.sections[len(c.sections)-1].unpack(&voxels, plainMask)
+	c.sections[len(c.sections)-1].unpack(&voxels, plainView)
 	for place := range side * side {
 		for i := place + sectionVolume - side*side; i >= 0; i -= side * side {
 			if voxels[i] != 0 {
@@ -47,7 +47,7 @@ func (c *cavern) at(x, y, z int32) voxel.Voxel {
 			for _, s := range col.sections {
 				if s.y == key[1] {
 					voxels = new(sectionVoxels)
-					s.unpack(voxels, plainMask)
+					s.unpack(voxels, plainView)
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package anvil
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,8 @@ import (
 
 // Omission is a number of stored columns that are left out for one reason.
 type Omission struct {
-	// Reason is "unfinished" with the columns' statuses, or "damaged" with one of the errors.
+	// Reason is "unfinished" with the columns' statuses, or "damaged" or "unsupported"
+	// with one of the errors.
 	Reason  string
 	Columns int
 }
@@ -35,15 +37,25 @@ const (
 	shown fate = iota // or not read yet
 	unfinished
 	damaged
+	unsupported
+	fateCount
 )
+
+// fateOf returns the fate of a column that failed to read.
+func fateOf(err error) fate {
+	if errors.Is(err, errUnsupported) {
+		return unsupported
+	}
+	return damaged
+}
 
 // ledger counts each column that is left out once, however often it is read.
 type ledger struct {
 	mu       sync.Mutex
 	fates    map[xz]*[regionColumns]fate // by region
-	counts   [damaged + 1]int
+	counts   [fateCount]int
 	statuses map[string]bool
-	damage   error // the latest
+	errs     [fateCount]error // the latest
 }
 
 // note records the outcome of reading a column.
@@ -56,9 +68,11 @@ func (l *ledger) note(pos xz, c *column, err error) {
 	}
 	now := shown
 	if err != nil {
-		now, l.damage = damaged, err
+		now = fateOf(err)
+		l.errs[now] = err
 	} else if c != nil && !c.finished {
-		if now = unfinished; len(l.statuses) < maxStatuses {
+		now = unfinished
+		if len(l.statuses) < maxStatuses {
 			l.statuses[c.status] = true
 		}
 	}
@@ -82,7 +96,10 @@ func (l *ledger) list() (list []Omission) {
 		list = append(list, Omission{"unfinished (status " + strings.Join(slices.Sorted(maps.Keys(l.statuses)), ", ") + ")", n})
 	}
 	if n := l.counts[damaged]; n > 0 {
-		list = append(list, Omission{fmt.Sprintf("damaged (%v)", l.damage), n})
+		list = append(list, Omission{fmt.Sprintf("damaged (%v)", l.errs[damaged]), n})
+	}
+	if n := l.counts[unsupported]; n > 0 {
+		list = append(list, Omission{fmt.Sprintf("unsupported (%v)", l.errs[unsupported]), n})
 	}
 	slices.SortStableFunc(list, func(a, b Omission) int { return b.Columns - a.Columns })
 	return list

@@ -17,9 +17,14 @@ type level struct {
 	seed      *int64
 	spawn     *[2]int32 // x and z, in blocks
 	dataPacks bool      // it has packs of its own, which may change the world's height
+	mods      mods
+	// former is set if earlier releases took the dimension for an overworld.
+	former *level
 }
 
 type levelTags struct {
+	mods mods // read apart, so that a fault in Forge's tags does not cost the seed
+
 	Data struct {
 		SpawnX, SpawnZ *int32
 		Spawn          struct { // since 1.21.9
@@ -39,14 +44,29 @@ func readLevel(regionDir string) level {
 	if err != nil || !strings.EqualFold(filepath.Base(regionDir), "region") {
 		return level{}
 	}
-	dimensionDir := filepath.Dir(regionDir)
-	root, dimension := worldOf(dimensionDir)
+	dir := filepath.Dir(regionDir)
+	root, dimension := worldOf(dir)
+	l := readDimension(root, dir, dimension)
+	if root == dir || !exists(dir, "level.dat") {
+		return l
+	}
+	// Some servers copy level.dat into each dimension's folder.
+	own := readDimension(dir, dir, overworld)
+	if l.seed == nil {
+		l = readDimension(dir, dir, dimension)
+	}
+	l.former = &own
+	return l
+}
+
+// readDimension reads what the level.dat in root says about a dimension.
+func readDimension(root, dimensionDir, dimension string) level {
 	tags, ok := readLevelTags(child(root, "level.dat"))
 	if !ok {
 		tags, _ = readLevelTags(child(root, "level.dat_old"))
 	}
 	d := tags.Data
-	l := level{dimension: dimension, seed: cmp.Or(d.WorldGenSettings.Seed, d.RandomSeed)}
+	l := level{dimension: dimension, seed: cmp.Or(d.WorldGenSettings.Seed, d.RandomSeed), mods: tags.mods}
 	for _, dir := range []string{dimensionDir, root} {
 		if l.seed == nil {
 			settings, _ := readLevelTags(filepath.Join(dir, "data", "minecraft", "world_gen_settings.dat"))
@@ -67,9 +87,16 @@ func readLevel(regionDir string) level {
 // worldOf returns the world's folder and the dimension's name for the folder
 // that holds a region folder.
 func worldOf(dir string) (root, dimension string) {
-	if exists(dir, "level.dat") {
+	root, dimension = worldByName(dir)
+	// A player may give a world any name, but hardly the game's own spelling of a dimension's.
+	name := filepath.Base(dir)
+	if exists(dir, "level.dat") && !exists(root, "level.dat") && name != "DIM-1" && name != "DIM1" {
 		return dir, overworld
 	}
+	return root, dimension
+}
+
+func worldByName(dir string) (root, dimension string) {
 	switch name := strings.ToLower(filepath.Base(dir)); {
 	case name == "dim-1":
 		return filepath.Dir(dir), "minecraft:the_nether"
@@ -100,7 +127,13 @@ func readLevelTags(path string) (levelTags, bool) {
 		scheme = schemeGzip
 	}
 	var tags levelTags
-	if readDocument(scheme, data, new(meter), func(data []byte) error { return decodeNBT(data, &tags) }) != nil {
+	err = readDocument(scheme, data, new(meter), func(data []byte) error {
+		if root, _, err := checkNBT(data); err == nil {
+			tags.mods = readMods(root)
+		}
+		return decodeNBT(data, &tags)
+	})
+	if err != nil {
 		return levelTags{}, false
 	}
 	return tags, true

@@ -40,9 +40,8 @@ const (
 )
 
 const (
-	lookShift                = 10
-	plainMask    voxel.Voxel = 1<<lookShift - 1
-	detailedMask voxel.Voxel = 1<<16 - 1
+	lookShift             = 10
+	plainMask voxel.Voxel = 1<<lookShift - 1
 )
 
 var looks = [lookCount]voxel.Material{
@@ -133,10 +132,13 @@ func lookOf(name string, material voxel.Voxel) look {
 }
 
 // DetailedMaterial is [Material] for a world from [World.Detailed]. It gives
-// another number only for a block that looks unlike the others of its material.
+// another number only for a block that looks unlike the others of its material,
+// in shape or, like sulfur, in colour.
 func DetailedMaterial(name string) voxel.Voxel {
-	v := Material(name)
-	if l := lookOf(name, v); v != 0 && l != usualLooks()[v] {
+	v := allMaterials().match(name)
+	// A later material always carries its look, so that the numbers below 1,024 keep their colours.
+	later := int(v) >= len(materials().colors)
+	if l := lookOf(name, v); later || v != 0 && l != usualLooks()[v] {
 		return v | voxel.Voxel(l)<<lookShift
 	}
 	return v
@@ -147,13 +149,14 @@ func DetailedMaterial(name string) voxel.Voxel {
 // [DetailedMaterial] too.
 func (w *World) Material(v voxel.Voxel) voxel.Material {
 	plain, l := v&plainMask, look(v>>lookShift)
+	table := allMaterials()
 	switch {
 	case l == usual:
-		l = usualLooks()[plain]
+		l, table = usualLooks()[plain], materials()
 	case l >= lookCount || plain == 0:
 		plain, l = unknownBlock, cube
 	}
 	m := looks[l]
-	m.Color = plainColor(plain)
+	m.Color = table.color(plain)
 	return m
 }

@@ -3,6 +3,7 @@ package anvil
 import (
 	"fmt"
 	"hash/crc32"
+	"image/color"
 	"maps"
 	"slices"
 	"strings"
@@ -48,6 +49,33 @@ func TestBlocksLookAsTheyDoInTheGame(t *testing.T) {
 			if m := w.Material(v); traits(m) != want || v != DetailedMaterial(name) || m.Color != plain.Color(Material(name)) {
 				t.Errorf("%s is material %d: %+v, want %q", name, v, m, want)
 			}
+		}
+	}
+}
+
+func TestLaterBlocksHaveTheirColoursInTheDetailedWorldAndKeepTheirPlainNumbers(t *testing.T) {
+	t.Parallel()
+	red := func(c color.RGBA) bool { return c.R/2 > c.G && c.R/2 > c.B }
+	yellow := func(c color.RGBA) bool { return c.G/2 > c.B && c.R >= c.G && c.R-c.G < 48 }
+	for name, c := range map[string]struct {
+		plain     string
+		detailed  voxel.Voxel // saved edits hold it
+		plausible func(color.RGBA) bool
+	}{
+		"sulfur":               {"unknown", 1225, yellow},
+		"potent_sulfur":        {"unknown", 1225, yellow},
+		"sulfur_brick_stairs":  {"bricks", 1225, yellow},
+		"polished_cinnabar":    {"unknown", 1226, red},
+		"red_poplar_leaves":    {"leaves", 1227, red},
+		"orange_poplar_leaves": {"leaves", 1228, func(c color.RGBA) bool { return c.R > c.G && !red(c) && !yellow(c) }},
+		"yellow_poplar_leaves": {"leaves", 1229, yellow},
+	} {
+		plain := open(t, write(t, regions("region", map[xz]record{{}: zipped(modern(filled(0, "minecraft:"+name)))})))
+		wantBlock(t, plain, 0, 0, 0, c.plain)
+		w := plain.Detailed()
+		v := must(tryBlock(t, w, 0, 0, 0))
+		if v != c.detailed || !c.plausible(w.Color(v)) || traits(w.Material(v)) != "" || w.Color(v&plainMask) != w.Color(unknownBlock) {
+			t.Errorf("%s is material %d: %+v", name, v, w.Material(v))
 		}
 	}
 }

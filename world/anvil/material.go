@@ -15,6 +15,9 @@ import (
 //go:embed materials.txt
 var materialsText string
 
+//go:embed later.txt
+var laterText string
+
 // unknownBlock is the table's first material.
 const unknownBlock voxel.Voxel = 1
 
@@ -23,16 +26,22 @@ type materialTable struct {
 	byName map[string]voxel.Voxel
 }
 
-var materials = sync.OnceValue(func() materialTable {
+// materials has the plain numbers, and allMaterials those and the later ones.
+var (
+	materials    = sync.OnceValue(func() materialTable { return readMaterials(materialsText) })
+	allMaterials = sync.OnceValue(func() materialTable { return readMaterials(materialsText + laterText) })
+)
+
+func readMaterials(text string) materialTable {
 	t := materialTable{colors: []color.RGBA{{}}, byName: map[string]voxel.Voxel{}}
-	for line := range strings.Lines(materialsText) {
+	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || fields[0] == "#" {
 			continue
 		}
 		c := color.RGBA{A: 255}
 		if _, err := fmt.Sscanf(fields[0], "%02x%02x%02x", &c.R, &c.G, &c.B); err != nil {
-			panic("anvil: materials.txt: " + line)
+			panic("anvil: a table of materials has the line " + line)
 		}
 		for _, name := range fields[1:] {
 			t.byName[name] = voxel.Voxel(len(t.colors))
@@ -40,22 +49,21 @@ var materials = sync.OnceValue(func() materialTable {
 		t.colors = append(t.colors, c)
 	}
 	return t
-})
+}
 
 // Color returns the colour of a material: a rough match for its blocks, or grey.
 func (w *World) Color(v voxel.Voxel) color.RGBA {
-	if w.mask == detailedMask {
+	if w.view.detailed {
 		return w.Material(v).Color
 	}
-	return plainColor(v)
+	return materials().color(v)
 }
 
-func plainColor(v voxel.Voxel) color.RGBA {
-	colors := materials().colors
-	if int(v) >= len(colors) {
+func (t materialTable) color(v voxel.Voxel) color.RGBA {
+	if int(v) >= len(t.colors) {
 		v = unknownBlock
 	}
-	return colors[v]
+	return t.colors[v]
 }
 
 // Material returns the voxel for a block's name, such as "minecraft:stone" or
@@ -64,13 +72,15 @@ func plainColor(v voxel.Voxel) color.RGBA {
 // and those that match nothing share one grey material.
 //
 // The result depends on the name alone. It is safe for concurrent use.
-func Material(name string) voxel.Voxel {
+func Material(name string) voxel.Voxel { return materials().match(name) }
+
+func (t materialTable) match(name string) voxel.Voxel {
 	name = strings.TrimPrefix(name, "minecraft:")
 	if name == "air" || name == "cave_air" || name == "void_air" {
 		return 0
 	}
 	name = name[strings.LastIndexByte(name, ':')+1:]
-	byName := materials().byName
+	byName := t.byName
 	if v, ok := byName[name]; ok {
 		return v
 	}

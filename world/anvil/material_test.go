@@ -74,18 +74,16 @@ func TestCommonBlocksHavePlausibleColours(t *testing.T) {
 	}
 }
 
-// Saved edits hold the numbers, so the table may only grow at its end.
+// Saved edits hold the numbers, so the table never changes.
 func TestMaterialsKeepTheirNumbers(t *testing.T) {
-	const released = 200
 	hash, n, seen := crc32.NewIEEE(), 0, map[string]bool{}
 	for line := range strings.Lines(materialsText) {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || fields[0] == "#" {
 			continue
 		}
-		if n++; n <= released {
-			fmt.Fprintln(hash, fields[1], Material(fields[1]))
-		}
+		n++
+		fmt.Fprintln(hash, fields[1], Material(fields[1]))
 		for _, name := range fields[1:] {
 			if seen[name] {
 				t.Errorf("%s is listed twice", name)
@@ -94,7 +92,7 @@ func TestMaterialsKeepTheirNumbers(t *testing.T) {
 		}
 	}
 	if got := hash.Sum32(); got != 0x4ab4ecaa {
-		t.Errorf("the first %d materials hash to %#x", released, got)
+		t.Errorf("the %d materials hash to %#x", n, got)
 	}
 }
 

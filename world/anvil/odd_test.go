@@ -28,7 +28,7 @@ func TestIndexesOfAnyWidthAreRead(t *testing.T) {
 				t.Fatalf("width %d, padded %t: %v", width, padded, err)
 			}
 			var got sectionVoxels
-			c.sections[0].unpack(&got, plainMask)
+			c.sections[0].unpack(&got, plainView)
 			for i, index := range indexes {
 				if got[i] != Material(names[index]) {
 					t.Fatalf("width %d, padded %t: block %d is misread", width, padded, i)

@@ -16,8 +16,8 @@ import (
 
 // paletted is indexes into a palette, packed from the low bits of each long upwards.
 type paletted struct {
-	palette []voxel.Voxel
-	longs   []uint64 // none if the palette's one entry fills the section
+	palette, detailed []voxel.Voxel // the plain numbers, and the detailed ones
+	longs             []uint64      // none if the palette's one entry fills the section
 	packing
 }
 
@@ -39,13 +39,16 @@ func newPaletted(list tag, longs []uint64) (blockData, error) {
 	if list.length() == 0 {
 		return nil, errors.New("it has block data but no palette")
 	}
-	p := &paletted{palette: make([]voxel.Voxel, 0, list.length()), longs: longs}
+	n := list.length()
+	both := make([]voxel.Voxel, 2*n)
+	p := &paletted{palette: both[:0:n], detailed: both[n:n], longs: longs}
 	for entry := range list.elements() {
 		name := blockName(entry)
 		if len(name) == 0 {
-			return nil, errors.New("a palette entry has no block name")
+			return nil, unknownLayout("a palette entry has no block name")
 		}
-		p.palette = append(p.palette, knownBlocks.material(name))
+		m := knownBlocks.material(name)
+		p.palette, p.detailed = append(p.palette, m.plain), append(p.detailed, m.detailed)
 	}
 	return p, nil
 }
@@ -67,12 +70,15 @@ func blockName(entry tag) []byte {
 // every section of a world repeats.
 type nameCache struct {
 	mu     sync.RWMutex
-	byName map[string]voxel.Voxel
+	byName map[string]numbers
 }
 
-var knownBlocks = nameCache{byName: map[string]voxel.Voxel{}}
+// numbers are those of one block.
+type numbers struct{ plain, detailed voxel.Voxel }
 
-func (c *nameCache) material(name []byte) voxel.Voxel {
+var knownBlocks = nameCache{byName: map[string]numbers{}}
+
+func (c *nameCache) material(name []byte) numbers {
 	const maxNames, maxLength = 4096, 100
 	c.mu.RLock()
 	v, ok := c.byName[string(name)]
@@ -80,7 +86,7 @@ func (c *nameCache) material(name []byte) voxel.Voxel {
 	if ok {
 		return v
 	}
-	v = DetailedMaterial(string(name))
+	v = numbers{Material(string(name)), DetailedMaterial(string(name))}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.byName) < maxNames && len(name) <= maxLength {
@@ -89,7 +95,7 @@ func (c *nameCache) material(name []byte) voxel.Voxel {
 	return v
 }
 
-func (p *paletted) size() int { return 2*len(p.palette) + 8*len(p.longs) }
+func (p *paletted) size() int { return 4*len(p.palette) + 8*len(p.longs) }
 
 // packings yields the ways in which a palette's indexes may be packed, the
 // game's own first. The rest go from wide to narrow, because indexes that are
@@ -119,7 +125,7 @@ func (p *paletted) check() (empty bool, err error) {
 		if p.packing.longs() != len(p.longs) {
 			continue
 		}
-		bad := p.decode(&voxels, detailedMask)
+		bad := p.decode(&voxels, p.palette)
 		if bad == nil {
 			return voxels == sectionVoxels{}, nil
 		}
@@ -131,19 +137,23 @@ func (p *paletted) check() (empty bool, err error) {
 	return false, err
 }
 
-func (p *paletted) unpack(dst *sectionVoxels, mask voxel.Voxel) {
+func (p *paletted) unpack(dst *sectionVoxels, v view) {
+	palette := p.palette
+	if v.detailed {
+		palette = p.detailed
+	}
 	if len(p.longs) == 0 {
-		dst.fill(p.palette[0] & mask)
+		dst.fill(palette[0])
 		return
 	}
-	_ = p.decode(dst, mask) // check has found every index in the palette
+	_ = p.decode(dst, palette) // check has found every index in the palette
 }
 
-func (p *paletted) decode(dst *sectionVoxels, keep voxel.Voxel) error {
+func (p *paletted) decode(dst *sectionVoxels, palette []voxel.Voxel) error {
 	if p.width == 4 {
-		return p.decodeNibbles(dst, keep)
+		return p.decodeNibbles(dst, palette)
 	}
-	width, palette := uint(p.width)&63, p.palette
+	width := uint(p.width) & 63
 	mask := uint64(1)<<width - 1
 	if p.padded {
 		rest, perLong := dst[:], 64/p.width
@@ -154,7 +164,7 @@ func (p *paletted) decode(dst *sectionVoxels, keep voxel.Voxel) error {
 				if index >= uint64(len(palette)) {
 					return p.badIndex(index)
 				}
-				part[i], long = palette[index]&keep, long>>width
+				part[i], long = palette[index], long>>width
 			}
 			rest = rest[len(part):]
 		}
@@ -169,16 +179,15 @@ func (p *paletted) decode(dst *sectionVoxels, keep voxel.Voxel) error {
 		if index &= mask; index >= uint64(len(palette)) {
 			return p.badIndex(index)
 		}
-		dst[i] = palette[index] & keep
+		dst[i] = palette[index]
 	}
 	return nil
 }
 
 // decodeNibbles is decode for the width that nearly all sections have. A long is
 // then one row of blocks, and is often the same as the row before.
-func (p *paletted) decodeNibbles(dst *sectionVoxels, keep voxel.Voxel) error {
+func (p *paletted) decodeNibbles(dst *sectionVoxels, palette []voxel.Voxel) error {
 	var row [side]voxel.Voxel
-	palette := p.palette
 	for i, long := range p.longs {
 		if i == 0 || long != p.longs[i-1] {
 			for x := range row {
@@ -186,7 +195,7 @@ func (p *paletted) decodeNibbles(dst *sectionVoxels, keep voxel.Voxel) error {
 				if index >= uint64(len(palette)) {
 					return p.badIndex(index)
 				}
-				row[x], long = palette[index]&keep, long>>4
+				row[x], long = palette[index], long>>4
 			}
 		}
 		*(*[side]voxel.Voxel)(dst[i*side:]) = row

@@ -1,8 +1,6 @@
 package anvil
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -30,8 +28,7 @@ func (s *sectionVoxels) fill(v voxel.Voxel) {
 type blockData interface {
 	// check must pass before unpack is used. It tells whether all is air.
 	check() (empty bool, err error)
-	// unpack gives the blocks' detailed materials, less the bits that mask lacks.
-	unpack(dst *sectionVoxels, mask voxel.Voxel)
+	unpack(dst *sectionVoxels, v view)
 	size() int
 }
 
@@ -42,13 +39,19 @@ type section struct {
 
 // readSection returns no blocks for a section without block data.
 func readSection(compound tag) (y int32, blocks blockData, err error) {
-	var height, states, palette, indexes, ids, high, variants, wideIDs tag
+	var height, states, palette, indexes tag
+	var old numberedTags
 	compound.pick(
 		wish{"Y", &height},
 		wish{"block_states", &states},                            // since 1.18
 		wish{"Palette", &palette}, wish{"BlockStates", &indexes}, // from 1.13 to 1.17
-		wish{"Blocks", &ids}, wish{"Add", &high}, wish{"Data", &variants}, wish{"Blocks16", &wideIDs})
+		wish{"Blocks", &old.blocks}, wish{"Add", &old.add}, wish{"Data", &old.data},
+		wish{"Blocks16", &old.blocks16}, wish{"Data16", &old.data16},
+		wish{"Add2", &old.add2}, wish{"BlocksB2Hi", &old.add2}, wish{"BlocksB3", &old.add3})
 	states.pick(wish{"palette", &palette}, wish{"data", &indexes})
+	if palette.holdsInts() && old.blocks.present() {
+		old.palette, palette = palette, tag{}
+	}
 	var r tagReader
 	r.want(tag{kind: compound.kind, name: []byte("sections")}, compound.kind == nbt.TagCompound, "a list of compounds")
 	r.want(states, states.kind == nbt.TagCompound, "a compound")
@@ -57,24 +60,45 @@ func readSection(compound tag) (y int32, blocks blockData, err error) {
 	switch longs := r.longs(indexes); {
 	case palette.length()+len(longs) > 0:
 		blocks, err = newPaletted(palette, longs)
-	case ids.present():
-		blocks, err = newNumbered(r.bytes(ids), r.bytes(high), r.bytes(variants))
-	case wideIDs.present():
-		err = errors.New("it has a mod's 16-bit block ids, which are not supported")
+	case old.blocks.present() || old.blocks16.present():
+		blocks, err = readNumbered(old, &r)
+	default:
+		err = unreadBlocks(compound)
 	}
-	return y, blocks, cmp.Or(r.err, err)
+	if r.err != nil {
+		return y, nil, unknownLayout("%v", r.err)
+	}
+	return y, blocks, err
 }
 
 // numbered is the layout before 1.13: a byte of each block's id, and optional
 // nibbles for the id's high bits and for its variant.
 type numbered struct{ ids, high, variants []byte }
 
-func newNumbered(ids, high, variants []byte) (blockData, error) {
-	nibbles := func(b []byte) bool { return len(b) == 0 || len(b) == sectionVolume/2 }
-	if len(ids) != sectionVolume || !nibbles(high) || !nibbles(variants) {
-		return nil, fmt.Errorf("its Blocks, Add and Data have %d, %d and %d bytes, not 4096, 2048 and 2048", len(ids), len(high), len(variants))
+func newNumbered(ids, high, variants []byte) (*numbered, error) {
+	if len(ids) == sectionVolume && absentOr(sectionVolume/2, high) && absentOr(sectionVolume/2, variants) {
+		return &numbered{ids, high, variants}, nil
 	}
-	return &numbered{ids, high, variants}, nil
+	sizes := fmt.Errorf("its Blocks, Add and Data have %d, %d and %d bytes, not 4096, 2048 and 2048", len(ids), len(high), len(variants))
+	// A whole number of nibbles for each block is no accident.
+	if len(ids) > 0 && (len(ids)|len(high)|len(variants))%(sectionVolume/2) == 0 {
+		return nil, unknownLayout("%v", sizes)
+	}
+	return nil, sizes
+}
+
+func absentOr(size int, b []byte) bool { return len(b) == 0 || len(b) == size }
+
+// nibble returns block i's half of a byte, and 0 from an array that is absent.
+func nibble(b []byte, i int) uint32 {
+	if len(b) == 0 {
+		return 0
+	}
+	return uint32(b[i/2] >> (i % 2 * 4) & 0xf)
+}
+
+func (n *numbered) at(i int) blockID {
+	return newBlockID(nibble(n.high, i)<<8|uint32(n.ids[i]), nibble(n.variants, i))
 }
 
 func (n *numbered) size() int { return len(n.ids) + len(n.high) + len(n.variants) }
@@ -84,19 +108,13 @@ func (n *numbered) check() (bool, error) {
 	return !slices.ContainsFunc(n.ids, set) && !slices.ContainsFunc(n.high, set), nil
 }
 
-func (n *numbered) unpack(dst *sectionVoxels, mask voxel.Voxel) {
-	nibble := func(b []byte, i int) byte {
-		if len(b) == 0 {
-			return 0
+func (n *numbered) unpack(dst *sectionVoxels, v view) {
+	var last blockID // air, at first
+	var material voxel.Voxel
+	for i := range dst {
+		if b := n.at(i); b != last {
+			last, material = b, v.material(b)
 		}
-		return b[i/2] >> (i % 2 * 4) & 0xf
-	}
-	materials := numberedMaterials()
-	for i, id := range n.ids {
-		if nibble(n.high, i) != 0 {
-			dst[i] = unknownBlock // ids past 255 belong to mods
-		} else {
-			dst[i] = materials[id][nibble(n.variants, i)] & mask
-		}
+		dst[i] = material
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // readerVersion is part of every stamp. Raise it with any change that makes the
 // same files give other voxels, so that cached coarse chunks are made again.
-const readerVersion = 1
+const readerVersion = 2
 
 // regionChunkShift turns a region's coordinates into those of chunks, which are two columns wide.
 const regionChunkShift = regionShift - 1
@@ -36,12 +36,13 @@ func (w *World) Areas() []streaming.Box {
 // when it saved each column.
 func (w *World) Stamp(box streaming.Box) (string, error) {
 	hash := sha256.New()
+	hash.Write(w.view.mods.hash[:])
 	for _, r := range w.regionsUnder(box) {
 		if err := r.stamp(hash); err != nil {
 			return "", fmt.Errorf("%s: %w", r.path, err)
 		}
 	}
-	return fmt.Sprintf("anvil/%d %x %x", readerVersion, w.mask, hash.Sum(nil)[:16]), nil
+	return fmt.Sprintf("anvil/%d %t %x", readerVersion, w.view.detailed, hash.Sum(nil)[:16]), nil
 }
 
 // regionsUnder returns them in a fixed order.

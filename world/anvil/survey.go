@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chunkstream/chunkstream/internal/worldid"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -102,7 +103,10 @@ func (w *World) survey(l level) error {
 		Min: streaming.Coord{X: stored.lo.x >> 1, Y: low >> 1, Z: stored.lo.z >> 1},
 		Max: streaming.Coord{X: stored.hi.x >> 1, Y: high >> 1, Z: stored.hi.z >> 1},
 	}
-	w.id = s.identity()
+	w.id = s.identity(l)
+	if l.former != nil {
+		w.id = worldid.Corrected(w.id, s.identity(*l.former))
+	}
 	return s.refused
 }
 
@@ -280,9 +284,9 @@ func (s *survey) focus(centre xz, middle *column, atSpawn bool) voxel.Focus {
 // Without one it hashes the list of columns, and the first few, of the stored
 // region nearest the origin. Saved edits depend on the very bytes that are
 // hashed, so they must not follow from what can be decoded or counts as finished.
-func (s *survey) identity() string {
-	if s.level.seed != nil {
-		return fmt.Sprintf("anvil seed %d %s", *s.level.seed, s.level.dimension)
+func (s *survey) identity(l level) string {
+	if l.seed != nil {
+		return fmt.Sprintf("anvil seed %d %s", *l.seed, l.dimension)
 	}
 	const hashedColumns = 64
 	hash := sha256.New()

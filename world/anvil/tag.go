@@ -75,6 +75,11 @@ func (t tag) length() int {
 	return int(binary.BigEndian.Uint32(t.data[1:]))
 }
 
+// holdsInts is true of an array or a list of ints.
+func (t tag) holdsInts() bool {
+	return t.kind == nbt.TagIntArray || t.length() > 0 && t.data[0] == nbt.TagInt
+}
+
 // elements yields the elements of a list, and nothing for another tag.
 func (t tag) elements() iter.Seq[tag] {
 	return func(yield func(tag) bool) {

@@ -16,7 +16,7 @@ import (
 // and world.Stamped, and is safe for concurrent use.
 type World struct {
 	*dimension
-	mask voxel.Voxel // the bits of a detailed material that Load keeps
+	view view
 }
 
 // dimension is what a World shares with its detailed view.
@@ -26,6 +26,7 @@ type dimension struct {
 	bounds  streaming.Box
 	focus   voxel.Focus
 	id      string
+	mods    mods // for the detailed view
 	closed  atomic.Bool
 	work    meter
 	leftOut ledger
@@ -41,11 +42,13 @@ func openWithin(path string, budget int64) (*World, error) {
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize), work: meter{budget: budget}}, plainMask}
+	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize), work: meter{budget: budget}}, plainView}
 	for _, r := range regions {
 		w.regions[r.pos] = r
 	}
-	if err := w.survey(readLevel(filepath.Dir(regions[0].path))); err != nil {
+	l := readLevel(filepath.Dir(regions[0].path))
+	w.mods = l.mods
+	if err := w.survey(l); err != nil {
 		return nil, openError(path, err)
 	}
 	return w, nil
@@ -53,11 +56,12 @@ func openWithin(path string, budget int64) (*World, error) {
 
 // Detailed returns a view of the world whose chunks tell more blocks apart: a
 // torch from glowstone, stained glass from wool, and a barrier from a command
-// block. Their numbers are those of [DetailedMaterial], and their colours are the same.
+// block. Their numbers are those of [DetailedMaterial]. Their colours are the same, but
+// for sulfur, cinnabar and poplar leaves, and for the mods' blocks that level.dat names.
 //
 // The view has the same ID, and edits saved from w mean the same in it. The two
 // share their cache, and closing one closes both.
-func (w *World) Detailed() *World { return &World{w.dimension, detailedMask} }
+func (w *World) Detailed() *World { return &World{w.dimension, view{true, w.mods}} }
 
 func openError(path string, err error) error {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == path {
@@ -86,7 +90,7 @@ func (w *World) read(r region, pos xz) (*column, error) {
 }
 
 // Load reads a chunk from the four columns that it cuts through. It fails if one
-// of them is damaged, with an error that names the file and the column.
+// of them is damaged or has an unknown layout, with an error that names the file and the column.
 func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, error) {
 	if w.closed.Load() {
 		return nil, fmt.Errorf("anvil: %w", fs.ErrClosed)
@@ -121,7 +125,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 			if voxels == nil {
 				voxels = new([voxel.ChunkVolume]voxel.Voxel)
 			}
-			s.unpack(&blocks, w.mask)
+			s.unpack(&blocks, w.view)
 			corner := voxels[voxel.Index(int(i%2*side), int(s.y&1*side), int(i/2*side)):]
 			for row := range side * side {
 				*(*[side]voxel.Voxel)(corner[voxel.Index(0, row/side, row%side):]) = [side]voxel.Voxel(blocks[row*side:])
@@ -143,6 +147,9 @@ func (w *World) Focus() voxel.Focus { return w.focus }
 
 // ID holds the world's seed and dimension if there is a level.dat, so it stays
 // the same when the world is played on. Otherwise it is a hash of stored columns.
+//
+// If an earlier release gave the world another ID, that follows after " | formerly ",
+// so that its saves still open.
 func (w *World) ID() string { return w.id }
 
 // Close empties the cache. Later loads fail with [fs.ErrClosed].

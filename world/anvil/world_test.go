@@ -3,6 +3,7 @@ package anvil
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"math"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/store"
 )
 
 func only(block string) []byte {
@@ -70,11 +72,15 @@ func TestWhatIsNotAJavaWorldIsNamed(t *testing.T) {
 		"poi":               {files{"r.0.0.mca": one(tags{"DataVersion": int32(2865), "Sections": tags{}})}, "r.0.0.mca", "no terrain"},
 		"no regions":        {files{"level.dat": nil}, ".", "no region files"},
 		"saves folder":      {files{"New World/level.dat": nil}, ".", `"New World" in it is`},
-		"any folder":        {files{"notes.txt": nil}, ".", "not a Minecraft world"},
-		"missing":           {nil, "gone", "gone: no such file"},
-		"far region":        {files{"r.2000000000.0.mca": nil}, ".", "limit"},
-		"short file":        {files{"r.0.0.mca": []byte("hello")}, "r.0.0.mca", "cut short"},
-		"noise":             {files{"r.0.0.mca": slices.Repeat([]byte("noise"), 4000)}, ".", "no column can be read"},
+		".minecraft": {files{"assets/a/b/c": nil, "castle.vox": nil, "saves/A/level.dat": nil, "saves/B/region/x": nil, "saves/C/x": nil}, ".",
+			fmt.Sprintf("in it: %q, %q", filepath.FromSlash("saves/A"), filepath.FromSlash("saves/B"))},
+		"an instance":  {files{".minecraft/saves/A/level.dat": nil}, ".", fmt.Sprintf("%q in it is", filepath.FromSlash(".minecraft/saves/A"))},
+		"Cubic Chunks": {files{"level.dat": nil, "region3d/0.0.0.3dr": nil}, ".", "Cubic Chunks"},
+		"any folder":   {files{"notes.txt": nil}, ".", "not a Minecraft world"},
+		"missing":      {nil, "gone", "gone: no such file"},
+		"far region":   {files{"r.2000000000.0.mca": nil}, ".", "limit"},
+		"short file":   {files{"r.0.0.mca": []byte("hello")}, "r.0.0.mca", "cut short"},
+		"noise":        {files{"r.0.0.mca": slices.Repeat([]byte("noise"), 4000)}, ".", "no column can be read"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(write(t, c.files), c.path)
@@ -185,6 +191,48 @@ func TestIDFollowsTheWorldAndNotItsPath(t *testing.T) {
 			t.Errorf("want one ID of its own, got %q", ids)
 		}
 		seen[ids[0]] = true
+	}
+}
+
+func TestDimensionWithACopyOfLevelDatIsItselfAndKeepsItsOldID(t *testing.T) {
+	level := levelDat(tags{"RandomSeed": int64(7), "SpawnX": int32(3), "SpawnZ": int32(3)})
+	cave := zipped(modern(filled(0, "netherrack"), filled(3, "netherrack")))
+	const former = " | formerly anvil seed 7 minecraft:overworld"
+	for _, c := range []struct {
+		folder   string
+		inAWorld bool
+		want     string
+	}{
+		{"DIM-1", true, "minecraft:the_nether" + former},
+		{"DIM-1", false, "minecraft:the_nether" + former},
+		{"DIM1", true, "minecraft:the_end" + former},
+		{"DIM7", true, "dim7" + former},
+		{"dimensions/mod/moon", true, "mod:moon" + former},
+		{"dim1", false, overworld},
+		{"dimensions/saves/mine", false, overworld},
+	} {
+		set := files{c.folder + "/level.dat": level}
+		if c.inAWorld {
+			set["level.dat"] = level
+		}
+		w := open(t, write(t, set, regions(c.folder+"/region", map[xz]record{{}: cave})), c.folder)
+		if w.ID() != "anvil seed 7 "+c.want || w.Focus().Inside != (c.folder == "DIM-1") {
+			t.Errorf("%+v: the ID is %q, and the focus %+v", c, w.ID(), w.Focus())
+		}
+	}
+}
+
+func TestSaveFileOfAMistakenDimensionStillOpens(t *testing.T) {
+	level, save := levelDat(tags{"RandomSeed": int64(7)}), filepath.Join(t.TempDir(), "nether.save")
+	db := must(store.Open(save, streaming.Grid{}, "anvil seed 7 minecraft:overworld")) // as the release made it
+	if err := errors.Join(db.Save(t.Context(), []streaming.Record{{Data: []byte("hut")}}), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	w := open(t, write(t, files{"level.dat": level, "DIM-1/level.dat": level}, regions("DIM-1/region", plain(xz{}, 1))), "DIM-1")
+	db = must(store.Open(save, streaming.Grid{}, w.Detailed().ID()))
+	defer db.Close()
+	if data, _, err := db.Load(t.Context(), streaming.Coord{}); string(data) != "hut" {
+		t.Errorf("loaded %q, %v", data, err)
 	}
 }
 
