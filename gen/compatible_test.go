@@ -45,6 +45,7 @@ func (Units) MarshalBinary() ([]byte, error)      { return nil, nil }
 func (UnitsHandle) MarshalText() ([]byte, error)  { return []byte("h"), nil }
 func (b *HitBatch) MarshalJSON() ([]byte, error)  { return []byte("2"), nil }
 func (s *Bags[T]) RemoveFunc()                    {}
+func (s *Bags[T]) CopyRow()                       {}
 
 func main() {
 	var odd Odd
@@ -60,6 +61,7 @@ tables:
 - {name: units, columns: &c [{name: x, type: float32}, {name: name, type: string}]}
 - {name: bags, payload: true, columns: *c}
 - {name: plain, columns: *c}
+- {name: page_mask, columns: [{name: copy_row, type: int}, {name: apply_update, type: int}, {name: shadow, type: int}]}
 - name: odd
   columns: [{name: clone, type: int}, {name: sort_func, type: int}, {name: marshal_binary, type: int}, {name: utf8, type: int}, {name: utf_8, type: int}]
 stats: [{name: append_stats, type: int}, {name: info, type: int}]`)

@@ -18,6 +18,9 @@ func render(s *model.Schema) ([]file, error) {
 	var files []file
 	var failed error
 	own := readHandWritten(s.Output)
+	if err := checkEntityMethods(s, own[s.Output.Tables.Dir]); err != nil {
+		return nil, err
+	}
 	addGo := func(p model.Package, name string, emit func(*goFile)) {
 		path := filepath.Join(p.Dir, name+goSuffix)
 		data, err := renderGo(s, p, own[p.Dir], path, emit)

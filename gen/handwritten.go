@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -80,4 +81,16 @@ func receiverPrefix(d *ast.FuncDecl) string {
 		}
 	}
 	return ""
+}
+
+// checkEntityMethods refuses a hand-written method that a table of entities cannot give way to.
+func checkEntityMethods(s *model.Schema, own handWritten) error {
+	for _, t := range s.Tables {
+		for method := range strings.FieldsSeq(model.EntityMethods) {
+			if t.Entities && own.hasMethod(t.Name.Go(), method) {
+				return fmt.Errorf("%s:%d:%d: table %q holds entities, so it needs its generated %s; rename the hand-written method", s.Path, t.At.Line, t.At.Col, t.Name, method)
+			}
+		}
+	}
+	return nil
 }

@@ -5,15 +5,19 @@ import "fmt"
 // indexName starts the names of the types that index a key column.
 func (g *tableGen) indexName(c column) string { return g.t.Name.Private() + c.method }
 
+// keyVerb formats a key in an error.
+func keyVerb(c column) string {
+	if c.Type.Leaf().Builtin == "string" {
+		return "%q"
+	}
+	return "%v"
+}
+
 // keyMethods emits the table's lookup and setter for a key column.
 func (g *tableGen) keyMethods(c column) {
-	verb := "%v"
-	if c.Type.Leaf().Builtin == "string" {
-		verb = "%q"
-	}
 	pairs := []string{
 		"KEY", g.spell(c.Type), "INDEX", "t." + c.index(), "COLUMN", "t." + c.field,
-		"TABLE", string(g.t.Name), "NAME", string(c.Name), "VERB", verb, "LOOKUP", "By" + c.method,
+		"TABLE", string(g.t.Name), "NAME", string(c.Name), "VERB", keyVerb(c), "LOOKUP", "By" + c.method,
 	}
 	g.method("By"+c.method, fmt.Sprintf("By%s returns the row whose %s has been set to key, or -1 and false.", c.method, c.Name)).
 		Add(g.code(`(key KEY) (row int, ok bool) {

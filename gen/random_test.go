@@ -9,6 +9,7 @@ import (
 	"math/rand"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ var awkwardNames = strings.Fields(`type func range select class delete new void 
 	t e v s b row rows id i_d ids len add live payload handle free gens clear reserve remove items all plain wire
 	pack count stat stats stat_count stat_a stat_info frame_stats stats_layout marshal_json read_byte format
 	a a_1 a1 b_c a_b c a_batch a_handle a_names a_values x_test x_linux enums
-	clone sort_func remove_func marshal_binary append_stats describe_stats stat_description by_a set_a a_snapshot a_a index slot
+	clone copy_row added from shadow apply_update sort_func remove_func marshal_binary append_stats describe_stats stat_description by_a set_a a_snapshot a_a index slot
 	key entry utf8 utf_8 error uint8_array page pages page_key page_mask a_page a_store a_flag new_a a_at fill_a keep_a flag flags shape rare masks used`)
 
 // draft is a random schema. A line's %s verbs are names, which may yet change.
@@ -122,6 +123,17 @@ func (d *draft) columns() {
 	d.add("  ]},")
 }
 
+func (d *draft) entityColumns() {
+	for range d.Intn(5) {
+		wrappers, name := d.fieldType()
+		if slices.Contains(d.types[d.enums:], name) {
+			continue // a hand-written type
+		}
+		d.declare(`    {name: %s, type: "`+wrappers+`%s", private: `+pick(d, "true", "false", "false")+"},", name)
+	}
+	d.add("  ]},")
+}
+
 func (d *draft) pagedColumns() {
 	for range 1 + d.Intn(5) {
 		wrappers, name := d.fieldType()
@@ -189,6 +201,10 @@ func newDraft(r *rand.Rand) *draft {
 	for _, name := range d.tables {
 		d.declareAs(name, "  {name: %s, layout: "+pick(d, "packed", "stable")+", payload: "+pick(d, "true", "false", "false")+", columns: [")
 		d.columns()
+	}
+	for range pick(d, 0, 0, 1, 2) {
+		d.declare("  {name: %s, entities: true, layout: " + pick(d, "packed", "stable") + `, columns: [{name: id, type: uint64, key: true}, {name: pos, type: "[3]float64"},`)
+		d.entityColumns()
 	}
 	for range pick(d, 0, 0, 1, 2) {
 		d.declare("  {name: %s, layout: paged, payload: " + pick(d, "true", "false") + ", columns: [")

@@ -80,6 +80,7 @@ func (f *goFile) table(t *model.Table) {
 	for _, c := range g.keys {
 		g.keyMethods(c)
 	}
+	g.copyRow()
 	g.tableJSON()
 	g.handleJSON()
 	if hasSnapshot(t, f.own) {
@@ -89,6 +90,9 @@ func (f *goFile) table(t *model.Table) {
 	}
 	for _, c := range g.keys {
 		g.keyIndex(c)
+	}
+	if t.Entities {
+		g.entities()
 	}
 }
 
@@ -133,10 +137,11 @@ func (g *tableGen) eachKey(b *jen.Group, source string) {
 func (g *tableGen) clone(own ...string) {
 	var w writer
 	for _, c := range g.columns {
-		w.line("c.%s = slices.Clone(c.%[1]s)", c.field)
+		cells := &model.Type{} // of the payload
 		if c.Field != nil {
-			cloneCells(&w, "c."+c.field, c.Type, 0)
+			cells = c.Type
 		}
+		cloneValue(&w, "c."+c.field, &model.Type{Elem: cells}, 0)
 	}
 	for _, c := range g.keys {
 		own = append(own, c.index()+".keys", c.index()+".rows", c.index()+".at")
@@ -144,22 +149,11 @@ func (g *tableGen) clone(own ...string) {
 	for _, name := range own {
 		w.line("c.%s = slices.Clone(c.%[1]s)", name)
 	}
+	if g.t.Entities {
+		g.entityClone(&w)
+	}
 	g.optional("Clone", "Clone returns a copy, in which the same handles name the same rows. A payload or a hand-written type is copied by assignment; nothing else is shared.",
 		"() *TABLE {\nc := *t\nCOPY\nreturn &c\n}", "TABLE", g.self(), "COPY", w.text())
-}
-
-// cloneCells gives each slice inside list, whose elements are of type t, storage of its own.
-func cloneCells(w *writer, list string, t *model.Type, depth int) {
-	if !t.HasSlice() {
-		return
-	}
-	cell := fmt.Sprintf("%s[i%d]", list, depth)
-	w.line("for i%d := range %s {", depth, list)
-	if t.Len == 0 {
-		w.line("%s = slices.Clone(%[1]s)", cell)
-	}
-	cloneCells(w, cell, t.Elem, depth+1)
-	w.line("}")
 }
 
 // types declares the table, with the layout's own fields, and its handle.
@@ -185,6 +179,9 @@ func (g *tableGen) types(layoutDoc string, own ...jen.Code) {
 		}
 		for _, c := range g.keys {
 			s.Id(c.index()).Id(g.indexName(c) + "Index")
+		}
+		if g.t.Entities {
+			g.entityFields(s)
 		}
 	})
 	g.decl(fmt.Sprintf("%s names a row of %s until that row is removed. Zero names none.", g.handle, name)).Type().Id(g.handle).Uint64()

@@ -50,6 +50,9 @@ func typeScript(s *model.Schema, own handWritten) []byte {
 	if len(readable) > 0 {
 		w.snapshots(readable)
 	}
+	if entities := slices.DeleteFunc(readable, func(t *model.Table) bool { return !t.Entities }); len(entities) > 0 {
+		w.updates(entities)
+	}
 	if len(s.Stats) > 0 {
 		w.stats(s.Stats)
 	} else if !bytes.Contains(w.Bytes(), []byte("\nexport ")) {

@@ -78,7 +78,7 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{column("{name: len, type: int}"), `column "len" would be Len in Go, which the generated code needs itself`},
 		{column("{name: x, type: int}\n  - {name: x, type: int}"), `s.yaml:9:12: duplicate column "x"; the first is on line 8`},
 		{column("{name: a_1, type: int}\n  - {name: a1, type: int}"), `column "a1" and column "a_1" on line 8 would both be A1 in Go`},
-		{column("x"), `a column must be a mapping with the keys name, type, description, key, default, rare, max; found "x"`},
+		{column("x"), `a column must be a mapping with the keys name, type, description, key, default, private, rare, max; found "x"`},
 		{column("{name: x, type: ref(b)}"), `s.yaml:8:21: unknown table "b"; use one of: a`},
 		{column("{name: x, type: ref a}"), `bad reference "ref a"; write it like ref(mobs)`},
 		{"events: [{name: e, fields: [{name: x, type: ref(a)}]}]", `unknown table "a"; the schema declares none`},
@@ -131,6 +131,48 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{"<<<<<<< HEAD\nstats: []\n=======", `resolve the merge conflict`},
 		{"stats:\n\t- name: a", `indent with spaces`},
 		{"stats: *none", `s.yaml:5:8: not valid YAML: unknown anchor`},
+	} {
+		_, got := load(t, head+c.body+"\n")
+		wantOneError(t, got, c.want)
+	}
+}
+
+func TestFaultsOfPagedTablesAndEntitiesGiveTheWayOut(t *testing.T) {
+	const enums = "enums: [{name: team, values: [red, blue, green]}, {name: mood, local: true, values: [calm]}]\n"
+	paged := func(c string) string { return enums + "tables:\n- {name: a, layout: paged, columns: [" + c + "]}\n" }
+	const id, pos = "{name: id, type: uint64, key: true}, ", `{name: pos, type: "[3]float64"}, `
+	entities := func(c string) string { return "tables:\n- {name: a, entities: true, columns: [" + c + "]}" }
+	many := func(column string) (all string) {
+		for i := range 65 {
+			all += "{name: c" + strings.Repeat("x", i%9) + strings.Repeat("y", i/9) + column
+		}
+		return all
+	}
+	for _, c := range []struct{ body, want string }{
+		{paged("{name: x, type: int, key: true}"), `s.yaml:7:64: a paged table finds its rows by coordinate`},
+		{paged("{name: x, type: int, rare: true}"), `only a bool, or an enum of up to 16 values, can be rare`},
+		{paged("{name: x, type: bool, default: true}"), `name the column for the opposite`},
+		{paged("{name: x, type: team, max: bleu}"), `unknown value for max "bleu"; did you mean "blue"?`},
+		{paged("{name: x, type: team, max: blue, default: green}"), `the default comes after the column's max`},
+		{paged("{name: x, type: int, max: 5}"), `only a column of an enum takes a max`},
+		{paged("{name: x, type: ref(a)}"), `table "a" is paged, so it has no handles`},
+		{paged("{name: x, type: int}, {name: fill_x, type: bool}"), `would both be FillX in Go`},
+		{paged(many(", type: bool, rare: true}, ")), `take 65 bits, and the limit is 64`},
+		{paged("{name: x, type: mood}") + "- {name: b, columns: [{name: x, type: mood}]}", `s.yaml:8:39: enum "mood" is local`},
+		{paged("{name: x, type: mood}") + "stats: [{name: x, type: mood}]", `enum "mood" is local`},
+		{enums, `no table is paged`},
+		{"tables: [{name: a, columns: [{name: x, type: bool, rare: true}]}]", `give the table layout: paged`},
+		{"tables: [{name: a, columns: [{name: x, type: bool, private: true}]}]", `give the table entities: true`},
+		{entities(pos + id), `put "id" here`},
+		{entities(id), `add the second`},
+		{entities(id + `{name: pos, type: "[3]float32"}`), `put "pos" here`},
+		{entities(id + `{name: pos, type: "[3]float64", private: true}`), `put "pos" here`},
+		{entities(id + pos + "{name: x, type: int, key: true}"), `remove key: true from "x"`},
+		{entities(id + pos + "{name: apply_update, type: int}"), `would be ApplyUpdate in Go`},
+		{entities(id + pos + many(", type: int}, ")), `sends 67 columns, and the limit is 62`},
+		{"types: [{name: d, go: D, ts: int}]\n" + entities(id+pos+"{name: x, type: d}"), `has a hand-written type`},
+		{"tables: [{name: a, entities: true, payload: true, columns: [" + id + pos + "]}]", `cannot have a payload`},
+		{"tables: [{name: a, entities: true, layout: paged, columns: [" + pos + "]}]", `use layout packed or stable`},
 	} {
 		_, got := load(t, head+c.body+"\n")
 		wantOneError(t, got, c.want)

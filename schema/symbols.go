@@ -156,6 +156,10 @@ func (y *symbols) tables() {
 		}
 		y.claim(y.pkg(y.s.Output.Tables), "table", t.Decl, t.Name.Go(), t.Name.Go()+"Handle")
 		methods := newScope("Go", "Add Clear Handle Len Remove Reserve Row "+wellKnownMethods)
+		if private := t.Name.Private(); t.Entities {
+			methods.reserve(model.EntityMethods)
+			y.claim(y.pkg(y.s.Output.Tables), "table", t.Decl, private+"Shadow", private+"Received", private+"UpdateReader")
+		}
 		if t.Stable {
 			methods.reserve("Live Rows")
 		}

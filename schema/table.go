@@ -13,21 +13,29 @@ import (
 )
 
 func (r *reader) table(n *yaml.Node) *model.Table {
-	o := r.object(n, "a table", "name!", "description", "layout", "payload", "columns!")
+	o := r.object(n, "a table", "name!", "description", "layout", "payload", "entities", "columns!")
 	layout := r.choice(o, "layout", "packed", "stable", "paged")
 	t := &model.Table{Decl: r.decl(o), Stable: layout == "stable", Paged: layout == "paged", Payload: r.flag(o, "payload")}
+	t.Entities = r.flag(o, "entities")
 	r.inPaged = t.Paged
 	for _, c := range r.someItems(o, "columns") {
-		t.Columns = append(t.Columns, r.column(c))
+		t.Columns = append(t.Columns, r.column(t, c))
 	}
 	r.inPaged = false
 	r.checkRareMasks(t)
+	if t.Entities {
+		r.checkEntities(t, at(o["entities"]))
+	}
 	return t
 }
 
-func (r *reader) column(n *yaml.Node) *model.Field {
-	o := r.object(n, "a column", "name!", "type!", "description", "key", "default", "rare", "max")
+func (r *reader) column(t *model.Table, n *yaml.Node) *model.Field {
+	o := r.object(n, "a column", "name!", "type!", "description", "key", "default", "private", "rare", "max")
 	c := &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false), Key: r.flag(o, "key")}
+	c.Private = r.flag(o, "private")
+	if c.Private && !t.Entities {
+		r.add(at(o["private"]), "only a table of entities has private columns, and a snapshot holds every column; remove it, or give the table entities: true")
+	}
 	if c.Type == nil {
 		return c
 	}
@@ -43,7 +51,7 @@ func (r *reader) column(n *yaml.Node) *model.Field {
 	default:
 		c.Default = r.value(o["default"], c.Type)
 	}
-	if r.inPaged {
+	if t.Paged {
 		r.pagedColumn(o, c)
 		return c
 	}

@@ -52,6 +52,13 @@ tables:
       - { name: health, type: int16, default: 100 } # what Add gives
       - { name: team, type: team }
       - { name: target, type: ref(units) } # a UnitsHandle
+  - name: mobs
+    description: holds creatures that are saved with their chunks, and sent to players nearby.
+    entities: true # for package entities; needs the first two columns
+    columns:
+      - { name: id, type: uint64, key: true }
+      - { name: pos, type: "[3]float64" }
+      - { name: anger, type: float32, private: true } # saved, and never sent
   - name: claims
     description: holds facts about chunks.
     layout: paged # a row for each chunk: claims.SetOwner(coord, 7)

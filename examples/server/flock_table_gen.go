@@ -233,6 +233,27 @@ func (t *Flock) SetHome(row int, key [2]int32) error {
 	return nil
 }
 
+// CopyRow adds a copy of a row of from, which may be t, with its keys. It
+// fails, and changes nothing, if there is no such row or one of its keys is
+// taken. Slices are copied too; a reference, a payload or a hand-written type
+// is copied by assignment.
+func (t *Flock) CopyRow(from *Flock, row int) (added int, err error) {
+	if from.Handle(row) == 0 {
+		return -1, fmt.Errorf("flock: there is no row %d", row)
+	}
+	if other, taken := t.ByHome(from.colHome[row]); taken && from.indexHome.at[row] != 0 {
+		return -1, fmt.Errorf("flock: row %d already has the home %v", other, from.colHome[row])
+	}
+	added = t.Add()
+	if from.indexHome.at[row] != 0 {
+		t.indexHome.put(from.colHome[row], added)
+	}
+	t.colHome[added] = from.colHome[row]
+	t.colTile[added] = from.colTile[row]
+	t.colRest[added] = from.colRest[row]
+	return added, nil
+}
+
 // MarshalJSON writes an array with an object for each row, which holds its
 // handle and its columns.
 func (t Flock) MarshalJSON() ([]byte, error) {

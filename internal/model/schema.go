@@ -96,6 +96,7 @@ type Field struct {
 	Optional bool   // of an event: JSON leaves a zero value out
 	Key      bool   // of a column: no two rows share a value, and an index finds it
 	Default  *Value // of a column: what a new row holds, or nil for zero
+	Private  bool   // of a column of entities: saved, and never sent
 	Rare     bool   // of a paged column: a page has its masks only while it uses them
 	Limit    int    // of a paged column of an enum: how many of its values it may hold, or 0 for all
 }
@@ -117,11 +118,16 @@ type Event struct {
 // Table is a structure of arrays.
 type Table struct {
 	Decl
-	Stable  bool // rows never move
-	Paged   bool // rows are found by chunk coordinate
-	Payload bool // it has a generic column
-	Columns []*Field
+	Stable   bool // rows never move
+	Paged    bool // rows are found by chunk coordinate
+	Payload  bool // it has a generic column
+	Entities bool // package entities can keep it
+	Columns  []*Field
 }
+
+// EntityMethods are the methods that a table of entities must have. In another
+// table, a column or a hand-written method may take their names.
+const EntityMethods = "AppendBinary ApplyUpdate CopyRow MarshalBinary Shadow UnmarshalBinary"
 
 // Stat is one number of a frame. Its index is its place in [Schema.Stats].
 type Stat struct {

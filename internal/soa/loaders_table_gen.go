@@ -176,6 +176,22 @@ func (t *Loaders[T]) Payload() []T {
 	return t.payload
 }
 
+// CopyRow adds a copy of a row of from, which may be t, with its keys. It
+// fails, and changes nothing, if there is no such row or one of its keys is
+// taken. Slices are copied too; a reference, a payload or a hand-written type
+// is copied by assignment.
+func (t *Loaders[T]) CopyRow(from *Loaders[T], row int) (added int, err error) {
+	if from.Handle(row) == 0 {
+		return -1, fmt.Errorf("loaders: there is no row %d", row)
+	}
+	added = t.Add()
+	t.colChunk[added] = from.colChunk[row]
+	t.colChanged[added] = from.colChanged[row]
+	t.colPlaced[added] = from.colPlaced[row]
+	t.payload[added] = from.payload[row]
+	return added, nil
+}
+
 // MarshalJSON writes an array with an object for each row, which holds its
 // handle and its columns.
 func (t Loaders[T]) MarshalJSON() ([]byte, error) {
