@@ -5,6 +5,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -48,10 +50,29 @@ func Decode(record []byte) (*voxel.Chunk, error) {
 	if err != nil || len(unpacked) != rawSize {
 		return nil, errDamaged
 	}
-	raw, voxels := (*[rawSize]byte)(unpacked), new([voxel.ChunkVolume]voxel.Voxel)
+	raw := (*[rawSize]byte)(unpacked)
+	var voxels [voxel.ChunkVolume]voxel.Voxel
 	for i := 0; i < len(voxels)-3; i += 4 {
 		four := le.Uint64(raw[2*i : 2*i+8])
 		voxels[i], voxels[i+1], voxels[i+2], voxels[i+3] = voxel.Voxel(four), voxel.Voxel(four>>16), voxel.Voxel(four>>32), voxel.Voxel(four>>48)
 	}
-	return voxel.Pack(voxels), nil
+	return voxel.Pack(&voxels), nil
+}
+
+// SurveyKey is the key of a survey's record. No chunk has it, since level 0 is never stored.
+var SurveyKey lod.Key
+
+// EncodeSurvey packs a survey. Its bytes are always fewer than a chunk's.
+func EncodeSurvey(s *coarse.Survey) []byte { return encoder().EncodeAll(s.Bytes(), nil) }
+
+// DecodeSurvey unpacks a survey's record. Nil stands for an empty one.
+func DecodeSurvey(record []byte) (*coarse.Survey, error) {
+	if record == nil {
+		return nil, nil
+	}
+	unpacked, err := decoder().DecodeAll(record, nil)
+	if err != nil {
+		return nil, errDamaged
+	}
+	return coarse.ParseSurvey(unpacked)
 }

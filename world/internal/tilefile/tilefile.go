@@ -4,14 +4,17 @@
 // little-endian, and the checksums are CRC-32C.
 //
 //	magic     8 bytes, "chunklod"
-//	version   uint32, 1
+//	version   uint32, 2
 //	stamp     32 bytes that name what the chunks were made from
 //	count     uint32
 //	entries   count × (level, x, y, z int32; size, checksum uint32)
 //	checksum  uint32, of the header before it
 //
-// A record is a chunk's 32,768 voxels as uint16, in a Zstandard frame. A chunk
-// without an entry is empty.
+// Each record is a Zstandard frame. It holds a chunk's 32,768 voxels as uint16, and
+// a chunk without an entry is empty. The entry of level 0, if there is one, holds
+// the part's survey instead, as [coarse.Survey.Bytes] gives it.
+//
+// Version 1 had no survey. Such a file counts as stale, and is made again.
 package tilefile
 
 import (
@@ -28,7 +31,7 @@ import (
 
 const (
 	magic   = "chunklod"
-	version = 1
+	version = 2
 
 	stampAt      = len(magic) + 4
 	countAt      = stampAt + len(Stamp{})
@@ -53,7 +56,7 @@ var (
 // Stamp names the content that a file's chunks were made from.
 type Stamp [32]byte
 
-// Record is a chunk as [Encode] packs it.
+// Record is what [Encode] or [EncodeSurvey] gives, with its key.
 type Record struct {
 	Key  lod.Key
 	Data []byte

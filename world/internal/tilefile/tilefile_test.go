@@ -1,14 +1,17 @@
 package tilefile
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -18,7 +21,7 @@ var (
 	marked = lod.Key{Level: 4, Pos: streaming.Coord{X: -1, Y: -1, Z: 8750}}
 )
 
-// content is what testdata/version1.tile holds.
+// content and survey are what testdata/version2.tile holds.
 func content() map[lod.Key]*voxel.Chunk {
 	c := voxel.Uniform(0)
 	for i := range 32 {
@@ -27,10 +30,15 @@ func content() map[lod.Key]*voxel.Chunk {
 	return map[lod.Key]*voxel.Chunk{solid: voxel.Uniform(300), marked: c}
 }
 
+func survey() *coarse.Survey {
+	glassy := func(v voxel.Voxel) voxel.Material { return voxel.Material{Transparency: float32(v%3) / 4} }
+	return coarse.NewRule(glassy, true).Fine(map[int32]*voxel.Chunk{-2: voxel.Uniform(300), -1: content()[marked]}).Survey
+}
+
 func write(t *testing.T, f File) File {
 	t.Helper()
 	chunks := content()
-	if err := f.Write([]Record{{solid, Encode(chunks[solid])}, {marked, Encode(chunks[marked])}}); err != nil {
+	if err := f.Write([]Record{{solid, Encode(chunks[solid])}, {marked, Encode(chunks[marked])}, {SurveyKey, EncodeSurvey(survey())}}); err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -54,11 +62,33 @@ func compare(t *testing.T, f File) error {
 			t.Fatalf("chunk %v is misread", k)
 		}
 	}
+	record, err := f.Read(SurveyKey)
+	if err != nil {
+		return err
+	}
+	if got, err := DecodeSurvey(record); err != nil || !reflect.DeepEqual(got, survey()) {
+		t.Fatalf("the survey is misread; error %v", err)
+	}
 	return f.Check()
 }
 
-func TestFileOfVersion1AndANewOneReadBack(t *testing.T) {
-	for _, f := range []File{{"testdata/version1.tile", stamp}, write(t, FolderOf(t.TempDir(), "a").File(streaming.Coord{X: -1}, stamp))} {
+func TestFileOfVersion1IsStale(t *testing.T) {
+	if err := (File{"testdata/version1.tile", stamp}).Check(); !errors.Is(err, errStale) {
+		t.Errorf("checking it gives %v", err)
+	}
+}
+
+func TestSurveyThatIsCutOrTooLongIsRefused(t *testing.T) {
+	whole := survey().Bytes()
+	for _, data := range [][]byte{{0}, whole[:5], whole[:len(whole)-1], append(whole, 0)} {
+		if _, err := DecodeSurvey(encoder().EncodeAll(data, nil)); err == nil {
+			t.Errorf("%d of %d bytes decode", len(data), len(whole))
+		}
+	}
+}
+
+func TestFileOfVersion2AndANewOneReadBack(t *testing.T) {
+	for _, f := range []File{{"testdata/version2.tile", stamp}, write(t, FolderOf(t.TempDir(), "a").File(streaming.Coord{X: -1}, stamp))} {
 		if err := compare(t, f); err != nil {
 			t.Error(err)
 		}
@@ -70,7 +100,7 @@ func TestFileOfVersion1AndANewOneReadBack(t *testing.T) {
 
 func TestEveryChangedByteAndEveryCutIsNoticed(t *testing.T) {
 	t.Parallel()
-	whole, err := os.ReadFile("testdata/version1.tile")
+	whole, err := os.ReadFile("testdata/version2.tile")
 	if err != nil {
 		t.Fatal(err)
 	}
