@@ -62,7 +62,7 @@ func uniformChunk(y0, low, high int64) *voxel.Chunk {
 	case y0 > high:
 		return voxel.Uniform(0)
 	case y0+size <= low:
-		return voxel.Uniform(stone)
+		return voxel.Uniform(Stone)
 	}
 	return nil
 }

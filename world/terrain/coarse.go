@@ -1,10 +1,13 @@
 package terrain
 
-import "github.com/chunkstream/chunkstream/world/voxel"
+import (
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
+	"github.com/chunkstream/chunkstream/world/voxel"
+)
 
-// A coarse chunk looks at the land once for each of its 32×32 shafts. It follows
-// the rule of voxel.Reducer, so that an edit folded into it fits: a voxel is
-// filled if the ground reaches into it at all, and shows what lies on top.
+// A coarse chunk looks at the land once for each of its 32×32 shafts. What it
+// finds on top there is the shaft's top voxel, which ends at the nearest face. So
+// each material keeps its share of the land, and the land its height.
 
 const (
 	// maxSkin bounds how many voxels deep the ground's cover goes on a steep side.
@@ -32,7 +35,7 @@ type coarseColumn struct {
 	shafts    [size][size]shaft // by z, then x
 }
 
-// shaft is a vertical line of coarse voxels. Every material of the terrain fits in a byte.
+// shaft is a vertical line of coarse voxels. Its materials are below FirstFree, so each fits in a byte.
 type shaft struct {
 	height int16 // in fine voxels
 	crag   uint8 // in fine voxels
@@ -46,8 +49,11 @@ type shaft struct {
 // span returns the coarse heights between which a shaft is neither plain stone nor air.
 func (s *shaft) span(level uint8) (low, high int64) {
 	height, crag := int64(s.height), int64(s.crag)
-	return (height-crag)>>level - int64(s.skin), max((height+crag+int64(s.crown))>>level, -1)
+	return topVoxel(height-crag, level) - int64(s.skin), max(topVoxel(height+crag+int64(s.crown), level), -1)
 }
+
+// topVoxel returns the highest voxel of a level for ground whose highest fine voxel is at y.
+func topVoxel(y int64, level uint8) int64 { return coarse.Nearest(y+1, level) - 1 }
 
 func (l *land) coarseColumn(grid lattice) *coarseColumn {
 	var height, crag [size + 2][size + 2]fixed // with a border, for slopes
@@ -72,7 +78,7 @@ func (l *land) coarseColumn(grid lattice) *coarseColumn {
 			if h < 0 {
 				s.over = uint8(l.sea(wx, wz, h))
 			}
-			wooded[z][x] = soil == dirt+shades/2 && l.wooded(h, cr)
+			wooded[z][x] = soil == Dirt+Shades/2 && l.wooded(h, cr)
 		}
 	}
 	if grid.level <= lastDetailedLevel {
@@ -102,18 +108,16 @@ func (l *land) spreadCrowns(c *coarseColumn, wooded *[size][size]bool) {
 	shaftAt := func(offset int64) int { return int(min(max(offset>>c.level, 0), size-1)) }
 	for j := c.z0/treeSpacing - 1; j <= (c.z0+width)/treeSpacing; j++ {
 		for i := c.x0/treeSpacing - 1; i <= (c.x0+width)/treeSpacing; i++ {
-			place, ok := l.siteIn(i, j)
-			if !ok {
+			place := l.siteIn(i, j)
+			if !l.seeded(place) {
 				continue
 			}
 			tx, tz := place.x-c.x0, place.z-c.z0
 			for z := shaftAt(tz - treeReach); z <= shaftAt(tz+treeReach); z++ {
 				for x := shaftAt(tx - treeReach); x <= shaftAt(tx+treeReach); x++ {
 					wx, wz := c.at(x, z)
-					spread := (wx-place.x)*(wx-place.x) + (wz-place.z)*(wz-place.z)
-					if s := &c.shafts[z][x]; wooded[z][x] && spread < treeReach*treeReach {
-						t := l.grow(place, fixed(s.height)*one)
-						s.shelter(&t, t.crownHeight(spread))
+					if s := &c.shafts[z][x]; wooded[z][x] && place.reaches(wx, wz) {
+						l.shelter(s, place, wx, wz)
 						s.trunk = s.trunk || tx>>c.level == int64(x) && tz>>c.level == int64(z)
 					}
 				}
@@ -122,8 +126,8 @@ func (l *land) spreadCrowns(c *coarseColumn, wooded *[size][size]bool) {
 	}
 }
 
-// sampleCrowns gives each shaft the tree of the square at its middle, so woods
-// stay as dense as they are.
+// sampleCrowns looks for foliage at one place near the middle of each shaft. That
+// place is random, since the shafts and the trees' squares are in step.
 func (l *land) sampleCrowns(c *coarseColumn, wooded *[size][size]bool) {
 	for z := range size {
 		for x := range size {
@@ -131,19 +135,23 @@ func (l *land) sampleCrowns(c *coarseColumn, wooded *[size][size]bool) {
 				continue
 			}
 			wx, wz := c.at(x, z)
-			if place, ok := l.siteIn(wx>>treeShift, wz>>treeShift); ok {
-				s := &c.shafts[z][x]
-				t := l.grow(place, fixed(s.height)*one)
-				s.shelter(&t, t.height-2)
+			luck := int64(l.grain.hash(wz, wx) >> 1)
+			wx, wz = wx+luck%treeSpacing-treeSpacing/2, wz+luck>>treeShift%treeSpacing-treeSpacing/2
+			for square := range int64(4) {
+				place := l.siteIn((wx-treeReach)>>treeShift+square%2, (wz-treeReach)>>treeShift+square/2)
+				if place.reaches(wx, wz) && l.seeded(place) {
+					l.shelter(&c.shafts[z][x], place, wx, wz)
+				}
 			}
 		}
 	}
 }
 
-// shelter puts a tree's foliage over the shaft, unless a taller one is there.
-func (s *shaft) shelter(t *tree, height int64) {
-	if height > int64(s.crown) {
-		s.crown, s.over = uint8(height), uint8(shade(t.foliage, t.tint))
+// shelter puts the foliage that a site's tree has at (x, z) over the shaft, unless there is higher.
+func (l *land) shelter(s *shaft, place site, x, z int64) {
+	t := l.grow(place, fixed(s.height)*one)
+	if v, height := t.top(l.grain, x-t.x, z-t.z); height > int64(s.crown) {
+		s.crown, s.over = uint8(height), uint8(v)
 	}
 }
 
@@ -156,7 +164,7 @@ func (c *coarseColumn) draw(l *land, y0 int64) *voxel.Chunk {
 			s, line := &c.shafts[z][x], voxels[voxel.Index(x, 0, z):]
 			low, high := s.span(c.level)
 			for y := y0; y < min(low, y0+size); y++ {
-				line[(y-y0)*size] = stone
+				line[(y-y0)*size] = Stone
 			}
 			wx, wz := c.at(x, z)
 			for y := max(low, y0); y <= min(high, y0+size-1); y++ {
@@ -172,18 +180,21 @@ func (l *land) coarseVoxel(s *shaft, level uint8, x, y, z int64) voxel.Voxel {
 	height := int64(s.height)
 	surface := func(y int64) int64 {
 		if s.crag == 0 {
-			return height >> level
+			return topVoxel(height, level)
 		}
-		return (height + int64(s.crag)*l.crags.noise3(x, y<<level, z)>>places) >> level
+		return topVoxel(height+int64(s.crag)*l.crags.noise3(x, y<<level+1<<level/2, z)>>places, level)
 	}
-	ground := surface(y)
+	ground, crown := surface(y), topVoxel(height+int64(s.crown), level)
+	if height >= 0 {
+		ground = max(ground, -1) // a crag makes no dry hollow below the sea
+	}
 	switch {
 	case height < 0 && y < 0 && (y > ground || y == -1):
 		return voxel.Voxel(s.over)
-	case s.crown > 0 && y >= ground && (y == (height+int64(s.crown))>>level || y > (height+crownBase)>>level):
+	case s.crown > 0 && y >= ground && (y == crown || y > topVoxel(height+crownBase, level)):
 		return voxel.Voxel(s.over)
 	case y > ground && s.trunk:
-		return wood + shades/2
+		return Wood + Shades/2
 	case y > ground && s.crown > 0 && level > 1:
 		return voxel.Voxel(s.over)
 	case y > ground:

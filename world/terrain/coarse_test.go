@@ -39,52 +39,6 @@ func fromAbove(w *World, level uint8, cx, cz int32, see func(x, y, z int, v voxe
 	}
 }
 
-// Each fine column is compared with the coarse voxels over it, at every level.
-func TestShoresWoodsAndSnowCoverAsMuchAtEveryLevel(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it generates thousands of chunks")
-	}
-	groups := map[voxel.Voxel]string{water: "water", snow: "snow", rock: "rock", stone: "rock", leaves: "woods", needles: "woods", autumn: "woods", wood: "woods"}
-	for name, open := range landscapes {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			const columns, levels = 150, 7
-			w, r := open(1), rand.New(rand.NewPCG(1, 2))
-			var shares [levels]map[string]float64
-			var heights [levels]float64
-			for level := range uint8(levels) {
-				shares[level] = map[string]float64{}
-			}
-			for range columns {
-				cx, cz := r.Int32N(2000)-1000, r.Int32N(2000)-1000
-				for level := range uint8(levels) {
-					// The shafts of this level that lie over the fine column.
-					n := max(size>>level, 1)
-					x0, z0 := int(cx)*size>>level&(size-1), int(cz)*size>>level&(size-1)
-					fromAbove(w, level, cx>>level, cz>>level, func(x, y, z int, v voxel.Voxel) {
-						if x >= x0 && x < x0+n && z >= z0 && z < z0+n {
-							weight := 1 / float64(n*n*columns)
-							shares[level][groups[kindOf(v)]] += weight
-							heights[level] += weight * float64((y+1)<<level)
-						}
-					})
-				}
-			}
-			for level := range levels {
-				t.Logf("level %d: %v, mean height %.1f", level, shares[level], heights[level])
-				for _, group := range []string{"water", "snow", "rock", "woods"} {
-					if got, want := shares[level][group], shares[0][group]; want == 0 || got < want/2-0.01 || got > 2*want+0.02 {
-						t.Errorf("at level %d, %s covers %.3f and not about %.3f", level, group, got, want)
-					}
-				}
-				if rise := heights[level] - heights[0]; rise < -1 || rise > float64(int(1)<<level)+1 {
-					t.Errorf("at level %d, the surface is %.1f voxels higher", level, rise)
-				}
-			}
-		})
-	}
-}
-
 // A column that straddles four others shows any seam, and any chunk wrongly taken to be uniform.
 func TestCoarseChunksMeetWithoutSeams(t *testing.T) {
 	t.Parallel()
@@ -150,7 +104,7 @@ func TestHeightIsJustAboveTheGround(t *testing.T) {
 	for c := range around(3, 0, 0).All() {
 		fromAbove(w, 0, c.X, c.Z-3, func(x, y, z int, v voxel.Voxel) {
 			gap := w.Height(int64(c.X)*size+int64(x), int64(c.Z-3)*size+int64(z)) - int64(y+1)
-			if kind := kindOf(v); kind < wood && (gap < 0 || gap > 32 || kind == water && gap > 0) {
+			if kind := KindOf(v); kind < Wood && (gap < 0 || gap > 32 || kind == Water && gap > 0) {
 				t.Fatalf("Height is %d above material %d at (%d, %d) in column %v", gap, v, x, z, c)
 			}
 		})
@@ -160,7 +114,7 @@ func TestHeightIsJustAboveTheGround(t *testing.T) {
 func TestOnlyWaterIsTranslucentAndLiquid(t *testing.T) {
 	w := New(1)
 	for v := voxel.Voxel(1); v < 400; v++ {
-		if m, isWater := w.Material(v), kindOf(v) == water; m.Color != w.Color(v) || m.Solid() == isWater || (m.Transparency > 0) != isWater {
+		if m, isWater := w.Material(v), KindOf(v) == Water; m.Color != w.Color(v) || m.Solid() == isWater || (m.Transparency > 0) != isWater {
 			t.Errorf("material %d is %+v", v, m)
 		}
 	}

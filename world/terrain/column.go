@@ -17,7 +17,7 @@ type column struct {
 
 type ground struct {
 	height, crag     int32 // as fixed
-	top, soil, water voxel.Voxel
+	top, soil, Water voxel.Voxel
 }
 
 // span returns the heights between which a ground's voxels are neither plain stone nor air.
@@ -42,7 +42,7 @@ func (l *land) column(x0, z0 int64) *column {
 				g.crag = int32(crag[z+1][x+1] - one)
 			}
 			g.top, g.soil = l.cover(wx, wz, h, slope(height[z+1][x], height[z+1][x+2], height[z][x+1], height[z+2][x+1]))
-			g.water = l.sea(wx, wz, h)
+			g.Water = l.sea(wx, wz, h)
 			low, high := g.span()
 			c.low, c.high = min(c.low, low), max(c.high, high)
 		}
@@ -78,7 +78,7 @@ func (l *land) fillShaft(shaft []voxel.Voxel, g *ground, x, y0, z int64) {
 	height, crag := fixed(g.height), fixed(g.crag)
 	low, high := g.span()
 	for y := y0; y < min(low, y0+size); y++ {
-		shaft[(y-y0)*size] = stone
+		shaft[(y-y0)*size] = Stone
 	}
 	// Starting above the chunk tells how deep its top voxel lies.
 	depth := 0
@@ -96,10 +96,10 @@ func (l *land) fillShaft(shaft []voxel.Voxel, g *ground, x, y0, z int64) {
 		v := &shaft[(y-y0)*size]
 		switch {
 		case depth == 0 && y < 0:
-			*v = g.water
+			*v = g.Water
 		case depth == 0:
 		case depth == 1 && y == -1:
-			*v = g.water
+			*v = g.Water
 		case depth == 1 && g.top != 0:
 			*v = g.top
 		case depth <= soilDepth && g.soil != 0 && crag < 2*one:

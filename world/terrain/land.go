@@ -51,29 +51,29 @@ func slope(west, east, north, south fixed) fixed {
 func (l *land) cover(x, z int64, height, steep fixed) (top, soil voxel.Voxel) {
 	grain := signed(l.grain.hash(x, z))
 	if height < 0 {
-		return sand, sand
+		return Sand, Sand
 	}
 	patch := l.climate.fractal(x, z, l.patchWidth, 3)
 	switch {
 	case height+(9*patch+grain)*l.tallness > l.snowLine*one && steep < 150*pct+(height-l.snowLine*one)/l.tallness/16:
-		return shade(snow, grain/2), 0
+		return shade(Snow, grain/2), 0
 	case steep+grain/10 > 135*pct || height+(12*patch+2*grain-4*one)*l.tallness > l.treeLine*one:
 		return 0, 0
 	case height+patch < one:
-		return shade(sand, height-one/2+grain/4), sand + shades/2
+		return shade(Sand, height-one/2+grain/4), Sand + Shades/2
 	}
-	return shade(grass, l.climate.noise(z, x, 260)+patch/2+grain/7+(height/l.tallness-20*one)/80), dirt + shades/2
+	return shade(Grass, l.climate.noise(z, x, 260)+patch/2+grain/7+(height/l.tallness-20*one)/80), Dirt + Shades/2
 }
 
 // strata returns the exposed rock at a voxel: bands that follow the ground loosely.
 func (l *land) strata(x, y, z int64, height fixed) voxel.Voxel {
 	band := (y - height>>places/4) / 3
-	return shade(rock, signed(l.crags.hash(band, 0))/2+signed(l.grain.hash3(x, y, z))/6)
+	return shade(Rock, signed(l.crags.hash(band, 0))/2+signed(l.grain.hash3(x, y, z))/6)
 }
 
 // sea returns the water's surface over ground at the given height. Its colour
 // tells the depth, for renderers that draw water opaque.
 func (l *land) sea(x, z int64, height fixed) voxel.Voxel {
 	depth := min(-height/14*24/-l.floor, one)
-	return shade(water, 2*mul(depth, 2*one-depth)-one+signed(l.grain.hash(x, z))/16)
+	return shade(Water, 2*mul(depth, 2*one-depth)-one+signed(l.grain.hash(x, z))/16)
 }

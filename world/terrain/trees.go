@@ -16,19 +16,28 @@ type tree struct {
 	tint    fixed
 }
 
-// site is a place where a tree stands if the ground there suits it.
+// site is a place where a tree stands if it is seeded and the ground suits it.
 type site struct {
 	x, z int64
 	luck uint64 // the random bits that decide what the tree is like
 }
 
-// siteIn returns the site of square (i, j), if it has one.
-func (l *land) siteIn(i, j int64) (site, bool) {
-	const sparse, dense = 4 * pct, 4*pct + one*3/4
+// siteIn returns the site of square (i, j).
+func (l *land) siteIn(i, j int64) site {
 	h := l.trees.hash(i, j)
-	s := site{i*treeSpacing + int64(h&0xff)%(treeSpacing-1), j*treeSpacing + int64(h>>8&0xff)%(treeSpacing-1), h}
-	chance := fixed(h >> 16 & 0xffff)
-	return s, chance <= dense && chance <= sparse+ramp(l.woods.fractal(s.x, s.z, l.woodWidth, 2), -10*pct, 50*pct)*3/4
+	return site{i*treeSpacing + int64(h&0xff)%(treeSpacing-1), j*treeSpacing + int64(h>>8&0xff)%(treeSpacing-1), h}
+}
+
+// reaches reports whether the crown of the site's tree could cover (x, z).
+func (s site) reaches(x, z int64) bool {
+	return (x-s.x)*(x-s.x)+(z-s.z)*(z-s.z) <= treeReach*treeReach
+}
+
+// seeded reports whether the woods are dense enough at a site to give it a tree.
+func (l *land) seeded(s site) bool {
+	const sparse, dense = 4 * pct, 4*pct + one*3/4
+	chance := fixed(s.luck >> 16 & 0xffff)
+	return chance <= dense && chance <= sparse+ramp(l.woods.fractal(s.x, s.z, l.woodWidth, 2), -10*pct, 50*pct)*3/4
 }
 
 // wooded reports whether trees grow on a relief, where it has grass.
@@ -38,8 +47,8 @@ func (l *land) wooded(height, crag fixed) bool {
 
 // treeIn returns the tree of square (i, j), if it has one.
 func (l *land) treeIn(i, j int64) (tree, bool) {
-	s, ok := l.siteIn(i, j)
-	if !ok {
+	s := l.siteIn(i, j)
+	if !l.seeded(s) {
 		return tree{}, false
 	}
 	height, crag := l.relief(s.x, s.z)
@@ -47,7 +56,7 @@ func (l *land) treeIn(i, j int64) (tree, bool) {
 		return tree{}, false
 	}
 	near := func(dx, dz int64) fixed { h, _ := l.relief(s.x+dx, s.z+dz); return h }
-	if _, soil := l.cover(s.x, s.z, height, slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))); soil != dirt+shades/2 {
+	if _, soil := l.cover(s.x, s.z, height, slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))); soil != Dirt+Shades/2 {
 		return tree{}, false
 	}
 	return l.grow(s, height), true
@@ -56,12 +65,12 @@ func (l *land) treeIn(i, j int64) (tree, bool) {
 // grow returns the tree of a site whose ground is at the given height.
 func (l *land) grow(s site, height fixed) tree {
 	h := s.luck
-	t := tree{x: s.x, y: height>>places + 1, z: s.z, height: 7 + int64(h>>32&3), foliage: leaves, tint: signed(h>>40) * 2 / 3}
+	t := tree{x: s.x, y: height>>places + 1, z: s.z, height: 7 + int64(h>>32&3), foliage: Leaves, tint: signed(h>>40) * 2 / 3}
 	switch {
 	case height+10*l.tallness*signed(h>>48) > l.needleLine*one:
-		t.foliage, t.height = needles, t.height+3
+		t.foliage, t.height = Needles, t.height+3
 	case l.climate.noise(s.z, s.x, 2*l.woodWidth)+signed(h>>36)/3 > 50*pct:
-		t.foliage = autumn
+		t.foliage = AutumnLeaves
 	}
 	return t
 }
@@ -70,11 +79,11 @@ func (l *land) grow(s site, height fixed) tree {
 func (t *tree) at(grain field, dx, dy, dz int64) voxel.Voxel {
 	below := t.height - 1 - dy
 	if dx == 0 && dz == 0 && below >= 2 {
-		return wood + shades/2
+		return Wood + Shades/2
 	}
 	h := grain.hash3(t.x+dx, t.y+dy, t.z+dz)
 	spread := dx*dx + dz*dz
-	if t.foliage == needles {
+	if t.foliage == Needles {
 		// A cone in tiers; its radius is counted in thirds of a voxel.
 		if r := below + 2 - below%2*2; dy < 2 || 9*spread > r*r {
 			return 0
@@ -85,19 +94,20 @@ func (t *tree) at(grain field, dx, dy, dz int64) voxel.Voxel {
 	return shade(t.foliage, t.tint+signed(h)/4)
 }
 
-// crownHeight returns about how high the crown reaches above the ground, at a
-// squared distance from the trunk. It is 0 outside the crown.
-func (t *tree) crownHeight(spread int64) int64 {
-	if t.foliage == needles {
-		if height := t.height - spread*2/3; height > crownBase {
-			return height
+// top returns the tree's highest voxel at an offset from its trunk, and how far
+// that reaches above the ground. Both are 0 outside the crown.
+func (t *tree) top(grain field, dx, dz int64) (v voxel.Voxel, height int64) {
+	// No voxel of a crown is lower than this unless there is one above it.
+	lowest := t.height / 2
+	if t.foliage == Needles {
+		lowest = crownBase
+	}
+	for dy := t.height - 1; dy >= lowest; dy-- {
+		if v := t.at(grain, dx, dy, dz); v != 0 {
+			return v, dy + 1
 		}
-		return 0
 	}
-	if r := (t.height - 1) / 2; spread <= r*r+1 {
-		return t.height - spread/6
-	}
-	return 0
+	return 0, 0
 }
 
 // plant draws the part of the tree that falls in the chunk whose lowest voxel is at (x0, y0, z0).

@@ -47,7 +47,7 @@ func (w *World) LoadLevel(ctx context.Context, k lod.Key) (*voxel.Chunk, error) 
 		return nil, fmt.Errorf("terrain: level %d is past the last, which is %d", k.Level, lod.MaxLevels-1)
 	}
 	y0 := int64(k.Pos.Y) * size
-	if chunk := uniformChunk(y0, w.land.floor>>k.Level-max(soilDepth, maxSkin), w.land.ceiling>>k.Level); chunk != nil {
+	if chunk := uniformChunk(y0, w.land.floor>>k.Level-maxSkin-1, w.land.ceiling>>k.Level); chunk != nil {
 		return chunk, nil
 	}
 	return w.stacks[k.Level].chunk(&w.land, k.Pos.X, k.Pos.Z, y0, func() stack {

@@ -28,7 +28,18 @@ func checksum(c *voxel.Chunk) uint32 {
 	return crc32.ChecksumIEEE(data)
 }
 
-func kindOf(v voxel.Voxel) voxel.Voxel { return v - (v-1)%shades }
+func TestNamedMaterialsKeepTheirNumbersAndLeaveTheRestToAGame(t *testing.T) {
+	for i, kind := range []voxel.Voxel{Stone, Dirt, Grass, Sand, Water, Snow, Rock, Wood, Leaves, Needles, AutumnLeaves} {
+		if int(kind) != 1+16*i || KindOf(kind) != kind || KindOf(kind+15) != kind || kind+15 >= FirstFree {
+			t.Errorf("kind %d is %d, and its last shade is of kind %d", i, kind, KindOf(kind+15))
+		}
+	}
+	for _, v := range []voxel.Voxel{0, 177, FirstFree, FirstFree + 5, math.MaxUint16} {
+		if KindOf(v) != v {
+			t.Errorf("%d is of kind %d", v, KindOf(v))
+		}
+	}
+}
 
 // Saved edits rely on this. If it fails on purpose, raise the number in the landscape's name.
 func TestSeedGivesTheSameVoxelsInEveryRelease(t *testing.T) {
@@ -113,8 +124,8 @@ func TestViewHoldsEveryFeatureInAboutOneChunkInTen(t *testing.T) {
 			if v == 0 {
 				continue
 			}
-			seen[(v-1)/shades] = true
-			if kindOf(v) == rock && i/size%size > 0 && voxels[i-size] == 0 {
+			seen[(v-1)/Shades] = true
+			if KindOf(v) == Rock && i/size%size > 0 && voxels[i-size] == 0 {
 				overhangs++
 			}
 		}
@@ -135,7 +146,7 @@ func TestEverySeedStartsOnDryGround(t *testing.T) {
 		w := New(seed)
 		f := w.Focus()
 		c, x, y, z := voxel.Locate(0, int64(f.Target.Y)-1, 0)
-		if v := load(w, c).At(x, y, z); v == 0 || kindOf(v) == water || f.Target.Y > f.Max.Y {
+		if v := load(w, c).At(x, y, z); v == 0 || KindOf(v) == Water || f.Target.Y > f.Max.Y {
 			t.Errorf("seed %d: focus %+v is on material %d", seed, f, v)
 		}
 	}
