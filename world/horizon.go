@@ -2,11 +2,9 @@ package world
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/anvil"
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
 	"github.com/chunkstream/chunkstream/world/internal/reduction"
 	"github.com/chunkstream/chunkstream/world/internal/tilefile"
 	"github.com/chunkstream/chunkstream/world/voxel"
@@ -24,8 +24,6 @@ const (
 	smallWorld = 1024
 	// cacheExpiry is how long the default cache keeps a world that is not opened.
 	cacheExpiry = 30 * 24 * time.Hour
-	// reducerVersion is part of every stamp. Raise it when voxel.Reducer chooses other voxels.
-	reducerVersion = 1
 )
 
 // HorizonConfig describes a [Horizon]. The zero value is enough.
@@ -47,15 +45,20 @@ type HorizonConfig struct {
 // a pyramid of package lod. It is safe for concurrent use.
 //
 // A [Leveled] world makes those chunks itself. Any other is reduced from its fine
-// chunks by a [voxel.Reducer], in the background and nearest first, in parts 512
-// voxels wide. For a [Stamped] world the parts are cached on disk. One that is stale
+// chunks, in the background and nearest first, in parts 512 voxels wide. Seen from
+// above, a landscape keeps its height and each material's share. An object, such as
+// a MagicaVoxel scene, keeps its thin walls instead, by the rule of [voxel.Reducer].
+//
+// For a [Stamped] world the parts are cached on disk. One that is stale
 // or damaged is made again, and a cache that cannot be written only costs time.
 type Horizon struct {
-	world   World
-	coarse  lod.Source[*voxel.Chunk]
-	reducer *voxel.Reducer
-	builder *reduction.Builder // for a Leveled world it has nothing to do
-	noCache error
+	world    World
+	leveled  Leveled // nil if the world is reduced
+	noWait   bool
+	rule     *coarse.Rule
+	builder  *reduction.Builder // for a Leveled world it has nothing to do
+	noCache  error
+	unedited *unedited
 }
 
 // NewHorizon starts reducing a world, and returns at once. Give it the result of
@@ -67,51 +70,38 @@ func NewHorizon(w World, cfg HorizonConfig) (*Horizon, error) {
 		return nil, errors.New("world: a horizon needs a world, and Workers of 0 or more")
 	}
 	w = original(w)
-	reducer, recipe := newReducer(w)
-	h := &Horizon{world: w, reducer: reducer}
-	work := reduction.Config{Source: w, Reducer: reducer, NoWait: cfg.NoWait}
+	var material func(voxel.Voxel) voxel.Material
+	if described, ok := w.(Described); ok {
+		material = described.Material
+	}
 	leveled, isLeveled := w.(Leveled)
+	_, isMinecraft := w.(*anvil.World) // which is land, even if it is small enough to frame as an object
+	var focus voxel.Focus
+	if !isLeveled {
+		focus = w.Focus()
+	}
+	h := &Horizon{world: w, leveled: leveled, noWait: cfg.NoWait, rule: coarse.NewRule(material, !focus.Object || isMinecraft)}
+	work := reduction.Config{Source: w, Rule: h.rule}
 	if !isLeveled {
 		bounds, bounded := w.Bounds()
 		if !bounded {
 			return nil, errors.New("world: an endless world cannot be reduced; give it a LoadLevel method")
 		}
-		work.Areas, work.Near = []streaming.Box{bounds}, streaming.Grid{}.ChunkAt(w.Focus().Target)
+		work.Areas, work.Near = []streaming.Box{bounds}, streaming.Grid{}.ChunkAt(focus.Target)
 		if work.Workers = cfg.Workers; cfg.Workers == 0 {
 			work.Workers = max(runtime.GOMAXPROCS(0)/2, 1)
 		}
 		if stamped, ok := w.(Stamped); ok {
 			work.Areas = stamped.Areas()
-			h.noCache = addCache(&work, stamped, cfg.CacheDir, recipe)
+			h.noCache = addCache(&work, stamped, cfg.CacheDir, h.rule.Recipe())
 		}
 	}
 	var err error
 	if h.builder, err = reduction.Start(work); err != nil {
 		return nil, fmt.Errorf("world: %w", err)
 	}
-	if h.coarse = h.builder; isLeveled {
-		h.coarse = leveled
-	}
+	h.unedited = newUnedited(func(ctx context.Context, k lod.Key) (*voxel.Chunk, error) { return h.load(ctx, k, true) })
 	return h, nil
-}
-
-// newReducer also returns a text that changes with all that the reducer goes by.
-func newReducer(w World) (reducer *voxel.Reducer, recipe string) {
-	var material func(voxel.Voxel) voxel.Material
-	traits := make([]byte, math.MaxUint16+1)
-	if described, ok := w.(Described); ok {
-		material = func(v voxel.Voxel) voxel.Material {
-			m := described.Material(v)
-			for bit, set := range [...]bool{m.Invisible, m.Shape != voxel.Shape{}, m.Transparency > 0} {
-				if set {
-					traits[v] |= 1 << bit
-				}
-			}
-			return m
-		}
-	}
-	reducer = voxel.NewReducer(material)
-	return reducer, fmt.Sprintf("%d %x ", reducerVersion, sha256.Sum256(traits))
 }
 
 // addCache sets the fields of work that are about the cache, if the world is worth one.
@@ -143,18 +133,44 @@ func addCache(work *reduction.Config, w Stamped, dir, recipe string) error {
 // waits for the background. A coarser chunk waits until its part of the world is
 // reduced, and helps with that, unless NoWait is set.
 func (h *Horizon) LoadLevel(ctx context.Context, k lod.Key) (*voxel.Chunk, error) {
-	if k.Level == 0 {
-		return h.world.Load(ctx, k.Pos)
+	chunk, err := h.load(ctx, k, !h.noWait)
+	h.unedited.forget(k)
+	if err == nil && h.leveled == nil && reduction.SpansTiles(k.Level) {
+		h.unedited.remember(k, chunk) // loading it again for an edit would stall a tick
 	}
-	return h.coarse.LoadLevel(ctx, k)
+	return chunk, err
+}
+
+func (h *Horizon) load(ctx context.Context, k lod.Key, wait bool) (*voxel.Chunk, error) {
+	switch {
+	case k.Level == 0:
+		return h.world.Load(ctx, k.Pos)
+	case h.leveled != nil:
+		return h.leveled.LoadLevel(ctx, k)
+	}
+	return h.builder.LoadLevel(ctx, k, wait)
 }
 
 // Fold puts an edited child, whose key is k, into its parent. It is the Fold of a pyramid's config.
+//
+// It compares the child with the world's own, so only the coarse voxels above
+// changed ones change, and undoing an edit restores them. What is built in the
+// open shows at every level, however thin. The first fold at a place loads the
+// unedited child and parent. If that fails, it folds as [voxel.Reducer] does, and
+// [Horizon.Err] says why.
 func (h *Horizon) Fold(parent **voxel.Chunk, child *voxel.Chunk, k lod.Key) {
 	if *parent == nil {
 		*parent = voxel.Uniform(0)
 	}
-	h.reducer.Fold(*parent, child, k.Pos)
+	if child == nil {
+		child = voxel.Uniform(0)
+	}
+	uneditedParent, uneditedChild := h.unedited.get(k.Parent()), h.unedited.get(k)
+	if uneditedParent == nil || uneditedChild == nil {
+		h.rule.Reducer.Fold(*parent, child, k.Pos)
+		return
+	}
+	h.rule.FoldEdit(*parent, child, uneditedParent, uneditedChild, k.Pos)
 }
 
 // Prefer makes the background work go on outwards from a position, and not from
@@ -169,13 +185,15 @@ func (h *Horizon) Progress() (done, total int) { return h.builder.Progress() }
 // if the horizon or its world is closed.
 func (h *Horizon) Wait(ctx context.Context) error { return h.builder.Wait(ctx) }
 
-// Err returns a warning to show, or nil: the cache cannot be written, or a fine
-// chunk failed to load and is a hole in the coarse ones. The horizon works on.
-func (h *Horizon) Err() error { return errors.Join(h.noCache, h.builder.Err()) }
+// Err returns a warning to show, or nil: the cache cannot be written, a fine chunk
+// failed to load and is a hole in the coarse ones, or a fold could not load what
+// it compares with. The horizon works on.
+func (h *Horizon) Err() error { return errors.Join(h.noCache, h.builder.Err(), h.unedited.err()) }
 
 // Close stops the background work and waits for it. The parts that are done stay
 // in the cache. It leaves the world open, and never fails.
 func (h *Horizon) Close() error {
+	h.unedited.close()
 	h.builder.Close(fmt.Errorf("world: the horizon: %w", fs.ErrClosed))
 	return nil
 }

@@ -103,7 +103,10 @@ func built(tb testing.TB, w world.World, cache string) *world.Horizon {
 }
 
 func sameVoxels(a, b *voxel.Chunk) bool {
-	return a.At(0, 0, 0) == b.At(0, 0, 0) && slices.Equal(a.Voxels(), b.Voxels())
+	var inA, inB [voxel.ChunkVolume]voxel.Voxel
+	a.CopyTo(&inA)
+	b.CopyTo(&inB)
+	return inA == inB
 }
 
 // check compares the chunks at and beside each speck, at every level but 0.
@@ -352,8 +355,8 @@ func TestTerrainPassesThroughAndATowerFoldsIntoEveryLevel(t *testing.T) {
 	}
 }
 
-func TestEveryVoxelOfASampleShowsAtEveryLevel(t *testing.T) {
-	for _, name := range []string{"anvil/prismarine-1.13.2", "vox/study.vox", "vox/test-transform.vox"} {
+func TestEveryVoxelOfASceneShowsAtEveryLevel(t *testing.T) {
+	for _, name := range []string{"vox/study.vox", "vox/test-transform.vox"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := open(t, samples.Path(t, name))

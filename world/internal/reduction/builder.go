@@ -2,7 +2,7 @@
 //
 // The world is cut into tiles. Goroutines in the background reduce them, nearest
 // first, and write each to a file of a cache. Chunks that are larger than a tile
-// are folded from the tiles' coarsest chunks when they are asked for.
+// are made from the tiles' coarsest chunks and surveys when they are asked for.
 package reduction
 
 import (
@@ -18,14 +18,16 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
+	"github.com/chunkstream/chunkstream/world/internal/recent"
 	"github.com/chunkstream/chunkstream/world/internal/tilefile"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 // Config describes a Builder.
 type Config struct {
-	Source  streaming.Source[*voxel.Chunk]
-	Reducer *voxel.Reducer
+	Source streaming.Source[*voxel.Chunk]
+	Rule   *coarse.Rule
 	// Areas hold every fine chunk that is not empty.
 	Areas []streaming.Box
 	// Stamp gives a text that changes with the reduced content of a box. If it is
@@ -35,8 +37,6 @@ type Config struct {
 	// Expiry is the time after which other worlds' unused files are removed; 0 means never.
 	Expiry  time.Duration
 	Workers int
-	// NoWait makes LoadLevel return lod.ErrNotReady where it would build a tile or wait for one.
-	NoWait bool
 	// Near is the fine chunk to work outwards from.
 	Near streaming.Coord
 }
@@ -45,6 +45,8 @@ type Config struct {
 type Builder struct {
 	cfg    Config
 	layout *layout
+	// quick holds stacks that were reduced on demand, by the key of their lowest chunk.
+	quick recent.Map[lod.Key, *content]
 
 	life    context.Context // done once the Builder is closed, or its world is
 	end     context.CancelCauseFunc
@@ -70,6 +72,7 @@ func Start(cfg Config) (*Builder, error) {
 		cfg: cfg, layout: l, wake: make(chan struct{}, 1), allDone: make(chan struct{}),
 		near: tileOf(lod.Key{Pos: cfg.Near}), queue: slices.Collect(maps.Values(l.tiles)),
 	}
+	b.quick.Size = quickStacks
 	b.life, b.end = context.WithCancelCause(context.Background())
 	if len(l.tiles) == 0 {
 		close(b.allDone)
@@ -276,16 +279,14 @@ func (b *Builder) build(ctx context.Context, t *tile, toDisk bool) (c *content, 
 		// The stamp is taken first, so that a change during the build makes the file stale.
 		file = b.fileOf(t)
 	}
-	var records []tilefile.Record
-	p := b.newPass(t)
-	p.made = func(k lod.Key, chunk *voxel.Chunk) {
-		if file != nil || k.Level > lastQuickLevel {
-			records = append(records, tilefile.Record{Key: k, Data: tilefile.Encode(chunk)})
-		}
-	}
-	top := coarsen(tileBox(t.pos), tileLevel)
-	if _, err := p.stack(ctx, tileLevel, t.pos.X, t.pos.Z, top.Min.Y, top.Max.Y); err != nil {
+	p := b.newPass(t, func(level uint8) bool { return file != nil || isSlow(level) })
+	top, err := p.stack(ctx, tileLevel, t.pos.X, t.pos.Z)
+	if err != nil {
 		return nil, err
+	}
+	records := p.records
+	if top.Survey != nil {
+		records = append(records, tilefile.Record{Key: tilefile.SurveyKey, Data: tilefile.EncodeSurvey(top.Survey)})
 	}
 	// A hole is not stored, since its cause may pass.
 	if b.warn(&b.hole, p.hole); file != nil && p.hole == nil {
@@ -295,15 +296,9 @@ func (b *Builder) build(ctx context.Context, t *tile, toDisk bool) (c *content, 
 		}
 		b.warn(&b.cacheErr, fmt.Errorf("the far view cannot be cached, and will be made again next time: %w", err))
 	}
-	c = &content{records: map[lod.Key][]byte{}}
-	for _, r := range records {
-		if c.has(r.Key.Level) {
-			c.records[r.Key] = r.Data
-		}
-	}
-	return c, nil
+	return inMemory(records, isSlow), nil
 }
 
-func (b *Builder) newPass(t *tile) *pass {
-	return &pass{source: b.cfg.Source, reducer: b.cfg.Reducer, tile: t}
+func (b *Builder) newPass(t *tile, keep func(level uint8) bool) *pass {
+	return &pass{source: b.cfg.Source, rule: b.cfg.Rule, tile: t, keep: keep}
 }

@@ -8,57 +8,68 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/lod"
+	"github.com/chunkstream/chunkstream/world/internal/coarse"
+	"github.com/chunkstream/chunkstream/world/internal/tilefile"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
 // pass reduces some or all of a tile from its fine chunks.
 type pass struct {
-	source  streaming.Source[*voxel.Chunk]
-	reducer *voxel.Reducer
-	tile    *tile
-	// made, if it is not nil, hears of each coarse chunk that is not empty.
-	made func(lod.Key, *voxel.Chunk)
+	source streaming.Source[*voxel.Chunk]
+	rule   *coarse.Rule
+	tile   *tile
+	// keep says which levels' chunks go into records. Empty ones never do.
+	keep    func(level uint8) bool
+	records []tilefile.Record
 	// hole is the first error of a fine chunk. Such a chunk counts as empty, so
 	// that one damaged column does not take a square kilometre with it.
 	hole error
 }
 
-// stack returns the chunks of a level at (x, z), from the height y0 to y1. Nil
-// stands for an empty one. Chunks above one another are loaded together, since
-// they come from the same columns of a file.
-func (p *pass) stack(ctx context.Context, level uint8, x, z, y0, y1 int32) ([]*voxel.Chunk, error) {
-	if !p.tile.touches(level, streaming.Box{Min: streaming.Coord{X: x, Y: y0, Z: z}, Max: streaming.Coord{X: x, Y: y1, Z: z}}) {
-		return nil, nil
+// stack returns the tile's chunks of a level at (x, z). It needs them all, since
+// only the whole stack tells where the surface is.
+func (p *pass) stack(ctx context.Context, level uint8, x, z int32) (coarse.Stack, error) {
+	box := coarsen(p.tile.hull, level)
+	box.Min.X, box.Max.X, box.Min.Z, box.Max.Z = x, x, z, z
+	if !p.tile.touches(level, box) {
+		return coarse.Stack{}, nil
 	}
-	chunks := make([]*voxel.Chunk, y1-y0+1)
 	if level == 0 {
-		for i := range chunks {
-			var err error
-			if chunks[i], err = p.load(ctx, streaming.Coord{X: x, Y: y0 + int32(i), Z: z}); err != nil {
-				return nil, err
-			}
-		}
-		return chunks, nil
+		return p.fineStack(ctx, box)
 	}
-	for quarter := range int32(4) {
-		cx, cz := 2*x+quarter%2, 2*z+quarter/2
-		children, err := p.stack(ctx, level-1, cx, cz, 2*y0, 2*y1+1)
+	quarters, err := quartersOf(x, z, func(x, z int32) (coarse.Stack, error) { return p.stack(ctx, level-1, x, z) })
+	if err != nil {
+		return coarse.Stack{}, err
+	}
+	s := p.rule.Reduce(level, quarters, box.Min.Y, box.Max.Y)
+	for pos := range box.All() {
+		if chunk := s.Chunks[pos.Y]; chunk != nil && p.keep(level) {
+			p.records = append(p.records, tilefile.Record{Key: lod.Key{Level: level, Pos: pos}, Data: tilefile.Encode(chunk)})
+		}
+	}
+	return s, nil
+}
+
+// quartersOf gets the four stacks one level below that at (x, z).
+func quartersOf(x, z int32, get func(x, z int32) (coarse.Stack, error)) (quarters [4]coarse.Stack, err error) {
+	for i := int32(0); i < 4 && err == nil; i++ {
+		quarters[i], err = get(2*x+i%2, 2*z+i/2)
+	}
+	return quarters, err
+}
+
+func (p *pass) fineStack(ctx context.Context, box streaming.Box) (coarse.Stack, error) {
+	chunks := map[int32]*voxel.Chunk{}
+	for c := range box.All() {
+		chunk, err := p.load(ctx, c)
 		if err != nil {
-			return nil, err
+			return coarse.Stack{}, err
 		}
-		for i, child := range children {
-			if child != nil {
-				chunks[i/2] = orEmpty(chunks[i/2])
-				p.reducer.Fold(chunks[i/2], child, streaming.Coord{X: cx, Y: int32(i), Z: cz})
-			}
+		if !coarse.IsEmpty(chunk) {
+			chunks[c.Y] = chunk
 		}
 	}
-	for i := range chunks {
-		if chunks[i] = compact(chunks[i]); chunks[i] != nil && p.made != nil {
-			p.made(lod.Key{Level: level, Pos: streaming.Coord{X: x, Y: y0 + int32(i), Z: z}}, chunks[i])
-		}
-	}
-	return chunks, nil
+	return p.rule.Fine(chunks), nil
 }
 
 // load fails only if no more can be loaded at all.
@@ -80,29 +91,5 @@ func (p *pass) load(ctx context.Context, c streaming.Coord) (chunk *voxel.Chunk,
 			chunk, err = nil, nil
 		}
 	}()
-	chunk, err = p.source.Load(ctx, c)
-	return compact(chunk), err
-}
-
-// compact makes a chunk of one material uniform, and an empty one nil.
-func compact(c *voxel.Chunk) *voxel.Chunk {
-	if c == nil {
-		return nil
-	}
-	if _, uniform := c.Uniform(); !uniform {
-		var voxels [voxel.ChunkVolume]voxel.Voxel
-		c.CopyTo(&voxels)
-		c = voxel.Pack(&voxels)
-	}
-	if v, uniform := c.Uniform(); uniform && v == 0 {
-		return nil
-	}
-	return c
-}
-
-func orEmpty(c *voxel.Chunk) *voxel.Chunk {
-	if c == nil {
-		return voxel.Uniform(0)
-	}
-	return c
+	return p.source.Load(ctx, c)
 }

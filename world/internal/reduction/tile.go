@@ -25,6 +25,7 @@ const (
 type tile struct {
 	pos   streaming.Coord
 	areas []streaming.Box // the fine chunks that can hold anything
+	hull  streaming.Box   // around the areas
 
 	lookedFor sync.Once // in the cache
 
@@ -42,8 +43,21 @@ type content struct {
 	records map[lod.Key][]byte
 }
 
+// inMemory returns the content that holds the records of the wanted levels, and the survey.
+func inMemory(records []tilefile.Record, wanted func(level uint8) bool) *content {
+	c := &content{records: map[lod.Key][]byte{}}
+	for _, r := range records {
+		if r.Key == tilefile.SurveyKey || wanted(r.Key.Level) {
+			c.records[r.Key] = r.Data
+		}
+	}
+	return c
+}
+
+func isSlow(level uint8) bool { return level > lastQuickLevel }
+
 // has reports whether read can give chunks of a level.
-func (c *content) has(level uint8) bool { return c != nil && (c.file != nil || level > lastQuickLevel) }
+func (c *content) has(level uint8) bool { return c != nil && (c.file != nil || isSlow(level)) }
 
 func (c *content) read(k lod.Key) ([]byte, error) {
 	if c.file == nil {
@@ -75,6 +89,16 @@ func coarsen(b streaming.Box, level uint8) streaming.Box {
 	return streaming.Box{Min: lod.Key{Pos: b.Min}.Ancestor(level).Pos, Max: lod.Key{Pos: b.Max}.Ancestor(level).Pos}
 }
 
+func (t *tile) add(area streaming.Box) {
+	if len(t.areas) == 0 {
+		t.hull = area
+	}
+	t.areas = append(t.areas, area)
+	lo, hi := &t.hull.Min, &t.hull.Max
+	lo.X, lo.Y, lo.Z = min(lo.X, area.Min.X), min(lo.Y, area.Min.Y), min(lo.Z, area.Min.Z)
+	hi.X, hi.Y, hi.Z = max(hi.X, area.Max.X), max(hi.Y, area.Max.Y), max(hi.Z, area.Max.Z)
+}
+
 // touches reports whether any of a box of chunks of a level can hold anything.
 func (t *tile) touches(level uint8, b streaming.Box) bool {
 	for _, area := range t.areas {
@@ -88,9 +112,9 @@ func (t *tile) touches(level uint8, b streaming.Box) bool {
 // layout says which tiles there are. It is read-only.
 type layout struct {
 	tiles map[streaming.Coord]*tile
-	// under lists the tiles below each chunk of a level above tileLevel. It is
-	// made when the level is first asked for.
-	under [lod.MaxLevels]func() map[streaming.Coord][]*tile
+	// under lists the tiles of each stack of a level from tileLevel up, by its X
+	// and Z. It is made when the level is first asked for.
+	under [lod.MaxLevels]func() map[[2]int32][]*tile
 }
 
 func newLayout(areas []streaming.Box) (*layout, error) {
@@ -106,36 +130,43 @@ func newLayout(areas []streaming.Box) (*layout, error) {
 				}
 				l.tiles[pos] = &tile{pos: pos}
 			}
-			l.tiles[pos].areas = append(l.tiles[pos].areas, area.Intersect(tileBox(pos)))
+			l.tiles[pos].add(area.Intersect(tileBox(pos)))
 		}
 	}
 	for level := range uint8(len(l.under)) {
-		l.under[level] = sync.OnceValue(func() map[streaming.Coord][]*tile { return l.index(level) })
+		l.under[level] = sync.OnceValue(func() map[[2]int32][]*tile { return l.index(level) })
 	}
 	return l, nil
 }
 
-func (l *layout) index(level uint8) map[streaming.Coord][]*tile {
-	under := map[streaming.Coord][]*tile{}
+func (l *layout) index(level uint8) map[[2]int32][]*tile {
+	under := map[[2]int32][]*tile{}
 	for _, t := range l.tiles {
-		for _, area := range t.areas {
-			for pos := range coarsen(area, level).All() {
-				if list := under[pos]; len(list) == 0 || list[len(list)-1] != t {
-					under[pos] = append(list, t)
-				}
-			}
-		}
+		pos := lod.Key{Pos: t.hull.Min}.Ancestor(level).Pos
+		under[[2]int32{pos.X, pos.Z}] = append(under[[2]int32{pos.X, pos.Z}], t)
 	}
 	return under
 }
 
-// tilesOf returns the tiles that a chunk is made from, none if it is empty. The list must not be changed.
+// stackAt returns the tiles of a stack of tileLevel or coarser. The list must not be changed.
+func (l *layout) stackAt(level uint8, x, z int32) []*tile { return l.under[level]()[[2]int32{x, z}] }
+
+// tilesOf returns the tiles that a chunk depends on, none if it is surely empty. The list must not be changed.
 func (l *layout) tilesOf(k lod.Key) []*tile {
-	if k.Level > tileLevel {
-		return l.under[k.Level]()[k.Pos]
+	if k.Level <= tileLevel {
+		if t := l.tiles[tileOf(k)]; t != nil && coarsen(t.hull, k.Level).Contains(k.Pos) {
+			return []*tile{t}
+		}
+		return nil
 	}
-	if t := l.tiles[tileOf(k)]; t != nil && t.touches(k.Level, streaming.Box{Min: k.Pos, Max: k.Pos}) {
-		return []*tile{t}
+	tiles := l.stackAt(k.Level, k.Pos.X, k.Pos.Z)
+	var anyBelow, anyAbove bool
+	for _, t := range tiles {
+		box := coarsen(t.hull, k.Level)
+		anyBelow, anyAbove = anyBelow || box.Min.Y <= k.Pos.Y, anyAbove || box.Max.Y >= k.Pos.Y
+	}
+	if anyBelow && anyAbove {
+		return tiles
 	}
 	return nil
 }
