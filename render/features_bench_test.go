@@ -118,7 +118,7 @@ func BenchmarkWater(b *testing.B) {
 }
 
 // overWater turns the first benchmark camera until a third of its picture is water, and returns the exact share.
-func overWater(b *testing.B, world *terrain.World) (camera.Camera, float64) {
+func overWater(b testing.TB, world *terrain.World) (camera.Camera, float64) {
 	cam := benchCameras(b, world)[0]
 	grid := gridAround(cam.Pos, 8)
 	r := newRenderer(b, Config{Options: Options{NoFog: true}, Color: func(v voxel.Voxel) color.RGBA {

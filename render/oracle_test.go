@@ -83,7 +83,8 @@ type visit struct {
 	v     voxel.Voxel
 	level uint8
 	t     float64
-	axis  int // through which the ray entered; -1 if it began there
+	axis  int  // through which the ray entered; -1 if it began there
+	asTop bool // that face is a side of a coarse liquid, and is shaded as its top
 }
 
 // walk yields the voxels along a ray from the voxel p, until it has left the view for good.
@@ -193,6 +194,9 @@ func (o *oracle) shade(eye, dir vec, at visit, blur func(sun float64) float64) (
 			above[axis] += int64(normal[axis])
 			open = o.openness(above, axis, point, at.level)
 		}
+		if at.asTop {
+			normal, axis, open = vec{0, 1, 0}, 1, 1
+		}
 		if !o.options.NoShadows && dot(normal, o.sun()) > 0 {
 			for on := range o.walk(point, o.sun(), above) {
 				if o.blocks(on.v) {
@@ -257,6 +261,7 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 	body, since, murk := air, 0.0, math.Inf(1)
 	var fill, clarity vec // the body's colour, and what a voxel of it lets through
 	var sun float64       // on its surface
+	var leftAtSeam bool   // the last surface was a liquid's side, where levels can meet
 	cover := func(c vec, share func(i int) float64) {
 		for i := range seen {
 			seen[i] += through[i] * share(i) * c[i]
@@ -306,18 +311,26 @@ func (o *oracle) pixel(eye, dir vec) (seen vec, distance float64) {
 			cover(c, whole)
 			return seen, at.t
 		}
-		if murk = math.Inf(1); next == air {
-			if body == liquid {
+		sideways, mirrors := at.axis == 0 || at.axis == 2, !leftAtSeam
+		leftAtSeam = o.top > 0 && body == liquid && next == air && sideways && math.Abs(math.Remainder(eye[at.axis]+dir[at.axis]*at.t, 64)) < 0.01
+		at.asTop = body == air && next == liquid && sideways && at.level > 0
+		murk = math.Inf(1)
+		if next == air {
+			if body == liquid && !leftAtSeam {
 				cover(fill, func(int) float64 { return 0.8 - 0.7*smoothstep(0.3, 0.7, math.Abs(dir[at.axis])) })
 			}
 			body = air
 			continue
 		}
-		if fill, sun = o.shade(eye, dir, at, blur); body == air && at.axis >= 0 {
-			away := dir
-			away[at.axis] *= -1
+		fill, sun = o.shade(eye, dir, at, blur)
+		if body == air && at.axis >= 0 && mirrors {
+			away, axis := dir, at.axis
+			if at.asTop {
+				axis = 1
+			}
+			away[axis] *= -1
 			mirror := addScaled(o.sky(away, 0), wide(o.light.Disc), 3*sun*smoothstep(0.985, 1, dot(away, o.sun())))
-			cover(o.fogged(mirror, dir, at.t), func(int) float64 { return 0.03 + 0.45*math.Pow(1-math.Abs(dir[at.axis]), 4) })
+			cover(o.fogged(mirror, dir, at.t), func(int) float64 { return 0.03 + 0.45*math.Pow(1-math.Abs(dir[axis]), 4) })
 		}
 		albedo, passes := o.albedo(at), float64(m.Transparency)
 		if at.axis < 0 {

@@ -36,6 +36,18 @@ float mirrored(int from, int to, vec3 normal) {
 	return facing == 0.0 ? 0.0 : from == AIR ? fromOutside : from == LIQUID && to == AIR ? fromBelow : 0.0;
 }
 
+// A sea's top lies on the nearest face of each level, so it may step up or down where two meet. These hide the step.
+// stepsUp: the ray enters the side of a coarse liquid, which is then shaded as its top.
+bool stepsUp(int from, int to, int axis, int level) {
+	return LEVELS != 0 && from == AIR && to == LIQUID && (axis & 1) == 0 && level > 0;
+}
+
+// stepsDown: it leaves a liquid by a side where levels can meet, for the voxel p. Neither that surface nor the next mirrors.
+bool stepsDown(int from, int to, int axis, ivec3 p) {
+	ivec2 border = p.xz + ivec2(lessThan(dir.xz, vec2(0.0))) & 63;
+	return LEVELS != 0 && from == LIQUID && to == AIR && (axis == 0 && border.x == 0 || axis == 2 && border.y == 0);
+}
+
 // Mesa's software rasteriser pays for each value that leaves a loop or a branch, so few do.
 void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 	int body = AIR;
@@ -44,7 +56,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 	float sunlit = 0.0; // how much of the sun reached the last surface
 	int level = -1; // that of the voxel p, once the ray has dealt with it
 	Course course = courseOf(eye, dir);
-	bool more;
+	bool more, overStep = false;
 	do {
 		// Find the next surface. If there is none, next stays the same body.
 		int next;
@@ -75,10 +87,11 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		seen.through *= passes;
 
 		bool cube = look.g >> 16 == CUBE, within = axis == NO_AXIS, shows = found && next != AIR;
-		vec3 normal = normalOf(axis), albedo = albedoOf(look, level);
-		Face face = Face(t, normal, cube ? p + ivec3(normal) : p);
+		bool up = stepsUp(body, next, axis, level), down = stepsDown(body, next, axis, p);
+		vec3 normal = up ? vec3(0.0, 1.0, 0.0) : normalOf(axis), albedo = albedoOf(look, level);
+		Face face = Face(t, normal, cube ? p + ivec3(normalOf(axis)) : p);
 		float cover = coverAt(eye + dir * t), open = 1.0;
-		if (shows && cube && !within) open = openness(face, level);
+		if (shows && cube && !within && !up) open = openness(face, level);
 		// Deep in a liquid, shadows blur into the light on its surface, and take no ray.
 		float sharp = body == LIQUID ? clamp(5.0 * max(max(passes.r, passes.g), passes.b) - 1.0, 0.0, 1.0) : 1.0;
 		if (within) sunlit = 0.2 * (1.0 - cover);
@@ -90,7 +103,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		bool stopped = found ? next == OPAQUE : stop < end;
 		vec3 away = dir - 2.0 * dir * abs(normal);
 		vec3 sky = airBackdrop(away) + sunlit * smoothstep(0.985, 1.0, dot(away, airSun)) * 3.0 * airDisc;
-		float share = stopped ? 1.0 : found ? mirrored(body, next, normal) : 0.0;
+		float share = stopped ? 1.0 : found && !down && !overStep ? mirrored(body, next, normal) : 0.0;
 		seen.color += seen.through * share * (!shows ? fill : stopped ? color : fogged(mix(sky, airGloom(), cover), t, cover));
 		seen.through *= 1.0 - share;
 		seen.t = stopped ? t : NOWHERE;
@@ -100,6 +113,7 @@ void follow(ivec3 p, int axis, float end, inout Sighting seen) {
 		density = fade * (2.0 - (albedo + 0.004) / (max(max(albedo.r, albedo.g), albedo.b) + 0.004));
 		stop = min(end, t + MURK / max(fade, 1e-12));
 		fill = color;
+		overStep = down;
 		body = next;
 		since = t;
 		more = found && !stopped;
