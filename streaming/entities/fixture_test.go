@@ -1,0 +1,39 @@
+package entities_test
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/entities"
+)
+
+// readFixture reads a file that never changes.
+func readFixture(t *testing.T, name string, into any) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	must(t, err)
+	must(t, json.Unmarshal(data, into))
+}
+
+// The store has an empty record, one with a row that is crossing, and a counter that is far ahead of the clock.
+func TestRecordsOfVersion1StillOpen(t *testing.T) {
+	var fixture struct {
+		Records []streaming.Record
+		Rows    map[uint64]string
+		NextID  uint64
+	}
+	readFixture(t, "records.v1.json", &fixture)
+	g := newGame(t, entities.Config{Store: newDisk(fixture.Records)})
+	g.join(0, 0, 3)
+	g.flush()
+	if got := textsOf(g.rows, savedText); len(got) != 3 || !maps.Equal(got, fixture.Rows) {
+		t.Errorf("got %v, want %v", got, fixture.Rows)
+	}
+	if id := g.NewID(); id != fixture.NextID {
+		t.Errorf("the next ID is %d, want %d", id, fixture.NextID)
+	}
+}
