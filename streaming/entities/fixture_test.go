@@ -1,6 +1,7 @@
 package entities_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/entities"
+	"github.com/chunkstream/chunkstream/streaming/entities/internal/zoo"
 )
 
 // readFixture reads a file that never changes.
@@ -35,5 +37,25 @@ func TestRecordsOfVersion1StillOpen(t *testing.T) {
 	}
 	if id := g.NewID(); id != fixture.NextID {
 		t.Errorf("the next ID is %d, want %d", id, fixture.NextID)
+	}
+}
+
+func updateFixture(t *testing.T) (steps []step) {
+	readFixture(t, "updates.v1.json", &steps)
+	return steps
+}
+
+func TestUpdatesOfVersion1AreStillWrittenAndRead(t *testing.T) {
+	first, second := twoUpdates(t)
+	steps := updateFixture(t)
+	var client zoo.Beasts
+	for i, written := range [][]byte{first, second} {
+		must(t, client.ApplyUpdate(steps[i].Data))
+		if got := textsOf(&client, sentText); !maps.Equal(got, steps[i].Rows) {
+			t.Errorf("update %d gives %v, want %v", i, got, steps[i].Rows)
+		}
+		if !bytes.Equal(written, steps[i].Data) {
+			t.Errorf("update %d is now written as %x", i, written)
+		}
 	}
 }
