@@ -92,6 +92,19 @@ func TestOnAClusterARowLivesOnItsOwnerAndCrossesOnlyIntoOwnedAreas(t *testing.T)
 	must(t, errors.Join(a.Close(), b.Close()))
 }
 
+func TestAFlushLoadsAStaleChunkAgainForARowThatCrossesIntoIt(t *testing.T) {
+	dbs := openDBs(t, 2)
+	a, b := newServer(t, dbs[0], east), newServer(t, dbs[1], west)
+	mob, neighbour := a.spawn(0, 0), b.spawn(-1, 0)
+	a.flush()
+	must(t, errors.Join(b.Close(), b.db.Release(t.Context(), west), a.db.Claim(t.Context(), west)))
+	a.place(mob, -1, 0)
+	a.flush() // with no call of Invalidate
+	if got := slices.Collect(a.In(west)); len(got) != 2 || !a.live(neighbour) {
+		t.Fatalf("the west has the rows %v", got)
+	}
+}
+
 func TestACrossingIntoALostAreaIsDiscardedWhole(t *testing.T) {
 	dbs := openDBs(t, 2)
 	a := newServer(t, dbs[0], east)

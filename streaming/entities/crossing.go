@@ -20,6 +20,8 @@ type crossing struct {
 	// excused is set if the row is in a record, and the other chunk is not this server's.
 	// It is then saved as well as it can be, so a flush does not wait for it.
 	excused bool
+	// renewed is the last stale chunk that it has had loaded again.
+	renewed *streaming.Coord
 }
 
 // pin keeps one end of a crossing in memory, or loads it.
@@ -142,6 +144,10 @@ func (k *keeper) try(one *crossing, r route) (done bool) {
 			k.crossings.jammed = true
 		case !onlyStale(err):
 			one.err = err
+		case (one.renewed == nil || *one.renewed != r.to) && k.mayEdit(r.to) != nil:
+			// The game cannot call Invalidate while it waits in Flush.
+			one.renewed = new(r.to)
+			k.outdated = append(k.outdated, r.to)
 		}
 	}
 	if r.from != nil {

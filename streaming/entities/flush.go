@@ -51,15 +51,16 @@ func (k *keeper) flush(ctx context.Context) error {
 		}
 		before := len(awaited.ids)
 		k.roster.now++
+		if !k.closed {
+			k.retireRefused()
+		}
 		k.tick()
 		awaited.update(&k.crossings)
-		if len(awaited.ids) < before || k.streamer.LastTick().Stats.LoadedThisTick > 0 {
-			continue
+		if len(awaited.ids) > 0 && ctx.Err() != nil {
+			return fmt.Errorf("flush: entities still wait for their new chunks (%d): %w", len(awaited.ids), ctx.Err())
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("flush: entities still wait for their new chunks (%d): %w", before, ctx.Err())
-		case <-time.After(pollInterval):
+		if len(awaited.ids) == before && k.streamer.LastTick().Stats.LoadedThisTick == 0 {
+			time.Sleep(pollInterval)
 		}
 	}
 	return errors.Join(k.streamer.Flush(ctx), awaited.failed.err())

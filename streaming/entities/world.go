@@ -113,7 +113,8 @@ func (w *World[R]) Tick() {
 func (w *core) tick() {
 	w.roster.now++
 	if w.keeper != nil {
-		w.keeper.startTick()
+		w.keeper.lost = nil
+		w.keeper.retireRefused()
 	}
 	hadFaults := len(w.scanner.faults) > 0
 	w.scanner.scan()

@@ -377,6 +377,28 @@ func TestASecondEntityWithALiveIDStaysAsleepAndIsReported(t *testing.T) {
 	must(t, g.Err())
 }
 
+func TestAChangeThatIsRefusedInMidTickIsUndoneAndReported(t *testing.T) {
+	d, allowed := newDisk(), math.MaxInt
+	g := newGame(t, entities.Config{Store: d, CanEdit: func(streaming.Coord) error {
+		allowed--
+		if allowed < 0 {
+			return errFenced
+		}
+		return nil
+	}})
+	g.join(0, 0, 0)
+	mob := g.spawn(0, 0)
+	g.flush()
+	g.rows.Health()[0] = 1
+	allowed = 1 // the check before the scan passes, and the edit does not
+	wantError(t, g.Flush(t.Context()), errFenced, "undone")
+	allowed = math.MaxInt
+	g.until("it wakes", func() bool { return g.live(mob) })
+	if got := g.rows.Health()[0]; got != 20 {
+		t.Fatalf("its health is %d, which the store does not have", got)
+	}
+}
+
 func TestTheLoopOfInMayRemoveRows(t *testing.T) {
 	g := newGame(t, entities.Config{})
 	var kept []uint64
