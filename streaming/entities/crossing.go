@@ -151,7 +151,7 @@ func (k *keeper) try(one *crossing, r route) (done bool) {
 		}
 	}
 	if r.from != nil {
-		k.pin(r.from.pos)
+		_ = k.pin(r.from.pos) // it is in memory already
 	}
 	if loadErr := k.pin(r.to); one.err == nil {
 		one.err = loadErr

@@ -522,9 +522,9 @@ func (m *model) finish() {
 		must(m.t, m.tracker.Remove(p.id))
 	}
 	m.players = nil
-	for id, row := range maps.Collect(rowsOf(m.rows)) {
+	for id := range maps.Collect(rowsOf(m.rows)) {
 		if m.lives[id].transient {
-			row, _ = m.rows.ByID(id)
+			row, _ := m.rows.ByID(id)
 			m.rows.Remove(row)
 			m.note(id, gone)
 		}
