@@ -123,16 +123,22 @@ func reportArrivals(b *testing.B, r *Renderer, tick func(frame int) (draw func()
 		return time.Since(start).Seconds() * 1000
 	}
 	tick(0)() // the first frame compiles the shader
-	var frames, extras []float64
+	var frames, extras, growing []float64
 	for frame := range 300 {
 		draw := tick(frame)
+		memory := graphicsMemory(r)
 		first, again := milliseconds(draw), milliseconds(draw)
 		frames, extras = append(frames, again), append(extras, first-again)
+		if graphicsMemory(r) != memory {
+			growing = append(growing, first)
+		}
 	}
 	_, total := r.Cells()
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(bench.Median(frames), "frame-ms")
 	b.ReportMetric(bench.Median(extras), "median-extra-ms")
 	b.ReportMetric(slices.Max(extras), "worst-extra-ms")
+	b.ReportMetric(float64(len(growing)), "growing-frames")
+	b.ReportMetric(slices.Max(growing)/bench.Median(frames), "worst-growing/median")
 	b.ReportMetric(float64(total), "cells")
 }

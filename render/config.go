@@ -10,8 +10,8 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// MaxCells is the largest atlas, of 16,000 cells. A cell takes 80 KiB of graphics
-// memory, and 20 to 32 KiB more in a world with glass, small shapes or liquid.
+// MaxCells is the largest atlas, of 16,000 cells. A cell of land takes
+// about 12 KiB of graphics memory, and the densest 116 KiB.
 const MaxCells = atlas.MaxCells
 
 // ErrTooLarge means that a view does not fit in the atlas, or a picture in the

@@ -4,6 +4,7 @@ package render
 
 import (
 	"fmt"
+	"image"
 	"image/color"
 	"testing"
 
@@ -46,24 +47,19 @@ func sevenLevels(b *testing.B, world *terrain.World, cfg Config, cameras []camer
 	return r, draw
 }
 
-// BenchmarkLevels compares seven levels with one, in time and in memory, from the four cameras
-// at some height. From 500 up one level has nothing within its radius and draws only sky,
-// so the view from there is also compared with one level from the ground.
+// BenchmarkLevels compares seven levels with one from the ground, in time and in memory. The seven are also seen from 500 up.
 func BenchmarkLevels(b *testing.B) {
-	for _, up := range []struct{ levels, baseline float64 }{{0, 0}, {500, 0}, {500, 500}} {
-		b.Run(fmt.Sprintf("up=%v/baseline-up=%v", up.levels, up.baseline), func(b *testing.B) {
+	for _, up := range []float64{0, 500} {
+		b.Run(fmt.Sprintf("up=%v", up), func(b *testing.B) {
 			useGL(b)
 			useScreen(b, benchSize)
 			world := terrain.New(1)
-			raised := func(height float64) []camera.Camera {
-				cameras := benchCameras(b, world)
-				for i := range cameras {
-					cameras[i].Pos.Y += height
-				}
-				return cameras
+			raised := benchCameras(b, world)
+			for i := range raised {
+				raised[i].Pos.Y += up
 			}
-			near, drawNear := oneLevel(b, world, Config{Color: world.Color}, raised(up.baseline))
-			far, drawFar := sevenLevels(b, world, Config{Color: world.Color}, raised(up.levels))
+			near, drawNear := oneLevel(b, world, Config{Color: world.Color}, benchCameras(b, world))
+			far, drawFar := sevenLevels(b, world, Config{Color: world.Color}, raised)
 			bench.Compare(b, drawNear, drawFar)
 			b.ReportMetric(graphicsMemory(far)/(1<<20), "MiB")
 			b.ReportMetric(graphicsMemory(near)/(1<<20), "baseline-MiB")
@@ -87,6 +83,27 @@ func BenchmarkLevelsArrival(b *testing.B) {
 			gl.Finish()
 		}
 	})
+}
+
+// BenchmarkUpload compares uploads of the terrain's packed chunks with those of the same chunks made dense.
+func BenchmarkUpload(b *testing.B) {
+	useGL(b)
+	useScreen(b, image.Pt(1, 1))
+	world := terrain.New(1)
+	cam := benchCameras(b, world)[0]
+	grid := gridAround(cam.Pos, 4)
+	packed, dense := load(b, world, grid.Box), load(b, world, grid.Box)
+	for _, chunk := range dense {
+		chunk.Voxels()
+	}
+	upload := func(all chunks) func() {
+		r := newRenderer(b, Config{Material: world.Material})
+		return func() {
+			all.putInto(r, grid.Box)
+			mustDraw(b, r, cam, grid)
+		}
+	}
+	bench.Compare(b, upload(dense), upload(packed))
 }
 
 // BenchmarkDepth compares frames that write depth with the same frames without.

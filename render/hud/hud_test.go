@@ -133,6 +133,8 @@ func TestAProgramsGLStateNeitherChangesThePanelsNorIsChanged(t *testing.T) {
 	set := func(feature func(uint32), buffer, sampler, unit, mode, equation uint32, rowLength int32) {
 		feature(gl.CULL_FACE)
 		feature(gl.SCISSOR_TEST)
+		feature(gl.RASTERIZER_DISCARD)
+		gl.ColorMask(mode == gl.FILL, true, true, true)
 		gl.BindBuffer(gl.PIXEL_UNPACK_BUFFER, buffer)
 		gl.BindSampler(0, sampler)
 		gl.ActiveTexture(unit)
@@ -149,6 +151,7 @@ func TestAProgramsGLStateNeitherChangesThePanelsNorIsChanged(t *testing.T) {
 		for _, name := range []uint32{
 			gl.CULL_FACE, gl.SCISSOR_TEST, gl.BLEND, gl.PIXEL_UNPACK_BUFFER_BINDING, gl.ACTIVE_TEXTURE, gl.POLYGON_MODE, gl.BLEND_EQUATION_RGB,
 			gl.BLEND_DST_RGB, gl.UNPACK_ROW_LENGTH, gl.SCISSOR_BOX, gl.VIEWPORT, gl.CURRENT_PROGRAM, gl.VERTEX_ARRAY_BINDING,
+			gl.RASTERIZER_DISCARD, gl.COLOR_WRITEMASK,
 		} {
 			var v [4]int32
 			gl.GetIntegerv(name, &v[0])

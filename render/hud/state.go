@@ -64,6 +64,7 @@ func borrowPixelStore() (restore func()) {
 func borrowPipeline(clip image.Rectangle) (restore func()) {
 	features := map[uint32]bool{
 		gl.BLEND: true, gl.SCISSOR_TEST: true, gl.CULL_FACE: false, gl.DEPTH_TEST: false, gl.STENCIL_TEST: false, gl.FRAMEBUFFER_SRGB: false,
+		gl.RASTERIZER_DISCARD: false, gl.COLOR_LOGIC_OP: false,
 	}
 	swap := func() {
 		for feature, on := range features {
@@ -80,12 +81,15 @@ func borrowPipeline(clip image.Rectangle) (restore func()) {
 	equations := [2]uint32{named(gl.BLEND_EQUATION_RGB), named(gl.BLEND_EQUATION_ALPHA)}
 	var polygonMode [2]int32 // some drivers give one value for each side
 	gl.GetIntegerv(gl.POLYGON_MODE, &polygonMode[0])
+	var colors [4]int32
+	gl.GetIntegerv(gl.COLOR_WRITEMASK, &colors[0])
 
 	swap()
 	gl.Scissor(box(clip))
 	gl.BlendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA)
 	gl.BlendEquation(gl.FUNC_ADD)
 	gl.PolygonMode(gl.FRONT_AND_BACK, gl.FILL)
+	gl.ColorMask(true, true, true, true)
 	return func() {
 		swap()
 		gl.Scissor(box(scissor))
@@ -93,6 +97,7 @@ func borrowPipeline(clip image.Rectangle) (restore func()) {
 		gl.BlendFuncSeparate(factors[0], factors[1], factors[2], factors[3])
 		gl.BlendEquationSeparate(equations[0], equations[1])
 		gl.PolygonMode(gl.FRONT_AND_BACK, uint32(polygonMode[0]))
+		gl.ColorMask(colors[0] != 0, colors[1] != 0, colors[2] != 0, colors[3] != 0)
 		gl.UseProgram(program)
 		gl.BindVertexArray(vertices)
 	}

@@ -50,6 +50,9 @@ bool stepsDown(int from, int to, int axis, ivec3 p) {
 
 // Mesa's software rasteriser pays for each value that leaves a loop or a branch, so few do.
 void follow(ivec3 p, int axis, float end, inout Sighting seen) {
+	// The same march is slower there inside another loop, so the long way through the air is gone before it.
+	if (!march(SIGHT, eye, dir, end, p, axis)) return;
+
 	int body = AIR;
 	vec3 fill = vec3(0.0), density = vec3(0.0); // the body's colour, and how fast that hides what is behind
 	float since = 0.0, stop = end; // where the ray entered the body, and where it ends if it stays there
