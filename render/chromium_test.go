@@ -42,13 +42,14 @@ func TestInChromium(t *testing.T) {
 // BenchmarkInChromium reports what BenchmarkWebGLFrame measures in the browser.
 func BenchmarkInChromium(b *testing.B) {
 	output := inChromium(b, map[string][]byte{}, "-test.run=^$", "-test.bench=WebGLFrame", "-test.benchtime=1x")
-	var product, baseline, ratio float64
+	var product, baseline, engine, ratio float64
 	_, figures, _ := strings.Cut(output, "BenchmarkWebGLFrame")
-	if _, err := fmt.Sscanf(figures, " 1 %f ns/op %f baseline-ns/op %f x-faster", &product, &baseline, &ratio); err != nil {
+	if _, err := fmt.Sscanf(figures, " 1 %f ns/op %f baseline-ns/op %f engine-ns/op %f x-faster", &product, &baseline, &engine, &ratio); err != nil {
 		b.Fatalf("%v in:\n%s", err, output)
 	}
 	b.ReportMetric(product, "ns/op")
 	b.ReportMetric(baseline, "baseline-ns/op")
+	b.ReportMetric(engine, "engine-ns/op")
 	b.ReportMetric(ratio, "x-faster")
 }
 

@@ -204,14 +204,21 @@ func BenchmarkWebGLFrame(b *testing.B) {
 	}
 	want, replay := canvas.read(), helpers.Call("replayer", gl, frames)
 	gl.Call("clear", gl.Get("COLOR_BUFFER_BIT"))
-	replay.Invoke()
+	replay.Invoke(len(frames) - 1)
 	if !bytes.Equal(canvas.read().Pix, want.Pix) {
 		b.Fatal("the baseline draws another picture")
 	}
-	bench.Compare(b, func() { replay.Invoke() }, func() {
-		for _, cam := range cameras {
-			must(b, r.DrawLevels(cam, v.tick(cam.Pos)))
-			helpers.Call("finish", gl)
-		}
+	// Each takes the cameras in turn, so both set the same uniforms for a frame.
+	var replayed int
+	var inGo []float64
+	bench.Compare(b, func() {
+		replay.Invoke(replayed % len(frames))
+		replayed++
+	}, func() {
+		cam, start := cameras[len(inGo)%len(cameras)], time.Now()
+		must(b, r.DrawLevels(cam, v.tick(cam.Pos)))
+		inGo = append(inGo, float64(time.Since(start)))
+		helpers.Call("finish", gl)
 	})
+	b.ReportMetric(bench.Median(inGo), "engine-ns/op")
 }

@@ -36,15 +36,13 @@ function finish(gl: WebGL2RenderingContext): void {
   gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
 }
 
-/** Draws frames again from their uniforms alone, with the program and textures that are bound. */
-function replayer(gl: WebGL2RenderingContext & Methods, frames: Call[][]): () => void {
+/** Returns what draws one of the frames again from its uniforms, with the program and textures that are bound. */
+function replayer(gl: WebGL2RenderingContext & Methods, frames: Call[][]): (frame: number) => void {
   const uniforms = frames.map((calls) => calls.filter(([name]) => name.startsWith("uniform")));
-  return () => {
-    for (const calls of uniforms) {
-      for (const [name, args] of calls) gl[name]?.(...args);
-      gl.drawArrays(gl.TRIANGLES, 0, 3);
-      finish(gl);
-    }
+  return (frame) => {
+    for (const [name, args] of uniforms[frame] ?? []) gl[name]?.(...args);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    finish(gl);
   };
 }
 
