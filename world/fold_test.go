@@ -201,6 +201,29 @@ func TestWhatIsBuiltShowsAtEveryLevelAndWhatIsDugKeepsItsSize(t *testing.T) {
 	}
 }
 
+func TestClearingAWoodLeavesNothingFloating(t *testing.T) {
+	t.Parallel()
+	s, corner, size := newSite(t, built(t, terrain.New(1), "")), point{0, 0, 64}, point{64, 32, 64}
+	foliage := 0
+	eachPoint(corner, size, func(p point) {
+		if terrain.KindOf(s.at(0, p)) >= terrain.Leaves {
+			foliage++
+		}
+	})
+	s.fill(corner, size, 0)
+	for level := uint8(1); level <= 5; level++ {
+		left := 0
+		eachPoint(point{}, point{size[0] >> level, size[1] >> level, size[2] >> level}, func(p point) {
+			if s.at(level, point{corner[0] + p[0]<<level, corner[1] + p[1]<<level, corner[2] + p[2]<<level}) != 0 {
+				left++
+			}
+		})
+		if left > 0 || foliage == 0 {
+			t.Errorf("after clearing %d voxels of foliage, %d voxels are left at level %d", foliage, left, level)
+		}
+	}
+}
+
 func TestARunOfEditsLoadsTheUneditedChunkOnceAndSeesTheWorldChange(t *testing.T) {
 	t.Parallel()
 	w := newSpecks()

@@ -22,10 +22,12 @@ type lattice struct {
 	level  uint8
 }
 
-// at returns the middle of a shaft.
+// at returns the fine shaft that stands for a coarse one. It lies in the middle third,
+// and stands for a shaft of each finer level too. So a coarse voxel has something
+// under it, and an edit that digs that away leaves nothing floating.
 func (g lattice) at(x, z int) (wx, wz int64) {
-	half := int64(1) << g.level / 2
-	return g.x0 + int64(x)<<g.level + half, g.z0 + int64(z)<<g.level + half
+	offset := 0x5555 & (int64(1)<<g.level - 1)
+	return g.x0 + int64(x)<<g.level + offset, g.z0 + int64(z)<<g.level + offset
 }
 
 // coarseColumn is the stack of a level above 0.
@@ -43,13 +45,14 @@ type shaft struct {
 	cover  uint8 // 0 for bare rock
 	over   uint8 // the water or the foliage above the ground
 	crown  uint8 // the fine voxels from the ground to the top of the foliage
+	eaves  uint8 // the same, to its lowest voxel
 	trunk  bool
 }
 
 // span returns the coarse heights between which a shaft is neither plain stone nor air.
 func (s *shaft) span(level uint8) (low, high int64) {
 	height, crag := int64(s.height), int64(s.crag)
-	return topVoxel(height-crag, level) - int64(s.skin), max(topVoxel(height+crag+int64(s.crown), level), -1)
+	return topVoxel(height-crag, level) - int64(s.skin), max((height+crag+int64(s.crown))>>level, -1)
 }
 
 // topVoxel returns the highest voxel of a level for ground whose highest fine voxel is at y.
@@ -82,7 +85,7 @@ func (l *land) coarseColumn(grid lattice) *coarseColumn {
 		}
 	}
 	if grid.level <= lastDetailedLevel {
-		l.spreadCrowns(c, &wooded)
+		l.spreadCrowns(c)
 	} else {
 		l.sampleCrowns(c, &wooded)
 	}
@@ -101,23 +104,23 @@ func (l *land) fineSlope(steep fixed, level uint8) fixed {
 	return steep + steep*int64(max(level, 2)-2)/8
 }
 
-// spreadCrowns puts each tree over the shafts that its crown covers. Every shaft
-// judges by its own ground, so that two columns agree on a tree at their border.
-func (l *land) spreadCrowns(c *coarseColumn, wooded *[size][size]bool) {
+// spreadCrowns puts each tree over the shafts that its crown covers.
+func (l *land) spreadCrowns(c *coarseColumn) {
 	width := int64(size) << c.level
 	shaftAt := func(offset int64) int { return int(min(max(offset>>c.level, 0), size-1)) }
 	for j := c.z0/treeSpacing - 1; j <= (c.z0+width)/treeSpacing; j++ {
 		for i := c.x0/treeSpacing - 1; i <= (c.x0+width)/treeSpacing; i++ {
-			place := l.siteIn(i, j)
-			if !l.seeded(place) {
+			t, ok := l.treeIn(i, j)
+			if !ok {
 				continue
 			}
-			tx, tz := place.x-c.x0, place.z-c.z0
+			tx, tz := t.x-c.x0, t.z-c.z0
 			for z := shaftAt(tz - treeReach); z <= shaftAt(tz+treeReach); z++ {
 				for x := shaftAt(tx - treeReach); x <= shaftAt(tx+treeReach); x++ {
+					s := &c.shafts[z][x]
 					wx, wz := c.at(x, z)
-					if s := &c.shafts[z][x]; wooded[z][x] && place.reaches(wx, wz) {
-						l.shelter(s, place, wx, wz)
+					if s.height >= 0 && withinReach(wx-t.x, wz-t.z) {
+						s.shelter(&t, l.grain, wx, wz)
 						s.trunk = s.trunk || tx>>c.level == int64(x) && tz>>c.level == int64(z)
 					}
 				}
@@ -126,32 +129,32 @@ func (l *land) spreadCrowns(c *coarseColumn, wooded *[size][size]bool) {
 	}
 }
 
-// sampleCrowns looks for foliage at one place near the middle of each shaft. That
-// place is random, since the shafts and the trees' squares are in step.
+// sampleCrowns looks for the trees that reach each shaft. There are too many to
+// find the ground under each, so they are taken to stand on the shaft's own.
 func (l *land) sampleCrowns(c *coarseColumn, wooded *[size][size]bool) {
 	for z := range size {
 		for x := range size {
 			if !wooded[z][x] {
 				continue
 			}
+			s := &c.shafts[z][x]
 			wx, wz := c.at(x, z)
-			luck := int64(l.grain.hash(wz, wx) >> 1)
-			wx, wz = wx+luck%treeSpacing-treeSpacing/2, wz+luck>>treeShift%treeSpacing-treeSpacing/2
 			for square := range int64(4) {
 				place := l.siteIn((wx-treeReach)>>treeShift+square%2, (wz-treeReach)>>treeShift+square/2)
-				if place.reaches(wx, wz) && l.seeded(place) {
-					l.shelter(&c.shafts[z][x], place, wx, wz)
+				if withinReach(wx-place.x, wz-place.z) && l.seeded(place) {
+					t := l.grow(place, fixed(s.height)*one)
+					s.shelter(&t, l.grain, wx, wz)
 				}
 			}
 		}
 	}
 }
 
-// shelter puts the foliage that a site's tree has at (x, z) over the shaft, unless there is higher.
-func (l *land) shelter(s *shaft, place site, x, z int64) {
-	t := l.grow(place, fixed(s.height)*one)
-	if v, height := t.top(l.grain, x-t.x, z-t.z); height > int64(s.crown) {
-		s.crown, s.over = uint8(height), uint8(v)
+// shelter puts the foliage that a tree has at (x, z) over the shaft, unless there is higher.
+func (s *shaft) shelter(t *tree, grain field, x, z int64) {
+	v, low, high := t.crownAt(grain, x-t.x, z-t.z)
+	if ground := int64(s.height); v != 0 && high-ground > int64(s.crown) {
+		s.over, s.crown, s.eaves = uint8(v), uint8(high-ground), uint8(max(low-ground, 1))
 	}
 }
 
@@ -184,19 +187,22 @@ func (l *land) coarseVoxel(s *shaft, level uint8, x, y, z int64) voxel.Voxel {
 		}
 		return topVoxel(height+int64(s.crag)*l.crags.noise3(x, y<<level+1<<level/2, z)>>places, level)
 	}
-	ground, crown := surface(y), topVoxel(height+int64(s.crown), level)
+	ground := surface(y)
 	if height >= 0 {
 		ground = max(ground, -1) // a crag makes no dry hollow below the sea
+	}
+	// A wood that rounds down to the ground only colours it.
+	crown, eaves := topVoxel(height+int64(s.crown), level), (height+int64(s.eaves))>>level
+	if crown > ground {
+		crown, eaves = max(crown, eaves), max(eaves, ground+1)
 	}
 	switch {
 	case height < 0 && y < 0 && (y > ground || y == -1):
 		return voxel.Voxel(s.over)
-	case s.crown > 0 && y >= ground && (y == crown || y > topVoxel(height+crownBase, level)):
+	case s.crown > 0 && y <= crown && y >= min(eaves, crown):
 		return voxel.Voxel(s.over)
-	case y > ground && s.trunk:
+	case y > ground && y < crown && s.trunk:
 		return Wood + Shades/2
-	case y > ground && s.crown > 0 && level > 1:
-		return voxel.Voxel(s.over)
 	case y > ground:
 		return 0
 	case y < ground && y<<level < l.snowLine && height > l.treeLine:

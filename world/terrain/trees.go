@@ -28,10 +28,8 @@ func (l *land) siteIn(i, j int64) site {
 	return site{i*treeSpacing + int64(h&0xff)%(treeSpacing-1), j*treeSpacing + int64(h>>8&0xff)%(treeSpacing-1), h}
 }
 
-// reaches reports whether the crown of the site's tree could cover (x, z).
-func (s site) reaches(x, z int64) bool {
-	return (x-s.x)*(x-s.x)+(z-s.z)*(z-s.z) <= treeReach*treeReach
-}
+// withinReach reports whether a crown could cover an offset from its trunk.
+func withinReach(dx, dz int64) bool { return dx*dx+dz*dz <= treeReach*treeReach }
 
 // seeded reports whether the woods are dense enough at a site to give it a tree.
 func (l *land) seeded(s site) bool {
@@ -94,20 +92,19 @@ func (t *tree) at(grain field, dx, dy, dz int64) voxel.Voxel {
 	return shade(t.foliage, t.tint+signed(h)/4)
 }
 
-// top returns the tree's highest voxel at an offset from its trunk, and how far
-// that reaches above the ground. Both are 0 outside the crown.
-func (t *tree) top(grain field, dx, dz int64) (v voxel.Voxel, height int64) {
-	// No voxel of a crown is lower than this unless there is one above it.
-	lowest := t.height / 2
-	if t.foliage == Needles {
-		lowest = crownBase
+// crownAt returns the tree's highest voxel at an offset from its trunk, or 0 outside
+// the crown, and the heights of the lowest and highest there.
+func (t *tree) crownAt(grain field, dx, dz int64) (top voxel.Voxel, low, high int64) {
+	high = t.height
+	for top == 0 && high > crownBase {
+		high--
+		top = t.at(grain, dx, high, dz)
 	}
-	for dy := t.height - 1; dy >= lowest; dy-- {
-		if v := t.at(grain, dx, dy, dz); v != 0 {
-			return v, dy + 1
-		}
+	low = crownBase
+	for low < high && t.at(grain, dx, low, dz) == 0 {
+		low++
 	}
-	return 0, 0
+	return top, t.y + low, t.y + high
 }
 
 // plant draws the part of the tree that falls in the chunk whose lowest voxel is at (x0, y0, z0).
