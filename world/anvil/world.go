@@ -101,7 +101,8 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 	if !w.bounds.Contains(c) {
 		return voxel.Uniform(0), nil
 	}
-	var voxels *[voxel.ChunkVolume]voxel.Voxel
+	var array [voxel.ChunkVolume]voxel.Voxel
+	var voxels *[voxel.ChunkVolume]voxel.Voxel // nil while nothing is drawn
 	var blocks sectionVoxels
 	for i := range int32(4) {
 		pos := xz{2*c.X + i%2, 2*c.Z + i/2}
@@ -122,9 +123,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 				return nil, w.regions[pos.region()].fault(pos, fmt.Errorf(
 					"its blocks at y = %d are outside the height of the columns at the start, and are left out", s.y*side))
 			}
-			if voxels == nil {
-				voxels = new([voxel.ChunkVolume]voxel.Voxel)
-			}
+			voxels = &array
 			s.unpack(&blocks, w.view)
 			corner := voxels[voxel.Index(int(i%2*side), int(s.y&1*side), int(i/2*side)):]
 			for row := range side * side {

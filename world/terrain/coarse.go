@@ -14,6 +14,8 @@ const (
 	maxSkin = 12
 	// Up to this level, crags and the crowns of trees are several voxels wide.
 	lastDetailedLevel = 2
+	// Within a few voxels of a slope below this, the ground is not too steep for a tree.
+	gentleSlope = 60 * pct
 )
 
 // lattice is the places on the land at which a coarse column looks.
@@ -66,13 +68,15 @@ func (l *land) coarseColumn(grid lattice) *coarseColumn {
 		}
 	}
 	c := &coarseColumn{lattice: grid, low: l.ceiling, high: l.floor}
-	var wooded [size][size]bool
+	var wooded, gentle [size][size]bool
 	for z := range size {
 		for x := range size {
 			s, h, cr := &c.shafts[z][x], height[z+1][x+1], crag[z+1][x+1]
 			west, east, north, south := height[z+1][x], height[z+1][x+2], height[z][x+1], height[z+2][x+1]
 			wx, wz := grid.at(x, z)
-			top, soil := l.cover(wx, wz, h, l.fineSlope(slope(west, east, north, south)>>grid.level, grid.level))
+			steep := l.fineSlope(slope(west, east, north, south)>>grid.level, grid.level)
+			gentle[z][x] = steep < gentleSlope
+			top, soil := l.cover(wx, wz, h, steep)
 			s.height, s.cover = int16(h>>places), uint8(top)
 			s.skin = uint8(min(max(h-min(west, east, north, south), 0)>>places>>grid.level+2, maxSkin))
 			if grid.level <= lastDetailedLevel {
@@ -85,7 +89,7 @@ func (l *land) coarseColumn(grid lattice) *coarseColumn {
 		}
 	}
 	if grid.level <= lastDetailedLevel {
-		l.spreadCrowns(c)
+		l.spreadCrowns(c, &gentle)
 	} else {
 		l.sampleCrowns(c, &wooded)
 	}
@@ -105,16 +109,20 @@ func (l *land) fineSlope(steep fixed, level uint8) fixed {
 }
 
 // spreadCrowns puts each tree over the shafts that its crown covers.
-func (l *land) spreadCrowns(c *coarseColumn) {
+func (l *land) spreadCrowns(c *coarseColumn, gentle *[size][size]bool) {
 	width := int64(size) << c.level
 	shaftAt := func(offset int64) int { return int(min(max(offset>>c.level, 0), size-1)) }
 	for j := c.z0/treeSpacing - 1; j <= (c.z0+width)/treeSpacing; j++ {
 		for i := c.x0/treeSpacing - 1; i <= (c.x0+width)/treeSpacing; i++ {
-			t, ok := l.treeIn(i, j)
+			place := l.siteIn(i, j)
+			tx, tz := place.x-c.x0, place.z-c.z0
+			if min(tx, tz) < -treeReach || max(tx, tz) >= width+treeReach {
+				continue
+			}
+			t, ok := l.treeAt(place, gentle[shaftAt(tz)][shaftAt(tx)])
 			if !ok {
 				continue
 			}
-			tx, tz := t.x-c.x0, t.z-c.z0
 			for z := shaftAt(tz - treeReach); z <= shaftAt(tz+treeReach); z++ {
 				for x := shaftAt(tx - treeReach); x <= shaftAt(tx+treeReach); x++ {
 					s := &c.shafts[z][x]

@@ -49,7 +49,7 @@ func (l *land) column(x0, z0 int64) *column {
 	}
 	for j := z0/treeSpacing - 1; j <= (z0+size)/treeSpacing; j++ {
 		for i := x0/treeSpacing - 1; i <= (x0+size)/treeSpacing; i++ {
-			t, ok := l.treeIn(i, j)
+			t, ok := l.treeAt(l.siteIn(i, j), false)
 			if ok && t.x+treeReach >= x0 && t.x-treeReach < x0+size && t.z+treeReach >= z0 && t.z-treeReach < z0+size {
 				c.trees, c.high = append(c.trees, t), max(c.high, t.y+t.height-1)
 			}

@@ -43,9 +43,9 @@ func (l *land) wooded(height, crag fixed) bool {
 	return crag < one && height >= 2*one && height <= l.treeLine*one
 }
 
-// treeIn returns the tree of square (i, j), if it has one.
-func (l *land) treeIn(i, j int64) (tree, bool) {
-	s := l.siteIn(i, j)
+// treeAt returns a site's tree, if it has one. A caller that knows the ground there
+// to be gentle saves it from measuring the slope.
+func (l *land) treeAt(s site, gentle bool) (tree, bool) {
 	if !l.seeded(s) {
 		return tree{}, false
 	}
@@ -53,8 +53,12 @@ func (l *land) treeIn(i, j int64) (tree, bool) {
 	if !l.wooded(height, crag) {
 		return tree{}, false
 	}
-	near := func(dx, dz int64) fixed { h, _ := l.relief(s.x+dx, s.z+dz); return h }
-	if _, soil := l.cover(s.x, s.z, height, slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))); soil != Dirt+Shades/2 {
+	var steep fixed
+	if !gentle {
+		near := func(dx, dz int64) fixed { h, _ := l.relief(s.x+dx, s.z+dz); return h }
+		steep = slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))
+	}
+	if _, soil := l.cover(s.x, s.z, height, steep); soil != Dirt+Shades/2 {
 		return tree{}, false
 	}
 	return l.grow(s, height), true

@@ -112,7 +112,8 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 	cells := box{lo, point{lo[0] + size - 1, lo[1] + size - 1, lo[2] + size - 1}}
 	toChunk := identity
 	toChunk.shift = point{-lo[0], -lo[1], -lo[2]}
-	var voxels *[voxel.ChunkVolume]voxel.Voxel
+	var array [voxel.ChunkVolume]voxel.Voxel
+	var voxels *[voxel.ChunkVolume]voxel.Voxel // nil while nothing is drawn
 	for _, i := range w.zones[cells.coarsen(zoneShift).lo].instances {
 		in := &w.instances[i]
 		if in.bounds().intersect(cells).empty() {
@@ -121,9 +122,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if voxels == nil {
-			voxels = new([voxel.ChunkVolume]voxel.Voxel)
-		}
+		voxels = &array
 		in.model.draw(voxels, toChunk.after(in.place))
 	}
 	return voxel.Pack(voxels), nil

@@ -16,6 +16,8 @@ const (
 	headerSize = 2
 	// maxBrickSize is that of 64 materials, whose indexes take 6 bits.
 	maxBrickSize = headerSize + 6*brickVolume/8 + 2*brickVolume
+	// slack is capacity that is always spare, so that whole words can be read at the end.
+	slack = 8
 	// denseSize is that of an array. Voxels that would pack no smaller stay in one.
 	denseSize = 2 * ChunkVolume
 )
@@ -37,6 +39,8 @@ type bricks []byte
 func locateBrick(x, y, z int) (entry, place uint) {
 	return 2 * uint(x>>2|y>>2<<3|z>>2<<6), uint(x&3 | y&3<<2 | z&3<<4)
 }
+
+func (b bricks) clone() bricks { return append(make(bricks, 0, len(b)+slack), b...) }
 
 // brick returns the bytes from the start of a brick on.
 func (b bricks) brick(entry uint) []byte { return b[2*uint(le.Uint16(b[entry:])):] }
@@ -67,12 +71,14 @@ func (b *bricks) set(x, y, z int, v Voxel) bool {
 			return true
 		}
 	}
-	if cap(*b)-len(*b) < maxBrickSize {
+	if cap(*b)-len(*b) < maxBrickSize+slack {
 		return false
 	}
 	// The brick is written anew at the end. Its old bytes go when the chunk is next packed.
 	var voxels [brickVolume]Voxel
-	unpackBrick(brick, voxels[:], brickSide, brickSide*brickSide)
+	for i := range voxels {
+		voxels[i] = b.at(x&^3+i&3, y&^3+i>>2&3, z&^3+i>>4)
+	}
 	voxels[place] = v
 	le.PutUint16((*b)[entry:], uint16(len(*b)/2))
 	*b = appendBrick(*b, &voxels, new(paletteHints))
@@ -99,35 +105,45 @@ func (b bricks) unpack(dst *[ChunkVolume]Voxel) {
 			n += bricksAlong - 1
 			continue
 		}
-		unpackBrick(brick, corner, strideY, strideZ)
+		unpackBrick(brick, (*brickSpan)(corner))
 	}
 }
 
-// unpackBrick writes a brick into an array with the given distances between its rows and its layers.
-func unpackBrick(brick []byte, dst []Voxel, rowStride, layerStride int) {
-	width := int(brick[0]) & 7
+// brickSpan is the part of a chunk's array from a brick's first voxel to its last.
+type brickSpan = [(brickSide-1)*(strideZ+strideY) + brickSide]Voxel
+
+// layerSpan is the same for one layer of a brick.
+type layerSpan = [(brickSide-1)*strideY + brickSide]Voxel
+
+func unpackBrick(brick []byte, dst *brickSpan) {
+	width := uint(brick[0]) & 7
 	if width == 0 {
 		v := Voxel(le.Uint16(brick[headerSize:]))
 		same := brickRow{v, v, v, v}
 		for z := range brickSide {
-			layer := dst[z*layerStride:]
-			*(*brickRow)(layer), *(*brickRow)(layer[rowStride:]) = same, same
-			*(*brickRow)(layer[2*rowStride:]), *(*brickRow)(layer[3*rowStride:]) = same, same
+			layer := (*layerSpan)(dst[z*strideZ:])
+			*(*brickRow)(layer[:]), *(*brickRow)(layer[strideY:]) = same, same
+			*(*brickRow)(layer[2*strideY:]), *(*brickRow)(layer[3*strideY:]) = same, same
 		}
 		return
 	}
 	var palette [brickVolume]Voxel
-	for i := range int(brick[1]) {
-		palette[i] = Voxel(le.Uint16(brick[headerSize+8*width+2*i:]))
+	materials := brick[headerSize+8*width:][:2*int(brick[1])]
+	for i := 0; i < len(materials)-1; i += 2 {
+		palette[i/2%brickVolume] = Voxel(le.Uint16(materials[i:]))
 	}
-	mask := uint32(1<<width-1) & (brickVolume - 1)
-	for row := range brickSide * brickSide {
-		// The palette follows, so there are always four bytes to read.
-		bit := row * brickSide * width
-		four := le.Uint32(brick[headerSize+bit>>3:]) >> (bit & 7)
-		out := (*brickRow)(dst[row&3*rowStride+row>>2*layerStride:])
-		out[0], out[1] = palette[four&mask], palette[four>>width&mask]
-		out[2], out[3] = palette[four>>(2*width)&mask], palette[four>>(3*width)&mask]
+	mask := uint64(1<<width-1) % brickVolume
+	for pair := range uint(brickVolume / 8) {
+		// The eight indexes of two rows take width bytes. The word may reach into the slice's slack.
+		eight := le.Uint64(brick[headerSize+pair*width:][:8])
+		rows := (*[strideY + brickSide]Voxel)(dst[pair%2*2*strideY+pair/2*strideZ:])
+		next := func() Voxel {
+			v := palette[eight&mask]
+			eight >>= width
+			return v
+		}
+		rows[0], rows[1], rows[2], rows[3] = next(), next(), next(), next()
+		rows[strideY], rows[strideY+1], rows[strideY+2], rows[strideY+3] = next(), next(), next(), next()
 	}
 }
 
@@ -164,7 +180,7 @@ func packBricks(voxels *[ChunkVolume]Voxel, spare bool) bricks {
 		}
 		le.PutUint16(out[2*n:], offset)
 	}
-	room := len(out)
+	room := len(out) + slack
 	if spare {
 		room += room/4 + 2*maxBrickSize
 	}
@@ -175,15 +191,19 @@ func packBricks(voxels *[ChunkVolume]Voxel, spare bool) bricks {
 func brickIsAll(corner []Voxel, v Voxel) bool {
 	same := uint64(v) * 0x0001_0001_0001_0001
 	for z := range brickSide {
-		layer := (*[3*strideY + brickSide]Voxel)(corner[z*strideZ:])
-		differs := func(i int) uint64 {
-			return same ^ (uint64(layer[i]) | uint64(layer[i+1])<<16 | uint64(layer[i+2])<<32 | uint64(layer[i+3])<<48)
-		}
+		layer := (*layerSpan)(corner[z*strideZ:])
+		differs := func(i int) uint64 { return same ^ fourAt(layer[i:]) }
 		if differs(0)|differs(strideY)|differs(2*strideY)|differs(3*strideY) != 0 {
 			return false
 		}
 	}
 	return true
+}
+
+// fourAt returns the first four voxels as one word, which compiles to one load.
+func fourAt(s []Voxel) uint64 {
+	_ = s[3]
+	return uint64(s[0]) | uint64(s[1])<<16 | uint64(s[2])<<32 | uint64(s[3])<<48
 }
 
 // paletteHints guesses a material's place in a palette from its low byte. A guess

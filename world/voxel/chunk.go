@@ -2,7 +2,6 @@ package voxel
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -217,7 +216,7 @@ func (c *Chunk) Clone() *Chunk {
 		voxels := *dense
 		return denseChunk(&voxels)
 	case c.mixed != nil:
-		return &Chunk{mixed: &mixed{packed: slices.Clone(c.mixed.packed)}}
+		return &Chunk{mixed: &mixed{packed: c.mixed.packed.clone()}}
 	}
 	return Uniform(c.fill)
 }

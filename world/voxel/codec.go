@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/chunkstream/chunkstream/streaming"
 )
@@ -30,23 +31,23 @@ func (Codec) Encode(c *Chunk) ([]byte, error) {
 		return appendRun([]byte{codecVersion}, ChunkVolume, v), nil
 	}
 	out := append(make([]byte, 0, 4096), codecVersion)
-	c.read(func(voxels *[ChunkVolume]Voxel) { out = appendRuns(out, voxels[:]) })
+	c.read(func(voxels *[ChunkVolume]Voxel) { out = appendRuns(out, voxels) })
 	return out, nil
 }
 
-func appendRuns(out []byte, rest []Voxel) []byte {
-	for len(rest) > 0 {
-		v, n := rest[0], 1
-		// Most of a chunk lies in long runs, which are crossed four voxels at a time.
-		for same := (brickRow{v, v, v, v}); n+brickSide <= len(rest) && brickRow(rest[n:]) == same; {
-			n += brickSide
+func appendRuns(out []byte, voxels *[ChunkVolume]Voxel) []byte {
+	start, before := 0, uint64(voxels[0])
+	for i := 0; i < ChunkVolume; i += 4 {
+		// Each of four voxels is compared with the one before it, all at once.
+		four := fourAt(voxels[i:])
+		for differ := four ^ (four<<16 | before); differ != 0; {
+			n := bits.TrailingZeros64(differ) / 16
+			out, start = appendRun(out, i+n-start, voxels[start]), i+n
+			differ &^= 0xffff << (16 * n)
 		}
-		for n < len(rest) && rest[n] == v {
-			n++
-		}
-		out, rest = appendRun(out, n, v), rest[n:]
+		before = four >> 48
 	}
-	return out
+	return appendRun(out, ChunkVolume-start, voxels[start])
 }
 
 func appendRun(out []byte, n int, v Voxel) []byte {

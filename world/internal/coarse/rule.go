@@ -1,8 +1,8 @@
 // Package coarse decides what the voxels of a far view hold.
 //
-// A coarse chunk starts as [voxel.Reducer] makes it, which leaves no holes but
-// swells everything. In a landscape its top is then cut down and painted to match
-// a [Survey] of the fine voxels. Edits are laid over the result by [Rule.FoldEdit].
+// A coarse voxel is first filled if any of its eight is, which leaves no holes but
+// swells everything. A landscape's top is then cut down and painted to match a
+// [Survey] of the fine voxels. Edits are laid over the result by [Rule.FoldEdit].
 package coarse
 
 import (

@@ -1,7 +1,6 @@
 package coarse
 
 import (
-	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
@@ -45,13 +44,16 @@ func (r *Rule) Reduce(level uint8, quarters [4]Stack, y0, y1 int32) Stack {
 		if y < y0 || y > y1 {
 			continue
 		}
-		parent := emptyOver(voxels)
-		for i := range int32(8) {
-			if child := quarters[i%4].Chunks[2*y+i/4]; child != nil {
-				r.Reducer.Fold(parent, child, streaming.Coord{X: i % 2, Y: i / 4, Z: i / 2 % 2})
-			}
+		var children [8]*voxel.Chunk
+		for i := range int32(len(children)) {
+			children[i] = quarters[i%4].Chunks[2*y+i/4]
 		}
-		r.trim(voxels, s.Survey, level, int64(y)*size)
+		if r.landscape {
+			r.fillLand(voxels, &children)
+			r.trim(voxels, s.Survey, level, int64(y)*size)
+		} else {
+			r.fillObject(voxels, &children)
+		}
 		if chunk := voxel.Pack(voxels); !IsEmpty(chunk) {
 			s.Chunks[y] = chunk
 		}
@@ -66,15 +68,6 @@ func IsEmpty(c *voxel.Chunk) bool {
 	}
 	v, uniform := c.Uniform()
 	return uniform && v == 0
-}
-
-// emptyOver clears an array, and returns a chunk that keeps its voxels there.
-func emptyOver(voxels *array) *voxel.Chunk {
-	clear(voxels[:])
-	voxels[0] = 1 // FromVoxels would let go of an array of one material
-	chunk := voxel.FromVoxels(voxels)
-	voxels[0] = 0
-	return chunk
 }
 
 // topVoxel returns the height of a shaft's highest voxel at a level. Land too thin
