@@ -214,16 +214,22 @@ func appendBrick(out []byte, voxels *[brickVolume]Voxel, hints *paletteHints) []
 	var palette [brickVolume]Voxel
 	var indexes [brickVolume]uint8
 	var count uint8
-	for i, v := range voxels {
-		index := hints[uint8(v)]
-		if index >= count || palette[index%brickVolume] != v {
-			index = 0
-			for index < count && palette[index] != v {
-				index++
-			}
-			palette[index], hints[uint8(v)], count = v, index, max(count, index+1)
+	for i := 0; i < brickVolume; i += brickSide {
+		if i > 0 && fourAt(voxels[i:]) == fourAt(voxels[i-brickSide:]) {
+			le.PutUint32(indexes[i:], le.Uint32(indexes[i-brickSide:]))
+			continue
 		}
-		indexes[i] = index
+		for j, v := range (*brickRow)(voxels[i:]) {
+			index := hints[uint8(v)]
+			if index >= count || palette[index%brickVolume] != v {
+				index = 0
+				for index < count && palette[index] != v {
+					index++
+				}
+				palette[index], hints[uint8(v)], count = v, index, max(count, index+1)
+			}
+			indexes[(i+j)%brickVolume] = index
+		}
 	}
 	width := bits.Len8(count - 1)
 	out = append(out, uint8(width), count)

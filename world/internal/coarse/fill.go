@@ -48,7 +48,10 @@ func (r *Rule) fillRow(dst *[half]voxel.Voxel, fine *array, y, z int) {
 	near, far, lowerNear, lowerFar := row(1, 0), row(1, 1), row(0, 0), row(0, 1)
 	for x := 0; x < size-1; x += 2 {
 		a, b, c, d := near[x], near[x+1], far[x], far[x+1]
-		switch {
+		switch before := dst[max(x/2-1, 0)]; {
+		case (a == before || b == before || c == before || d == before) && r.covers[before] == opaque:
+			// Rock that goes on swallows specks of ore, so the chunk packs smaller.
+			dst[x/2] = before
 		case (a == b || a == c || a == d) && r.covers[a] != absent:
 			dst[x/2] = a
 		case a|b|c|d|lowerNear[x]|lowerNear[x+1]|lowerFar[x]|lowerFar[x+1] != 0:
