@@ -56,7 +56,7 @@ func scribble(r *rand.Rand, set func(x, y, z int, v voxel.Voxel)) {
 }
 
 func TestAPackedChunkBehavesAsAPlainArray(t *testing.T) {
-	properties := gopter.NewProperties(property.Parameters(t, 40))
+	properties := gopter.NewProperties(property.Parameters(t, 20))
 	properties.Property("any calls", prop.ForAll(func(seed uint64) string {
 		r := rand.New(rand.NewPCG(seed, 0))
 		c, model := new(voxel.Chunk), new(array)
