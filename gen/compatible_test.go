@@ -1,8 +1,9 @@
 package gen
 
 import (
-	"os"
+	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -11,18 +12,53 @@ import (
 func TestTheFirstReleasesStarterStillServesItsUsers(t *testing.T) {
 	t.Parallel()
 	dir := newModule(t, "first")
-	if err := os.CopyFS(dir, os.DirFS("testdata/first")); err != nil {
-		t.Fatal(err)
-	}
+	copyDir(t, "testdata/first", dir)
 	path := filepath.Join(dir, "schema.yaml")
 	mustGenerate(t, path, readFile(t, path))
-	if got, want := readFile(t, filepath.Join(dir, "schema.lock")), readFile(t, "testdata/first/schema.lock"); got != want {
-		t.Errorf("the lock became:\n%s", got)
-	}
+	wantOnlyLayoutsAdded(t, "testdata/first", dir)
 	if got, want := command(t, dir, "go", "run", "."), readFile(t, "testdata/first/output.txt"); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 	tsc(t, dir, "es2015")
+}
+
+func wantOnlyLayoutsAdded(t *testing.T, released, dir string) {
+	t.Helper()
+	got := readFile(t, filepath.Join(dir, "schema.lock"))
+	layouts := regexp.MustCompile(`# Each layout.*\ntable units .*\n\n`).FindString(got)
+	if layouts == "" || strings.Replace(got, layouts, "", 1) != readFile(t, released+"/schema.lock") {
+		t.Errorf("the lock became:\n%s", got)
+	}
+}
+
+// testdata/second is the second release's starter, with what that release generated from it.
+func TestSnapshotsPassBetweenTheSecondReleasesCodeAndTodays(t *testing.T) {
+	t.Parallel()
+	dir := newModule(t, "second")
+	copyDir(t, "testdata/second", dir)
+	path, game := filepath.Join(dir, "schema.yaml"), filepath.Join(dir, "game")
+	copyDir(t, game, filepath.Join(dir, "released"))
+	starter := readFile(t, path)
+	changed := strings.Replace(starter, "      - { name: health,", "      - { name: armor, type: uint8, default: 3 }\n      - { name: health,", 1)
+
+	if err := generate(t, path, changed); !strings.Contains(fmt.Sprint(err), `schema.yaml:45:11: table "units" has changed, and schema.lock does not yet record`) {
+		t.Errorf("a change in the first run gave %v", err)
+	}
+	mustGenerate(t, path, starter)
+	wantOnlyLayoutsAdded(t, "testdata/second", dir)
+	mustGenerate(t, path, changed)
+	copyDir(t, game, filepath.Join(dir, "changed"))
+	writeFile(t, filepath.Join(dir, "schema.lock"), readFile(t, "testdata/second/schema.lock"))
+	mustGenerate(t, path, starter)
+
+	want := `<nil>
+<nil>
+[{"handle":"4294967296","id":7,"pos":[0,0,0],"health":99,"team":"blue","target":"4294967296"}]
+<nil> [3] [100]
+true units: the snapshot is of another table, or of a later schema`
+	if got := command(t, dir, "go", "run", "."); !strings.HasPrefix(got, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
 }
 
 func TestNewMethodsAndImportsGiveWayToWhatAPackageAlreadyHas(t *testing.T) {

@@ -61,6 +61,6 @@ func render(s *model.Schema) ([]file, error) {
 	addText(out.TypeScript, func(s *model.Schema) []byte { return typeScript(s, own[out.Tables.Dir]) })
 	addText(out.Docs, markdown)
 	addText(out.JSONSchema, jsonSchema)
-	addText(out.Lock, func(s *model.Schema) []byte { return lock(s, files) })
+	addText(out.Lock, func(s *model.Schema) []byte { return lock(s, files, own[out.Tables.Dir]) })
 	return files, failed
 }

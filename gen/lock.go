@@ -8,8 +8,8 @@ import (
 	"github.com/chunkstream/chunkstream/internal/model"
 )
 
-// lock writes the file that schema.Load holds the next version of s to.
-func lock(s *model.Schema, files []file) []byte {
+// lock writes the file that schema.Load holds the next version of s to. own is of the tables' package.
+func lock(s *model.Schema, files []file, own handWritten) []byte {
 	var w writer
 	w.line("# %s", marker(s, s.Output.Lock))
 	w.line("# Commit this file. It pins the numbers that other programs rely on.")
@@ -22,6 +22,19 @@ func lock(s *model.Schema, files []file) []byte {
 		for i, v := range e.Values {
 			w.line("enum %s %d %s", e.Name, i, v.Name)
 		}
+	}
+	var layouts []*model.Layout
+	for _, t := range s.Tables {
+		layouts = append(layouts, t.Earlier...)
+		if t.Recorded || hasSnapshot(t, own) {
+			layouts = append(layouts, t.Layout())
+		}
+	}
+	for i, l := range append(layouts, s.RemovedLayouts...) {
+		if i == 0 {
+			w.line("\n# Each layout that a table has had, so that its old snapshots still read.")
+		}
+		w.line("%s", l)
 	}
 	for i, f := range files {
 		w.blankIf(i == 0)

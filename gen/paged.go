@@ -3,7 +3,6 @@ package gen
 import (
 	"embed"
 	"math/bits"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -152,7 +151,7 @@ func (f *goFile) planEnum(c *pagedColumn, field *model.Field) {
 		return f.from(f.s.Output.EnumsFor(f.pkg.Dir, e), e.Prefix+e.Values[number].Name.Go())
 	}
 	if field.Default != nil {
-		c.defaultNumber = slices.IndexFunc(e.Values, func(v model.Decl) bool { return string(v.Name) == field.Default.Text })
+		c.defaultNumber = e.Number(field.Default.Text)
 	}
 	c.Default, c.Max = spell(c.defaultNumber), spell(field.Values()-1)
 	c.Planes = make([]int, max(1, bits.Len(uint(field.Values()-1))))

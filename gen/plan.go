@@ -51,7 +51,7 @@ func plan(s *model.Schema) ([]Change, error) {
 		return nil, err
 	}
 	changes := leftovers(s, files)
-	errs := []error{checkAbandonedLock(s)}
+	errs := []error{checkAbandonedLock(s), checkUnrecordedLayouts(s)}
 	for _, f := range files {
 		old, err := readOutput(f.path)
 		switch {

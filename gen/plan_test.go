@@ -126,7 +126,7 @@ func TestRenamedSchemaTakesOverItsOutput(t *testing.T) {
 		t.Skip("this system refuses the name:", err)
 	}
 	mustGenerate(t, odd, text)
-	mustGenerate(t, odd, strings.Replace(text, "name: units", "name: mobs", 1))
+	mustGenerate(t, odd, strings.Replace(text, "name: units", "name: mobs, was: units", 1))
 	wantFiles(t, "a.json", "a.md", "game/mobs_table_gen.go", "game/stats_gen.go", "s.lock", "web/a.ts")
 }
 

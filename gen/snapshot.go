@@ -2,8 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"hash/fnv"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,20 +24,16 @@ var snapshotMethods = []string{"AppendBinary", "MarshalBinary", "UnmarshalBinary
 
 // hasSnapshot reports whether statsgen knows every byte of a table, and may add the methods.
 func hasSnapshot(t *model.Table, own handWritten) bool {
-	return !t.Paged && !t.Payload && mayAdd(t, own, snapshotMethods...) &&
-		!slices.ContainsFunc(t.Columns, func(c *model.Field) bool { return c.Type.Leaf().Extern != nil })
+	return t.Storable() && mayAdd(t, own, snapshotMethods...)
 }
 
-// snapshotLayout hashes all that decides what a snapshot's bytes mean. Stored
-// snapshots hold the result, so the recipe must never change.
-func snapshotLayout(t *model.Table) string {
-	h := fnv.New32a()
-	fmt.Fprintf(h, "%s stable=%t\n", t.Name, t.Stable)
-	for _, c := range t.Columns {
-		fmt.Fprintf(h, "%s:%s key=%t\n", c.Name, c.Type, c.Key)
-	}
-	return fmt.Sprintf("0x%08x", h.Sum32())
-}
+// snapshotLayout spells the number by which a snapshot names the table's present layout.
+func snapshotLayout(t *model.Table) string { return spellHash(t.Layout()) }
+
+func spellHash(l *model.Layout) string { return fmt.Sprintf("0x%08x", l.Hash()) }
+
+// unknownLayout refuses a snapshot whose layout the lock does not record.
+const unknownLayout = "the snapshot is of another table, or of a later schema: the lock did not record its layout"
 
 // scalar is how one number of a column is stored, and read in TypeScript.
 type scalar struct {
@@ -83,16 +77,18 @@ func sectionWidths(t *model.Type) []int {
 
 // rowWidths is sectionWidths for each list that has one item for each row, in
 // the order of the snapshot.
-func rowWidths(t *model.Table) (lists [][]int) {
-	if !t.Stable {
+func rowWidths(t *model.Table) [][]int { return layoutWidths(t.Layout()) }
+
+func layoutWidths(l *model.Layout) (lists [][]int) {
+	if !l.Stable {
 		lists = append(lists, []int{4})
 	}
-	for _, c := range t.Columns {
+	for _, c := range l.Columns {
 		if c.Key {
 			lists = append(lists, []int{1})
 		}
 	}
-	for _, c := range t.Columns {
+	for _, c := range l.Columns {
 		lists = append(lists, sectionWidths(c.Type))
 	}
 	return lists

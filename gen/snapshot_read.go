@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chunkstream/chunkstream/internal/model"
@@ -37,7 +38,7 @@ func (g *tableGen) snapshotReader() {
 			}`, "INDEX", c.index(), "FLAGS", fmt.Sprint(flags+i), "SETTER", "Set"+c.method, "COLUMN", c.field,
 			"NAME", string(g.t.Name), "KEY", "a key in column "+string(c.Name)))
 	}
-	g.method("UnmarshalBinary", "UnmarshalBinary replaces the table with a snapshot's rows, handles and keys. It refuses a damaged snapshot, and one of another table or other columns, and then leaves the table as it was. It keeps no reference to data.").
+	g.method("UnmarshalBinary", "UnmarshalBinary replaces the table with a snapshot's rows, handles and keys. It reads every layout that the schema's lock records. It refuses a damaged snapshot, and one of another table or a later schema, and then leaves the table as it was. It keeps no reference to data.").
 		Add(g.code(`(data []byte) error {
 			sections, err := t.snapshotSections(data)
 			if err != nil {
@@ -105,7 +106,11 @@ func (g *tableGen) zeroFreeRows() string {
 }
 
 func (g *tableGen) snapshotSections() {
-	g.method("snapshotSections", "snapshotSections checks a snapshot's header and sizes, and cuts it into its sections.").
+	var layouts writer
+	for _, l := range append(slices.Clone(g.t.Earlier), g.t.Layout()) {
+		layouts.line("case %s:\nlists = [][]uint64{{4}, {4}, %s}", spellHash(l), spellWidths(layoutWidths(l), "{", "}"))
+	}
+	g.method("snapshotSections", "snapshotSections checks a snapshot's header and sizes, and cuts it into the sections of the present layout.").
 		Add(g.code(`(data []byte) (sections [][]byte, err error) {
 			le := binary.LittleEndian
 			switch {
@@ -119,13 +124,17 @@ func (g *tableGen) snapshotSections() {
 				return nil, fmt.Errorf("NAME: the snapshot should have %d bytes, but has %d", le.Uint32(data[12:]), len(data))
 			case len(data)%16 != 0 || le.Uint32(data[8:]) != t.snapshotSum(data[16:]):
 				return nil, errors.New("NAME: the snapshot is damaged: its checksum is wrong")
-			case le.Uint32(data[16:]) != LAYOUT:
-				return nil, errors.New("NAME: the snapshot is of another table, or of this one with other columns or another layout")
 			}
 			// A list has a width in bytes for each of its sections. All but its last hold
 			// lengths, whose sum is the number of items in the next.
+			var lists [][]uint64
+			switch layout := le.Uint32(data[16:]); layout {
+			LAYOUTS
+			default:
+				return nil, fmt.Errorf("NAME: UNKNOWN %08x", layout)
+			}
 			rest := data[32:]
-			for list, widths := range [][]uint64{{4}, {4}, WIDTHS} {
+			for list, widths := range lists {
 				items := uint64(le.Uint32(data[20:]))
 				if list < 2 { // the generations and the free list have counts of their own
 					items = uint64(le.Uint32(data[24+4*list:]))
@@ -144,9 +153,9 @@ func (g *tableGen) snapshotSections() {
 			if len(rest) >= 16 {
 				return nil, errors.New("NAME: the snapshot is damaged: it goes on after its last column")
 			}
-			return sections, nil
-		}`, "NAME", string(g.t.Name), "WIDTHS", spellWidths(rowWidths(g.t), "{", "}"),
-			"MAGIC", snapshotMagic, "VERSION", snapshotVersion, "LAYOUT", snapshotLayout(g.t)))
+			UPGRADES return sections, nil
+		}`, "NAME", string(g.t.Name), "LAYOUTS", layouts.text(), "UPGRADES", g.upgrades(),
+			"MAGIC", snapshotMagic, "VERSION", snapshotVersion, "UNKNOWN", unknownLayout))
 }
 
 // listReader emits the code that decodes one list after another.

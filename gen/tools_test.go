@@ -34,6 +34,13 @@ func readFile(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
+func copyDir(t *testing.T, from, to string) {
+	t.Helper()
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // newModule makes a folder with a go.mod of the oldest Go that generated code supports.
 func newModule(t *testing.T, name string) string {
 	t.Helper()

@@ -14,6 +14,8 @@ import (
 type tsFile struct {
 	writer
 	declared map[string]bool // the types that the schema names
+
+	repeats, widens bool // the helpers that some earlier layout needs
 }
 
 // unused returns a name for a type of the generator's own. The schema's names

@@ -41,7 +41,13 @@ func (w *tsFile) snapshots(tables []*model.Table) {
 	if hasString {
 		helpers += tsDecodeStrings
 	}
-	w.WriteString(fill(w.builtIn(helpers), "BASE", base, "MAGIC", snapshotMagic, "VERSION", snapshotVersion))
+	if w.repeats {
+		helpers += tsRepeatBytes
+	}
+	if w.widens {
+		helpers += tsWidenSection
+	}
+	w.WriteString(fill(w.builtIn(helpers), "BASE", base, "UNKNOWN", unknownLayout, "MAGIC", snapshotMagic, "VERSION", snapshotVersion))
 }
 
 func (w *tsFile) snapshot(t *model.Table, base string) {
@@ -68,9 +74,14 @@ func (w *tsFile) snapshot(t *model.Table, base string) {
 	}
 	w.line("}")
 
-	w.decl(fmt.Sprintf("Reads what Go's %s.MarshalBinary wrote, and throws if it is damaged or of another table. The typed arrays share data's memory, unless data starts at an offset that 8 does not divide.", t.Name.Go()))
+	w.decl(fmt.Sprintf("Reads what Go's %s.MarshalBinary wrote, in any layout that the schema's lock records. It throws if that is damaged, or of another table or a later schema. The typed arrays share data's memory, unless data starts at an offset that 8 does not divide.", t.Name.Go()))
 	w.line("export function read%sSnapshot(data: %s): %s {", t.Name.Go(), w.builtIn("ArrayBuffer | Uint8Array"), typ)
-	w.line("  const { table, next } = openSnapshot(data, %s, %s, %t, [%s]);", tsString(t.Name), snapshotLayout(t), t.Stable, spellWidths(rowWidths(t), "[", "]"))
+	w.line("  const { table, next } = openSnapshot(data, %s, %t, [", tsString(t.Name), t.Stable)
+	w.line("    { hash: %s, lists: [%s] },", snapshotLayout(t), spellWidths(rowWidths(t), "[", "]"))
+	for _, l := range t.Earlier {
+		w.earlierLayout(t, l)
+	}
+	w.line("  ]);")
 	w.line("  return {\n    ...table,")
 	if len(keys) > 0 {
 		w.line("    hasKey: {")
@@ -160,9 +171,15 @@ function snapshotSum(words: Int32Array): number {
 /**
  * Checks a snapshot and cuts it into sections, which next returns in order. A list
  * has a width in bytes for each of its sections. All but its last hold lengths,
- * whose sum is the number of items in the next.
+ * whose sum is the number of items in the next. An earlier layout has an upgrade,
+ * which turns its sections into those of the present one.
  */
-function openSnapshot(data: ArrayBuffer | Uint8Array, name: string, layout: number, stable: boolean, lists: number[][]) {
+function openSnapshot(
+  data: ArrayBuffer | Uint8Array,
+  name: string,
+  stable: boolean,
+  layouts: { hash: number; lists: number[][]; mostRows?: number; upgrade?(old: (i: number) => Uint8Array, rows: number): Uint8Array[] }[],
+) {
   const refuse = (why: string) => new Error(` + "`${name}: ${why}`" + `);
   let bytes = ArrayBuffer.isView(data) ? data : new Uint8Array(data);
   if (bytes.byteOffset % 8 !== 0) bytes = new Uint8Array(bytes);
@@ -170,30 +187,33 @@ function openSnapshot(data: ArrayBuffer | Uint8Array, name: string, layout: numb
   const buffer = bytes.buffer as ArrayBuffer;
   if (![..."MAGIC"].every((c, i) => c.charCodeAt(0) === bytes[i])) throw refuse("the data is not a table's snapshot");
   if (length < 32) throw refuse("the snapshot is cut short");
-  const [, version, sum, size, theirs, rows = 0, idCount = 0, freeCount = 0] = new Uint32Array(buffer, byteOffset, 8);
+  const [, version, sum, size, theirs = 0, rows = 0, idCount = 0, freeCount = 0] = new Uint32Array(buffer, byteOffset, 8);
   if (version !== VERSION) throw refuse(` + "`the snapshot has format ${version}, and this code reads format VERSION; update statsgen`" + `);
   if (size !== length) throw refuse(` + "`the snapshot should have ${size} bytes, but has ${length}`" + `);
   if (length % 16 !== 0 || sum !== snapshotSum(new Int32Array(buffer, byteOffset, length / 4))) {
     throw refuse("the snapshot is damaged: its checksum is wrong");
   }
-  if (theirs !== layout) throw refuse("the snapshot is of another table, or of this one with other columns or another layout");
+  const layout = layouts.find(({ hash }) => hash === theirs);
+  if (!layout) throw refuse(` + "`UNKNOWN ${(theirs + 2 ** 32).toString(16).slice(1)}`" + `);
 
-  const sections: [start: number, size: number][] = [];
+  const stored: Uint8Array[] = [];
   let at = 32;
-  [[4], [4], ...lists].forEach((widths, list) => {
+  [[4], [4], ...layout.lists].forEach((widths, list) => {
     let items = [idCount, freeCount][list] ?? rows;
     widths.forEach((width, level) => {
       const size = items * width;
       if (size > length - at) throw refuse("the snapshot is damaged: a column runs past its end");
-      sections.push([byteOffset + at, size]);
+      stored.push(bytes.subarray(at, at + size));
       if (level < widths.length - 1) items = new Uint32Array(buffer, byteOffset + at, size / 4).reduce((a, b) => a + b, 0);
       at += Math.ceil(size / 8) * 8;
     });
   });
   if (length - at >= 16) throw refuse("the snapshot is damaged: it goes on after its last column");
+  if (rows > (layout.mostRows ?? rows)) throw refuse("the columns that the snapshot lacks would take over 2 GiB");
+  const sections = layout.upgrade?.((i) => stored[i] ?? bytes, rows) ?? stored;
   function next<A>(kind: { new (buffer: ArrayBuffer, start: number, length: number): A; BYTES_PER_ELEMENT: number }): A {
-    const [start, size] = sections.shift() ?? [0, 0];
-    return new kind(buffer, start, size / kind.BYTES_PER_ELEMENT);
+    const section = sections.shift() ?? bytes;
+    return new kind(section.buffer as ArrayBuffer, section.byteOffset, section.length / kind.BYTES_PER_ELEMENT);
   }
 
   const generations = next(Uint32Array);

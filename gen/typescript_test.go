@@ -106,6 +106,7 @@ func TestTypeScriptReadsTheSnapshotsThatGoWrites(t *testing.T) {
 		writeFile(t, filepath.Join(dir, name+".bin"), string(data))
 		writeFile(t, filepath.Join(dir, name+".json"), asJSON(t, table))
 	}
+	copyDir(t, "internal/fixture/testdata", filepath.Join(dir, "stored"))
 	writeFile(t, filepath.Join(dir, "fixture.ts"), readFile(t, "internal/fixture/fixture.ts"))
 	writeFile(t, filepath.Join(dir, "main.js"), readFile(t, "testdata/snapshots.js"))
 	tsc(t, dir, "es2020")

@@ -78,7 +78,7 @@ func TestEachFaultGetsOneMessageWithItsPlace(t *testing.T) {
 		{column("{name: len, type: int}"), `column "len" would be Len in Go, which the generated code needs itself`},
 		{column("{name: x, type: int}\n  - {name: x, type: int}"), `s.yaml:9:12: duplicate column "x"; the first is on line 8`},
 		{column("{name: a_1, type: int}\n  - {name: a1, type: int}"), `column "a1" and column "a_1" on line 8 would both be A1 in Go`},
-		{column("x"), `a column must be a mapping with the keys name, type, description, key, default, private, rare, max; found "x"`},
+		{column("x"), `a column must be a mapping with the keys name, type, description, key, default, private, was, rare, max; found "x"`},
 		{column("{name: x, type: ref(b)}"), `s.yaml:8:21: unknown table "b"; use one of: a`},
 		{column("{name: x, type: ref a}"), `bad reference "ref a"; write it like ref(mobs)`},
 		{"events: [{name: e, fields: [{name: x, type: ref(a)}]}]", `unknown table "a"; the schema declares none`},

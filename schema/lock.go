@@ -22,10 +22,12 @@ type pin struct {
 }
 
 // checkLock refuses a schema that has moved, retyped or removed something that
-// its lock pins. The lock has one line for each pin and generated file:
+// its lock pins, or that could not read a table's old snapshots. The lock has one
+// line for each pin, layout and generated file:
 //
 //	stat INDEX NAME TYPE
 //	enum ENUM NUMBER VALUE
+//	table NAME HASH packed|stable COLUMN:TYPE[:key]...
 //	file PATH
 func (r *reader) checkLock() {
 	path := r.s.Output.Lock
@@ -40,6 +42,8 @@ func (r *reader) checkLock() {
 		return
 	}
 
+	sound := r.count == 0
+	var layouts []*model.Layout
 	c := lockCheck{r, r.pins(), map[string]int{}}
 	for i, line := range strings.Split(textfile.Decode(data), "\n") {
 		line = strings.TrimSpace(line)
@@ -57,10 +61,21 @@ func (r *reader) checkLock() {
 			if !r.enumsUnread {
 				c.hold(f[1], valueLabel(f[1], f[3]), f[2], "", here)
 			}
+		case f[0] == "table":
+			l := parseLayout(f)
+			if l == nil {
+				r.add(here, "this layout is damaged or was edited; restore the file from version control, or delete the line to give up such snapshots")
+				return
+			}
+			l.At = here
+			layouts = append(layouts, l)
 		default:
 			r.add(here, "%s is not a line of a statsgen lock; restore the file from version control, or name another in output.lock", quote(line))
 			return
 		}
+	}
+	if sound {
+		r.checkHistory(layouts)
 	}
 }
 
@@ -115,7 +130,7 @@ func (c lockCheck) hold(list, label, number, typ string, line model.Position) {
 	}
 	lock := filepath.Base(line.Path)
 	if shift := p.index - index; shift != 0 && shift != c.shift[list] {
-		c.add(p.at, "%s moved from index %d to %d, but %s pins it; keep the order and add new ones at the end, or delete the lock if nothing depends on it", label, index, p.index, lock)
+		c.add(p.at, "%s moved from index %d to %d, but %s pins it; keep the order and add new ones at the end, or delete the pins of those that move if nothing depends on them", label, index, p.index, lock)
 	}
 	if p.typ != typ && p.typ != "" {
 		c.add(p.at, "%s changed type from %s to %s, but %s pins it; keep its type, and append a new stat", label, typ, p.typ, lock)

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/model"
 )
@@ -24,7 +23,7 @@ func (r *reader) pagedColumn(o object, c *model.Field) {
 	case c.Default == nil:
 	case storage == model.Mask && c.Default.Text == "true":
 		r.add(at(o["default"]), "a bool of a paged table starts as false, so that an unused page is empty; name the column for the opposite")
-	case c.Limit > 0 && slices.Index(valueNames(c.Type.Enum), c.Default.Text) >= c.Limit:
+	case c.Limit > 0 && c.Type.Enum.Number(c.Default.Text) >= c.Limit:
 		r.add(at(o["default"]), "the default comes after the column's max; change one of them")
 	}
 }
@@ -34,10 +33,9 @@ func (r *reader) limit(c *model.Field, last string, pos model.Position) {
 		r.add(pos, "only a column of an enum takes a max; remove it")
 		return
 	}
-	names := valueNames(c.Type.Enum)
-	c.Limit = slices.Index(names, last) + 1
+	c.Limit = c.Type.Enum.Number(last) + 1
 	if c.Limit == 0 {
-		r.unknown(pos, "value for max", last, names)
+		r.unknown(pos, "value for max", last, valueNames(c.Type.Enum))
 	} else if c.Limit > model.MaxPlaneValues {
 		r.add(pos, "a max saves nothing past the first %d values; remove it", model.MaxPlaneValues)
 	}

@@ -49,6 +49,7 @@ func (r *reader) schema(root *yaml.Node) {
 		r.s.Tables = append(r.s.Tables, r.table(n))
 	}
 	r.checkRefs()
+	checkWas(r, "table", r.s.Tables, func(t *model.Table) (model.Name, model.Decl) { return t.Name, t.Was })
 	if len(r.s.LocalEnums) > 0 && !r.s.HasPaged() {
 		e := r.s.LocalEnums[0]
 		r.add(e.At, "enum %q is local, but no table is paged; remove its local: true", e.Name)

@@ -13,16 +13,17 @@ import (
 )
 
 func (r *reader) table(n *yaml.Node) *model.Table {
-	o := r.object(n, "a table", "name!", "description", "layout", "payload", "entities", "columns!")
+	o := r.object(n, "a table", "name!", "description", "layout", "payload", "entities", "was", "columns!")
 	layout := r.choice(o, "layout", "packed", "stable", "paged")
 	t := &model.Table{Decl: r.decl(o), Stable: layout == "stable", Paged: layout == "paged", Payload: r.flag(o, "payload")}
-	t.Entities = r.flag(o, "entities")
+	t.Entities, t.Was = r.flag(o, "entities"), r.was(o)
 	r.inPaged = t.Paged
 	for _, c := range r.someItems(o, "columns") {
 		t.Columns = append(t.Columns, r.column(t, c))
 	}
 	r.inPaged = false
 	r.checkRareMasks(t)
+	checkWas(r, "column", t.Columns, func(c *model.Field) (model.Name, model.Decl) { return c.Name, c.Was })
 	if t.Entities {
 		r.checkEntities(t, at(o["entities"]))
 	}
@@ -30,9 +31,9 @@ func (r *reader) table(n *yaml.Node) *model.Table {
 }
 
 func (r *reader) column(t *model.Table, n *yaml.Node) *model.Field {
-	o := r.object(n, "a column", "name!", "type!", "description", "key", "default", "private", "rare", "max")
+	o := r.object(n, "a column", "name!", "type!", "description", "key", "default", "private", "was", "rare", "max")
 	c := &model.Field{Decl: r.decl(o), Type: r.fieldType(o, "type", false), Key: r.flag(o, "key")}
-	c.Private = r.flag(o, "private")
+	c.Private, c.Was = r.flag(o, "private"), r.was(o)
 	if c.Private && !t.Entities {
 		r.add(at(o["private"]), "only a table of entities has private columns, and a snapshot holds every column; remove it, or give the table entities: true")
 	}

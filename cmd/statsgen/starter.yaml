@@ -14,8 +14,9 @@ output:
   typescript: web/schema.ts
   docs: docs/stats.md
   json_schema: statsgen.schema.json # for your editor; see the first line
-  # Pins stat indexes and enum numbers from the first run on. Commit it. While
-  # nothing depends on those numbers, you may delete it to reorder or remove.
+  # Pins stat indexes and enum numbers, and records each table's layouts so that
+  # old snapshots still read. Commit it. While nothing depends on those numbers
+  # and no snapshot is kept, you may delete it to make any change.
   lock: schema.lock
 
 # Hand-written Go types, and what their JSON looks like.
@@ -41,6 +42,7 @@ events:
       - { name: stun, type: duration, description: is how long it cannot move. }
 
 # A structure of arrays: one slice per column, and handles that detect removal.
+# To rename a table or a column, add was: old_name.
 tables:
   - name: units
     description: holds every living unit.

@@ -1,7 +1,7 @@
 // Run by TestTypeScriptReadsTheSnapshotsThatGoWrites, beside the files that it names.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { readBodiesSnapshot, readMobsSnapshot, readShapesSnapshot, readSitesSnapshot, TEAM_VALUES } from "./fixture.js";
+import { readBodiesSnapshot, readHerdSnapshot, readMobsSnapshot, readShapesSnapshot, readSitesSnapshot, TEAM_VALUES } from "./fixture.js";
 
 const bytesOf = (name) => new Uint8Array(readFileSync(`${name}.bin`));
 const jsonOf = (name) => JSON.parse(readFileSync(`${name}.json`, "utf8"));
@@ -59,6 +59,19 @@ for (const [name, read, link] of [
 }
 assert.throws(() => readMobsSnapshot(bytesOf("sites")), /of another table/);
 assert.equal(readBodiesSnapshot(bytesOf("bodies")).columns.x.length, 0);
+
+for (const schema of [1, 2, 3, 4, 5]) {
+  const herd = readHerdSnapshot(bytesOf(`stored/herd.schema${schema}`));
+  assert.deepEqual(herd.columns, {
+    id: BigUint64Array.of(100n, 103n, 102n),
+    name: ["Dolly", "Dolly", "Dolly"],
+    team: new Uint8Array(3).fill(TEAM_VALUES.indexOf(schema > 1 ? "none" : "dark_blue")),
+    leader: new BigUint64Array(3).fill(BigInt(herd.handle(0))),
+    health: Int16Array.of(0, -30, -20),
+    pos: Float64Array.of(0, -0.5, 3, -0.5, 2, -0.5),
+    path: Array(3).fill(new Int32Array(0)),
+  });
+}
 
 const shapes = readShapesSnapshot(bytesOf("shapes"));
 const c = shapes.columns;

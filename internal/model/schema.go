@@ -18,6 +18,9 @@ type Schema struct {
 	// LocalEnums are not among Enums. Only paged tables use them.
 	LocalEnums []*Enum
 
+	// RemovedLayouts are those in the lock whose tables are gone.
+	RemovedLayouts []*Layout
+
 	// Generated lists the files that the lock records as last generated, with
 	// paths like those of Output.
 	Generated []string
@@ -88,6 +91,11 @@ type Enum struct {
 	Local  bool // declared only beside the tables, and not pinned
 }
 
+// Number returns the number of the value with a name, or -1.
+func (e *Enum) Number(name string) int {
+	return slices.IndexFunc(e.Values, func(v Decl) bool { return string(v.Name) == name })
+}
+
 // Field is a field of an event or an [Extern], or a column of a table. The
 // field of an Extern is named by its JSON key, in any letter case.
 type Field struct {
@@ -96,6 +104,7 @@ type Field struct {
 	Optional bool   // of an event: JSON leaves a zero value out
 	Key      bool   // of a column: no two rows share a value, and an index finds it
 	Default  *Value // of a column: what a new row holds, or nil for zero
+	Was      Decl   // of a column: the name that it had before, if any
 	Private  bool   // of a column of entities: saved, and never sent
 	Rare     bool   // of a paged column: a page has its masks only while it uses them
 	Limit    int    // of a paged column of an enum: how many of its values it may hold, or 0 for all
@@ -123,6 +132,11 @@ type Table struct {
 	Payload  bool // it has a generic column
 	Entities bool // package entities can keep it
 	Columns  []*Field
+
+	Was Decl // the name that it had before, if any
+	// Earlier is the other layouts that the lock records, oldest first. A snapshot of each reads as this one.
+	Earlier  []*Layout
+	Recorded bool // the lock records the present layout
 }
 
 // EntityMethods are the methods that a table of entities must have. In another
