@@ -46,6 +46,7 @@ type pagedTable struct {
 type pagedColumn struct {
 	Name, Type, Default string
 	Rare, Payload       bool
+	Clone               string // source that gives the slices in v storage of their own
 	description         string
 
 	// Of an enum that is stored as bit planes:
@@ -122,6 +123,9 @@ func (f *goFile) planPaged(t *model.Table) *pagedTable {
 			}
 			p.Values = append(p.Values, c)
 		case model.OptionalStrips:
+			var clone writer
+			cloneValue(&clone, "v", field.Type, 0)
+			c.Clone = clone.String()
 			p.Optionals = append(p.Optionals, c)
 		}
 	}

@@ -66,7 +66,7 @@ func (r *reader) checkLocal(t *model.Type, pos model.Position) {
 func (y *symbols) pagedSymbols(t *model.Table) {
 	pkg, name := y.pkg(y.s.Output.Tables), t.Name.Go()
 	y.claim(pkg, "table", t.Decl, name, "New"+name, name+"Page", name+"Store", name+"Payloads", name+"Flag", name+"Flags")
-	methods := newScope("Go", "All Clear Delete Empty FillFlag Flag HasRare Obtain Page PageCount Pages RarePages Reset SetFlagAt Shape Tidy Used "+
+	methods := newScope("Go", "All Clear CopyRow Delete Empty FillFlag Flag HasRare Obtain Page PageCount Pages RarePages Reset SetFlagAt Shape Tidy Used "+
 		name+"Store "+name+"Payloads "+wellKnownMethods)
 	if t.Payload {
 		methods.reserve("Payload SetPayload PayloadAt SetPayloadAt ScatterPayload ClearPayload PayloadStrip HasPayload")

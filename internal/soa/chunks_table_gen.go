@@ -121,6 +121,33 @@ func (t *Chunks[T]) Delete(c ChunkPos) {
 	}
 }
 
+// CopyRow gives chunk c the values of chunk source in from, which may be t. Slices
+// are copied too; a payload or a hand-written type is copied by assignment.
+func (t *Chunks[T]) CopyRow(c ChunkPos, from *Chunks[T], source ChunkPos) {
+	if from == t && c == source {
+		return
+	}
+	t.Delete(c)
+	t.SetResident(c, from.Resident(source))
+	t.SetActive(c, from.Active(source))
+	t.SetActivated(c, from.Activated(source))
+	t.SetHeld(c, from.Held(source))
+	t.SetUnreported(c, from.Unreported(source))
+	t.SetStale(c, from.Stale(source))
+	t.SetFailed(c, from.Failed(source))
+	t.SetOvertaken(c, from.Overtaken(source))
+	t.SetPinned(c, from.Pinned(source))
+	t.SetRequested(c, from.Requested(source))
+	t.SetClass(c, from.Class(source))
+	t.SetState(c, from.State(source))
+	t.SetSlot(c, from.Slot(source))
+	t.SetVersion(c, from.Version(source))
+	if value := from.Payload(source); value != nil {
+		v := *value
+		t.SetPayload(c, v)
+	}
+}
+
 // Clear gives every chunk the defaults, and frees the storage.
 func (t *Chunks[T]) Clear() { *t = Chunks[T]{shape: t.shape} }
 

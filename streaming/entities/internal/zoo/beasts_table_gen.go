@@ -706,8 +706,9 @@ func (t Beasts) AppendBinary(dst []byte) ([]byte, error) {
 }
 
 // UnmarshalBinary replaces the table with a snapshot's rows, handles and keys.
-// It refuses a damaged snapshot, and one of another table or other columns,
-// and then leaves the table as it was. It keeps no reference to data.
+// It reads every layout that the schema's lock records. It refuses a damaged
+// snapshot, and one of another table or a later schema, and then leaves the
+// table as it was. It keeps no reference to data.
 func (t *Beasts) UnmarshalBinary(data []byte) error {
 	sections, err := t.snapshotSections(data)
 	if err != nil {
@@ -925,8 +926,8 @@ func (t *Beasts) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// snapshotSections checks a snapshot's header and sizes, and cuts it into its
-// sections.
+// snapshotSections checks a snapshot's header and sizes, and cuts it into the
+// sections of the present layout.
 func (t *Beasts) snapshotSections(data []byte) (sections [][]byte, err error) {
 	le := binary.LittleEndian
 	switch {
@@ -940,13 +941,18 @@ func (t *Beasts) snapshotSections(data []byte) (sections [][]byte, err error) {
 		return nil, fmt.Errorf("beasts: the snapshot should have %d bytes, but has %d", le.Uint32(data[12:]), len(data))
 	case len(data)%16 != 0 || le.Uint32(data[8:]) != t.snapshotSum(data[16:]):
 		return nil, errors.New("beasts: the snapshot is damaged: its checksum is wrong")
-	case le.Uint32(data[16:]) != 0xd0840767:
-		return nil, errors.New("beasts: the snapshot is of another table, or of this one with other columns or another layout")
 	}
 	// A list has a width in bytes for each of its sections. All but its last hold
 	// lengths, whose sum is the number of items in the next.
+	var lists [][]uint64
+	switch layout := le.Uint32(data[16:]); layout {
+	case 0xd0840767:
+		lists = [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}}
+	default:
+		return nil, fmt.Errorf("beasts: the snapshot is of another table, or of a later schema: the lock did not record its layout %08x", layout)
+	}
 	rest := data[32:]
-	for list, widths := range [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}} {
+	for list, widths := range lists {
 		items := uint64(le.Uint32(data[20:]))
 		if list < 2 { // the generations and the free list have counts of their own
 			items = uint64(le.Uint32(data[24+4*list:]))

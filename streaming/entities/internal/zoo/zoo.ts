@@ -49,12 +49,15 @@ export interface BeastsSnapshot extends TableSnapshot {
 }
 
 /**
- * Reads what Go's Beasts.MarshalBinary wrote, and throws if it is damaged or
- * of another table. The typed arrays share data's memory, unless data starts
- * at an offset that 8 does not divide.
+ * Reads what Go's Beasts.MarshalBinary wrote, in any layout that the schema's
+ * lock records. It throws if that is damaged, or of another table or a later
+ * schema. The typed arrays share data's memory, unless data starts at an
+ * offset that 8 does not divide.
  */
 export function readBeastsSnapshot(data: ArrayBuffer | Uint8Array): BeastsSnapshot {
-  const { table, next } = openSnapshot(data, "beasts", 0xd0840767, false, [[4], [1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]]);
+  const { table, next } = openSnapshot(data, "beasts", false, [
+    { hash: 0xd0840767, lists: [[4], [1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]] },
+  ]);
   return {
     ...table,
     hasKey: {
@@ -105,12 +108,15 @@ export interface StatuesSnapshot extends TableSnapshot {
 }
 
 /**
- * Reads what Go's Statues.MarshalBinary wrote, and throws if it is damaged or
- * of another table. The typed arrays share data's memory, unless data starts
- * at an offset that 8 does not divide.
+ * Reads what Go's Statues.MarshalBinary wrote, in any layout that the schema's
+ * lock records. It throws if that is damaged, or of another table or a later
+ * schema. The typed arrays share data's memory, unless data starts at an
+ * offset that 8 does not divide.
  */
 export function readStatuesSnapshot(data: ArrayBuffer | Uint8Array): StatuesSnapshot {
-  const { table, next } = openSnapshot(data, "statues", 0xdbaa9d65, true, [[1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]]);
+  const { table, next } = openSnapshot(data, "statues", true, [
+    { hash: 0xdbaa9d65, lists: [[1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]] },
+  ]);
   return {
     ...table,
     hasKey: {
@@ -155,12 +161,15 @@ export interface MobsSnapshot extends TableSnapshot {
 }
 
 /**
- * Reads what Go's Mobs.MarshalBinary wrote, and throws if it is damaged or of
- * another table. The typed arrays share data's memory, unless data starts at
- * an offset that 8 does not divide.
+ * Reads what Go's Mobs.MarshalBinary wrote, in any layout that the schema's
+ * lock records. It throws if that is damaged, or of another table or a later
+ * schema. The typed arrays share data's memory, unless data starts at an
+ * offset that 8 does not divide.
  */
 export function readMobsSnapshot(data: ArrayBuffer | Uint8Array): MobsSnapshot {
-  const { table, next } = openSnapshot(data, "mobs", 0x9956c8c8, false, [[4], [1], [8], [24], [12], [4], [2], [2], [4], [4]]);
+  const { table, next } = openSnapshot(data, "mobs", false, [
+    { hash: 0x9956c8c8, lists: [[4], [1], [8], [24], [12], [4], [2], [2], [4], [4]] },
+  ]);
   return {
     ...table,
     hasKey: {
@@ -203,9 +212,15 @@ function snapshotSum(words: Int32Array): number {
 /**
  * Checks a snapshot and cuts it into sections, which next returns in order. A list
  * has a width in bytes for each of its sections. All but its last hold lengths,
- * whose sum is the number of items in the next.
+ * whose sum is the number of items in the next. An earlier layout has an upgrade,
+ * which turns its sections into those of the present one.
  */
-function openSnapshot(data: ArrayBuffer | Uint8Array, name: string, layout: number, stable: boolean, lists: number[][]) {
+function openSnapshot(
+  data: ArrayBuffer | Uint8Array,
+  name: string,
+  stable: boolean,
+  layouts: { hash: number; lists: number[][]; mostRows?: number; upgrade?(old: (i: number) => Uint8Array, rows: number): Uint8Array[] }[],
+) {
   const refuse = (why: string) => new Error(`${name}: ${why}`);
   let bytes = ArrayBuffer.isView(data) ? data : new Uint8Array(data);
   if (bytes.byteOffset % 8 !== 0) bytes = new Uint8Array(bytes);
@@ -213,30 +228,33 @@ function openSnapshot(data: ArrayBuffer | Uint8Array, name: string, layout: numb
   const buffer = bytes.buffer as ArrayBuffer;
   if (![..."SGTS"].every((c, i) => c.charCodeAt(0) === bytes[i])) throw refuse("the data is not a table's snapshot");
   if (length < 32) throw refuse("the snapshot is cut short");
-  const [, version, sum, size, theirs, rows = 0, idCount = 0, freeCount = 0] = new Uint32Array(buffer, byteOffset, 8);
+  const [, version, sum, size, theirs = 0, rows = 0, idCount = 0, freeCount = 0] = new Uint32Array(buffer, byteOffset, 8);
   if (version !== 1) throw refuse(`the snapshot has format ${version}, and this code reads format 1; update statsgen`);
   if (size !== length) throw refuse(`the snapshot should have ${size} bytes, but has ${length}`);
   if (length % 16 !== 0 || sum !== snapshotSum(new Int32Array(buffer, byteOffset, length / 4))) {
     throw refuse("the snapshot is damaged: its checksum is wrong");
   }
-  if (theirs !== layout) throw refuse("the snapshot is of another table, or of this one with other columns or another layout");
+  const layout = layouts.find(({ hash }) => hash === theirs);
+  if (!layout) throw refuse(`the snapshot is of another table, or of a later schema: the lock did not record its layout ${(theirs + 2 ** 32).toString(16).slice(1)}`);
 
-  const sections: [start: number, size: number][] = [];
+  const stored: Uint8Array[] = [];
   let at = 32;
-  [[4], [4], ...lists].forEach((widths, list) => {
+  [[4], [4], ...layout.lists].forEach((widths, list) => {
     let items = [idCount, freeCount][list] ?? rows;
     widths.forEach((width, level) => {
       const size = items * width;
       if (size > length - at) throw refuse("the snapshot is damaged: a column runs past its end");
-      sections.push([byteOffset + at, size]);
+      stored.push(bytes.subarray(at, at + size));
       if (level < widths.length - 1) items = new Uint32Array(buffer, byteOffset + at, size / 4).reduce((a, b) => a + b, 0);
       at += Math.ceil(size / 8) * 8;
     });
   });
   if (length - at >= 16) throw refuse("the snapshot is damaged: it goes on after its last column");
+  if (rows > (layout.mostRows ?? rows)) throw refuse("the columns that the snapshot lacks would take over 2 GiB");
+  const sections = layout.upgrade?.((i) => stored[i] ?? bytes, rows) ?? stored;
   function next<A>(kind: { new (buffer: ArrayBuffer, start: number, length: number): A; BYTES_PER_ELEMENT: number }): A {
-    const [start, size] = sections.shift() ?? [0, 0];
-    return new kind(buffer, start, size / kind.BYTES_PER_ELEMENT);
+    const section = sections.shift() ?? bytes;
+    return new kind(section.buffer as ArrayBuffer, section.byteOffset, section.length / kind.BYTES_PER_ELEMENT);
   }
 
   const generations = next(Uint32Array);
