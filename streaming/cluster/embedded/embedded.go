@@ -6,6 +6,7 @@ package embedded
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync"
 	"time"
@@ -31,6 +32,9 @@ type Config struct {
 	// Token is the secret that clients must give. It is needed to listen on
 	// anything but loopback. The embedded server has no TLS.
 	Token string
+	// Logger hears the embedded server's warnings and errors, such as of a damaged
+	// file or a full disk. The default is [slog.Default].
+	Logger *slog.Logger
 
 	// URL, if set, names the user's own NATS, with commas between several nodes.
 	// Then no server is started, and Dir and Listen are not used.

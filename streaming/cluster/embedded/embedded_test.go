@@ -2,6 +2,7 @@ package embedded_test
 
 import (
 	"errors"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster"
@@ -59,6 +61,31 @@ func TestAWorldOutlastsItsEmbeddedServerAndIsReachedByURL(t *testing.T) {
 	}
 	if _, err := os.Stat(unused); err == nil {
 		t.Error("with a URL, the folder was made")
+	}
+}
+
+func TestTheServersWarningsAndErrorsReachTheLogger(t *testing.T) {
+	t.Parallel()
+	var log strings.Builder
+	n := open(t, embedded.Config{Dir: t.TempDir(), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	n.Server().Warnf("disk %d is slow", 1)
+	n.Server().Errorf("disk %d has failed", 2)
+	must(t, n.Close())
+	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
+	if len(lines) != 2 || !strings.Contains(lines[0], `WARN msg="NATS: disk 1 is slow"`) || !strings.Contains(lines[1], `ERROR msg="NATS: disk 2 has failed"`) {
+		t.Errorf("the log is %q", lines)
+	}
+}
+
+func TestClientsSeeHowMuchTheServerMayStore(t *testing.T) {
+	t.Parallel()
+	n := open(t, embedded.Config{Dir: t.TempDir()})
+	js, err := jetstream.New(n.Conn())
+	must(t, err)
+	info, err := js.AccountInfo(t.Context())
+	must(t, err)
+	if limit := n.Server().JetStreamConfig().MaxStore; info.Limits.MaxStore != limit-1 {
+		t.Errorf("the account may store %d bytes, and the server %d", info.Limits.MaxStore, limit)
 	}
 }
 

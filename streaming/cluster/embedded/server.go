@@ -1,7 +1,9 @@
 package embedded
 
 import (
+	"cmp"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"os"
@@ -37,8 +39,8 @@ func (n *NATS) start(c Config) error {
 	if n.server, err = server.NewServer(options); err != nil {
 		return err
 	}
-	fatal := make(fatalLog, 1)
-	n.server.SetLogger(fatal, false, false)
+	fatal := make(chan string, 1)
+	n.server.SetLogger(&logger{to: cmp.Or(c.Logger, slog.Default()), fatal: fatal}, false, false)
 	n.server.Start()
 	for start := time.Now(); len(fatal) > 0 || !n.server.ReadyForConnections(50*time.Millisecond); {
 		if len(fatal) > 0 {
@@ -51,7 +53,20 @@ func (n *NATS) start(c Config) error {
 	if c.Listen != "" {
 		n.url = n.server.ClientURL()
 	}
-	return nil
+	return showLimit(n.server)
+}
+
+// showLimit gives the account the node's limit of storage. Clients can see only
+// the account's, and need it to refuse a batch that would fit only in part.
+func showLimit(s *server.Server) error {
+	if _, reserved, err := s.JetStreamReservedResources(); err != nil || reserved > 0 {
+		return err // a stream has max_bytes, and NATS gives no account what is reserved for that
+	}
+	return s.GlobalAccount().UpdateJetStreamLimits(map[string]server.JetStreamAccountLimits{"": {
+		MaxStore:  s.JetStreamConfig().MaxStore - 1, // NATS counts from -1, for no limit
+		MaxMemory: -1, MaxStreams: -1, MaxConsumers: -1,
+		MaxAckPending: -1, MemoryMaxStreamBytes: -1, StoreMaxStreamBytes: -1,
+	}})
 }
 
 func serverOptions(c Config) (*server.Options, error) {
@@ -78,19 +93,3 @@ func serverOptions(c Config) (*server.Options, error) {
 	}
 	return options, nil
 }
-
-// fatalLog keeps the reason why the server could not start, which it only ever logs.
-type fatalLog chan string
-
-func (l fatalLog) Fatalf(format string, args ...any) {
-	select {
-	case l <- fmt.Sprintf(format, args...):
-	default:
-	}
-}
-
-func (fatalLog) Noticef(string, ...any) {}
-func (fatalLog) Warnf(string, ...any)   {}
-func (fatalLog) Errorf(string, ...any)  {}
-func (fatalLog) Debugf(string, ...any)  {}
-func (fatalLog) Tracef(string, ...any)  {}
