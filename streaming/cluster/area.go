@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,6 +26,9 @@ func (db *DB) Area(c streaming.Coord) streaming.Box { return db.areas.Box(db.are
 func (db *DB) Owns(c streaming.Coord) error {
 	if db.open.Err() != nil {
 		return inWorld(db.name, errClosed)
+	}
+	if loss := db.stream.Lost(); loss != nil {
+		return inWorld(db.name, loss)
 	}
 	// The lease is read first: all that was heard before its renewal is then in the ledger.
 	lapsed := db.ledger.LeaseLeft() <= 0
@@ -60,6 +64,9 @@ func mustHold(s ledger.Standing) error {
 // It waits for NATS, so keep it off the goroutine that ticks.
 func (db *DB) Claim(ctx context.Context, c streaming.Coord) error {
 	return db.call(ctx, func(ctx context.Context) error {
+		if loss := db.stream.Lost(); loss != nil {
+			return loss
+		}
 		area := db.areas.Of(c)
 		if standing, _ := db.ledger.Standing(area); standing == ledger.Held && db.ledger.LeaseLeft() > 0 {
 			return nil
@@ -99,8 +106,15 @@ func (db *DB) take(ctx context.Context, area streaming.Coord) error {
 	if standing, _ := db.ledger.Standing(area); standing.Ours() {
 		return nil
 	}
-	if sequence, err = db.setOwner(ctx, area, db.id, sequence); err == nil {
-		db.ledger.Claimed(area, sequence)
+	claim, err := db.setOwner(ctx, area, db.id, sequence)
+	if err == nil {
+		db.ledger.Claimed(area, claim)
+	}
+	if errors.Is(err, jet.ErrAgain) && sequence == 0 {
+		// There was a message after all. Either a rival was first, or it is damaged.
+		if _, err := db.confirm(ctx, db.name.Area(area), 0); err != nil {
+			return fmt.Errorf("the owner of its area: %w", err)
+		}
 	}
 	return err
 }
@@ -191,21 +205,40 @@ func (db *DB) settle(ctx context.Context, area streaming.Coord) error {
 
 func (db *DB) settleAll(ctx context.Context) {
 	for _, area := range db.ledger.Doubts() {
-		if db.settle(ctx, area) != nil {
+		if settled, _ := db.trySettle(ctx, area); !settled {
 			return // the next round tries again
 		}
 	}
+}
+
+// refusalRest is how long a NATS that takes no writes is left alone. Each attempt costs a full node its lead.
+const refusalRest = 5 * time.Second
+
+// trySettle is settle for those who can do without, if NATS takes no writes.
+func (db *DB) trySettle(ctx context.Context, area streaming.Coord) (settled bool, err error) {
+	if !db.ledger.InDoubt(area) {
+		return true, nil
+	}
+	if at := db.refused.Load(); at != nil && time.Since(*at) < refusalRest {
+		return false, nil
+	}
+	err = db.settle(ctx, area)
+	if jet.Full(err) || db.stream.Refused(err) || errors.Is(err, ErrLost) {
+		db.refused.Store(new(time.Now()))
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // owner reads who owns an area, "" for nobody, and enters that in the ledger.
 func (db *DB) owner(ctx context.Context, area streaming.Coord) (server string, sequence uint64, err error) {
 	_, fence := db.ledger.Standing(area)
 	m, err := db.stream.Last(ctx, db.name.Area(area))
-	if err != nil {
-		return "", 0, err
+	if err == nil && m.Sequence < fence {
+		m, err = db.confirm(ctx, db.name.Area(area), fence)
 	}
-	if m.Sequence < fence {
-		return "", 0, &kindOf{jet.ErrAgain, "the stream lacks what it acknowledged before; if it was restored or made anew, open the world again"}
+	if err != nil {
+		return "", 0, fmt.Errorf("the owner of its area: %w", err)
 	}
 	server = m.Header.Get(format.ServerHeader)
 	db.ledger.Observe(area, m.Sequence, server == db.id)
@@ -226,7 +259,7 @@ func (db *DB) setOwner(ctx context.Context, area streaming.Coord, server string,
 	switch {
 	case jet.Fenced(err):
 		return 0, jet.ErrAgain
-	case err != nil:
+	case err != nil && !db.stream.Refused(err):
 		db.ledger.Doubt(area)
 	}
 	return sequence, err

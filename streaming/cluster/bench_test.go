@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -72,7 +73,7 @@ func BenchmarkClusterRates(b *testing.B) {
 		db := r.open()
 		batch := r.benchRecords(db)
 		r.ok(db.Save(r.ctx, batch))
-		var loads, misses, single, claims, heard stopwatch
+		var loads, misses, batched, single, claims, heard stopwatch
 		load := func(y int32) func() {
 			return func() {
 				inParallel(16, benchBatch, func(i int) {
@@ -84,9 +85,18 @@ func BenchmarkClusterRates(b *testing.B) {
 				})
 			}
 		}
+		unexplored := slices.Collect(streaming.Box{Min: streaming.Coord{Y: -9}, Max: streaming.Coord{X: 16, Y: -9}}.All())
+		r.lacks(db, unexplored[0])
 		for i := range int32(15) {
 			loads.time(load(0))()
 			misses.time(load(1))()
+			batched.time(func() {
+				inParallel(16, benchBatch, func(int) {
+					if lacks := make([]bool, len(unexplored)); db.Lacks(r.ctx, unexplored, lacks) != nil || !lacks[0] {
+						b.Error("unexplored land is not lacking")
+					}
+				})
+			})()
 			single.time(func() { r.ok(db.Save(r.ctx, batch[:1])) })()
 			claims.time(func() { r.ok(db.Claim(r.ctx, streaming.Coord{Y: 16 * (i + 1)})) })()
 		}
@@ -112,6 +122,7 @@ func BenchmarkClusterRates(b *testing.B) {
 		}
 		b.ReportMetric(loads.perSecond(benchBatch), "loads/s")
 		b.ReportMetric(misses.perSecond(benchBatch), "misses/s")
+		b.ReportMetric(batched.perSecond(benchBatch), "batches/s")
 		b.ReportMetric(single.perSecond(1), "lone-saves/s")
 		b.ReportMetric(claims.perSecond(1), "claims/s")
 		b.ReportMetric(heard.perSecond(benchBatch*(listeners+1)), "news/s")

@@ -3,14 +3,17 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/cluster/internal/catalog"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/jet"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/ledger"
@@ -22,19 +25,25 @@ import (
 // Calls that talk to NATS wait out a restart or an election: until their
 // context's deadline, or for 20 seconds if it has none.
 type DB struct {
-	conn   *nats.Conn
-	stream *jet.Stream
-	name   format.Name
-	areas  format.AreaSize
-	id     string // this server, for as long as the DB is open
-	ledger *ledger.Ledger
-	lease  *lease
+	conn    *nats.Conn
+	stream  *jet.Stream
+	name    format.Name
+	areas   format.AreaSize
+	id      string // this server, for as long as the DB is open
+	ledger  *ledger.Ledger
+	catalog *catalog.Catalog
+	lease   *lease
 
 	// turn is held while writing to areas, since each write names the one before it.
-	turn chan struct{}
+	turn       chan struct{}
+	unreadable sync.Map // the chunks that NATS could not read when last asked
+	hasSaved   atomic.Bool
+	// refused is when NATS last refused the write that ends a doubt, as it does when it is full.
+	refused atomic.Pointer[time.Time]
 
 	open       context.Context // ends at Close
 	stop       context.CancelFunc
+	stopNews   func() // the news outlasts open, since Close needs it
 	background sync.WaitGroup
 	closing    sync.Once
 }
@@ -44,22 +53,45 @@ const idLength = 16
 
 func newID() string { return rand.Text()[:idLength] }
 
-func start(ctx context.Context, conn *nats.Conn, name format.Name, at attachment, term time.Duration) (*DB, error) {
+func start(ctx context.Context, conn *nats.Conn, name format.Name, at attachment, set settings) (*DB, error) {
+	opened := at.info.State.LastSeq
 	db := &DB{
 		conn: conn, stream: at.stream, name: name, areas: at.world.AreaSize, id: newID(),
-		ledger: ledger.New(at.world.AreaSize, at.info.State.LastSeq),
-		turn:   make(chan struct{}, 1),
+		ledger:  ledger.New(at.world.AreaSize, opened),
+		catalog: catalog.New(at.stream, at.catalog, at.world, opened, set.log),
+		turn:    make(chan struct{}, 1),
 	}
-	db.lease = &lease{stream: db.stream, name: name, server: db.id, term: term, epoch: time.Now(), ledger: db.ledger}
-	follower, err := db.stream.Follow(ctx, at.info.State.LastSeq, listener{db})
+	db.lease = &lease{stream: db.stream, name: name, server: db.id, term: set.lease, epoch: time.Now(), ledger: db.ledger}
+	if at.catalog.Covered() > opened {
+		// Either the catalog was read a moment later, or the stream has gone back and must get no write.
+		if err := db.checkEnd(ctx); err != nil && !errors.Is(err, ErrLost) {
+			return nil, err
+		}
+	}
+	follower, err := db.stream.Follow(ctx, opened)
 	if err != nil {
 		return nil, err
 	}
 	db.open, db.stop = context.WithCancel(context.Background())
-	db.background.Go(func() { follower.Run(db.open) })
-	db.background.Go(func() { db.every(term/renewalsPerLease, db.lease.keep) })
-	db.background.Go(func() { db.every(min(term, time.Second), db.settleAll) })
+	news, stopNews := context.WithCancel(context.Background())
+	var following sync.WaitGroup
+	following.Go(func() { follower.Run(news, db.hear) })
+	db.stopNews = func() {
+		stopNews()
+		following.Wait()
+	}
+	db.background.Go(func() { db.catalog.Run(db.open) })
+	db.background.Go(func() { db.every(set.lease/renewalsPerLease, db.lease.keep) })
+	db.background.Go(func() { db.every(min(set.lease, time.Second), db.settleAll) })
 	return db, nil
+}
+
+// checkEnd returns nil once the leader has all that this server knows of.
+func (db *DB) checkEnd(ctx context.Context) error {
+	return db.stream.Retry(ctx, func(ctx context.Context) error {
+		_, err := db.stream.End(ctx)
+		return err
+	})
 }
 
 func (db *DB) every(period time.Duration, work func(context.Context)) {
@@ -75,23 +107,21 @@ func (db *DB) every(period time.Duration, work func(context.Context)) {
 	}
 }
 
-// listener enters the stream's messages in the ledger.
-type listener struct{ db *DB }
-
-func (l listener) Behind() bool { return l.db.ledger.Behind() }
-
-func (l listener) Hear(subject string, header nats.Header, sequence uint64) {
-	db := l.db
-	own := header.Get(format.ServerHeader) == db.id
-	switch kind, pos := db.name.Parse(subject); {
+// hear enters a message of the stream in the catalog, and then in the ledger. In
+// that order, a chunk that the catalog was found to lack is sure to go stale.
+func (db *DB) hear(m *jet.Message) {
+	own := m.Header.Get(format.ServerHeader) == db.id
+	kind, pos := db.name.Parse(m.Subject)
+	db.catalog.Hear(m, kind, pos, own)
+	switch {
 	case kind == format.Chunk:
-		db.ledger.HearChunk(pos, sequence, own)
+		db.ledger.HearChunk(pos, m.Sequence, own)
 	case kind == format.Area:
-		db.ledger.HearArea(pos, sequence, own)
+		db.ledger.HearArea(pos, m.Sequence, own)
 	case kind == format.Lease && own:
-		db.ledger.HearLease(db.lease.end(header), sequence)
+		db.ledger.HearLease(db.lease.end(m.Header), m.Sequence)
 	default:
-		db.ledger.HearOther(sequence)
+		db.ledger.HearOther(m.Sequence)
 	}
 }
 
@@ -100,6 +130,8 @@ func (l listener) Hear(subject string, header nats.Header, sequence uint64) {
 // before each tick. Saves made while the connection was down are reported once
 // it is back. It does no I/O, and a loop that stops early loses nothing.
 func (db *DB) Changed() iter.Seq[streaming.Coord] { return db.ledger.Changed }
+
+const closeTimeout = 5 * time.Second
 
 // Close frees this server's areas, and ends the calls that are under way. If
 // NATS cannot be told within a few seconds it returns the error, and the areas
@@ -110,10 +142,16 @@ func (db *DB) Close() (err error) {
 		db.stop()
 		db.background.Wait()
 		db.turn <- struct{}{} // for good
+		defer db.stopNews()
+		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+		defer cancel()
 		if db.ledger.HoldsAny() || len(db.ledger.Doubts()) > 0 {
-			if err = db.lease.cancel(); err != nil {
+			if err = db.lease.cancel(ctx); err != nil {
 				err = inWorld(db.name, fmt.Errorf("its areas stay claimed until the lease runs out: %w", err))
 			}
+		}
+		if db.conn.IsConnected() {
+			db.catalog.Finish(ctx, db.hasSaved.Load())
 		}
 	})
 	return err

@@ -10,6 +10,7 @@
 //   - See the others' edits: pass [DB.Changed] to the streamer's Invalidate.
 //   - Generate chunks on other machines: [Serve] there, and [Remote] here.
 //   - Look at a world, or copy it: [Stat], [DB.Records].
+//   - Find damage: [DB.Records] names it. Go on after it: [AcceptLoss].
 //   - Run NATS inside the process: package
 //     [github.com/chunkstream/chunkstream/streaming/cluster/embedded].
 //

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/chunkstream/chunkstream/internal/worldid"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/jet"
@@ -46,7 +47,7 @@ func generateSubject(conn *nats.Conn, name, worldID string) (format.Name, string
 	if err == nil && conn == nil {
 		err = errNoConn
 	}
-	hash := sha256.Sum256([]byte(worldID))
+	hash := sha256.Sum256([]byte(worldid.Current(worldID)))
 	return n, fmt.Sprintf("chunkstream-generate.%s.%x", n, hash[:16]), err
 }
 

@@ -125,6 +125,16 @@ func (r *rig) holds(db *cluster.DB, c streaming.Coord, want string) {
 	}
 }
 
+// lacks waits until the DB says of a chunk that it was never saved, which it does once it has listed the world.
+func (r *rig) lacks(db *cluster.DB, c streaming.Coord) {
+	r.Helper()
+	natstest.Until(r, func() error {
+		var lacks [1]bool
+		r.ok(db.Lacks(r.ctx, []streaming.Coord{c}, lacks[:]))
+		return unless(lacks[0], "chunk %v is not said to be lacking", c)
+	})
+}
+
 // hears collects from Changed until it has yielded the chunks, and no others.
 func (r *rig) hears(db *cluster.DB, chunks ...streaming.Coord) {
 	r.Helper()

@@ -16,8 +16,7 @@ import (
 const (
 	renewalsPerLease = 3
 	// NATS removes the message of a lease this long after it has run out.
-	leaseLitter   = time.Hour
-	cancelTimeout = 5 * time.Second
+	leaseLitter = time.Hour
 )
 
 // A lease shows that a server is alive. One covers all of its areas. It only
@@ -41,9 +40,7 @@ func (l *lease) keep(ctx context.Context) {
 func (l *lease) renew(ctx context.Context) error { return l.publish(ctx, l.term) }
 
 // cancel ends the lease now, which frees all of the server's areas.
-func (l *lease) cancel() error {
-	ctx, stop := context.WithTimeout(context.Background(), cancelTimeout)
-	defer stop()
+func (l *lease) cancel(ctx context.Context) error {
 	return l.stream.Retry(ctx, func(ctx context.Context) error { return l.publish(ctx, 0) })
 }
 
@@ -53,8 +50,7 @@ func (l *lease) publish(ctx context.Context, term time.Duration) error {
 	m.Header.Set(format.LeaseHeader, strconv.FormatInt(int64(term), 10))
 	m.Header.Set(format.SentHeader, strconv.FormatInt(int64(time.Since(l.epoch)), 10))
 	m.Header.Set(jetstream.MsgTTLHeader, (term + leaseLitter).String())
-	sequence, err := l.stream.Publish(ctx, m)
-	l.ledger.Wrote(sequence)
+	_, err := l.stream.Publish(ctx, m)
 	return err
 }
 

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"log/slog"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/chunkstream/chunkstream/internal/worldid"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/format"
-	"github.com/chunkstream/chunkstream/streaming/cluster/internal/jet"
 )
 
 const maxWorldID = 4096
@@ -21,6 +20,8 @@ const maxWorldID = 4096
 // 64 letters, digits, '-' or '_'. The grid's chunk size and worldID, which stands
 // for the generator, must be those that the world was made with.
 //
+// It does not wait until the world's chunks are listed, and a damaged chunk does not fail it.
+//
 // The context bounds the opening alone. The connection stays the caller's:
 // close the streamer, then the DB, then the connection.
 func Open(ctx context.Context, conn *nats.Conn, name string, grid streaming.Grid, worldID string, opts ...Option) (*DB, error) {
@@ -28,27 +29,30 @@ func Open(ctx context.Context, conn *nats.Conn, name string, grid streaming.Grid
 	if err != nil {
 		return nil, err
 	}
-	set := settings{lease: defaultLease}
+	set := settings{lease: defaultLease, log: slog.Default()}
 	for _, opt := range opts {
 		if err := opt(&set); err != nil {
 			return nil, err
 		}
 	}
-	want, err := newWorld(grid, worldID, *cmp.Or(set.areaSize, &defaultAreaSize))
+	want, err := newWorld(grid, worldid.Current(worldID), *cmp.Or(set.areaSize, &defaultAreaSize))
 	if err != nil {
 		return nil, err
 	}
-	at, err := attach(ctx, conn, n, &want, set.replicas)
+	at, err := attach(ctx, conn, n, request{create: &want, replicas: set.replicas})
 	if err != nil {
 		return nil, inWorld(n, err)
 	}
 	if set.areaSize == nil {
 		want.AreaSize = at.world.AreaSize
 	}
+	if worldid.Opens(worldID, string(at.world.ID)) {
+		want.ID = at.world.ID
+	}
 	if err := sameWorld(at.world, want); err != nil {
 		return nil, inWorld(n, err)
 	}
-	db, err := start(ctx, conn, n, at, set.lease)
+	db, err := start(ctx, conn, n, at, set)
 	return db, inWorld(n, err)
 }
 
@@ -73,7 +77,7 @@ func Stat(ctx context.Context, conn *nats.Conn, name string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	at, err := attach(ctx, conn, n, nil, 0)
+	at, err := attach(ctx, conn, n, request{})
 	if err != nil {
 		return Info{}, inWorld(n, err)
 	}
@@ -109,65 +113,4 @@ func sameWorld(stored, want format.World) error {
 		return fmt.Errorf("%w: its area size is %v, not %v; leave out WithAreaSize, or choose another name", ErrWrongWorld, stored.AreaSize, want.AreaSize)
 	}
 	return nil
-}
-
-// attachment is a world's stream as it was found.
-type attachment struct {
-	stream *jet.Stream
-	info   *jetstream.StreamInfo
-	world  format.World
-}
-
-// attach finds a world. If there is none and create is not nil, it makes that one.
-func attach(ctx context.Context, conn *nats.Conn, name format.Name, create *format.World, replicas int) (at attachment, err error) {
-	if conn == nil {
-		return at, errNoConn
-	}
-	if at.stream, err = jet.New(conn, name.Stream()); err != nil {
-		return at, err
-	}
-	err = at.stream.Retry(ctx, func(ctx context.Context) (err error) {
-		if err := checkServer(ctx, conn, at.stream); err != nil {
-			return err
-		}
-		var config *jetstream.StreamConfig
-		if create != nil {
-			config = streamConfig(conn, name, replicas)
-		}
-		switch at.info, err = at.stream.Attach(ctx, config); {
-		case jet.Code(err) == codeNoPeers || jet.Code(err) == codeNotClustered:
-			return fmt.Errorf("%w on %d nodes: %w; start more nodes, or use WithReplicas", ErrUnsupported, config.Replicas, err)
-		case err != nil:
-			return err
-		case at.info == nil:
-			return errNoWorld
-		}
-		if at.world, err = at.readWorld(ctx, name, create); err != nil {
-			return err
-		}
-		return checkStream(at.info.Config)
-	})
-	return at, err
-}
-
-func (at attachment) readWorld(ctx context.Context, name format.Name, create *format.World) (format.World, error) {
-	m, err := at.stream.Last(ctx, name.World())
-	switch {
-	case err != nil:
-		return format.World{}, err
-	case m.Sequence != 0:
-		return format.DecodeWorld(m.Data)
-	case at.info.State.LastSeq != 0 || len(at.info.Config.Subjects) != 1 || at.info.Config.Subjects[0] != name.All():
-		return format.World{}, fmt.Errorf("%w: stream %s was not made by this package, or has been purged; choose another name", ErrWrongWorld, name.Stream())
-	case create == nil:
-		return format.World{}, errNoWorld
-	}
-	first := nats.NewMsg(name.World())
-	if first.Data, err = json.Marshal(create); err != nil {
-		return format.World{}, err
-	}
-	if _, err = at.stream.Publish(ctx, jet.Fence(first, 0)); jet.Fenced(err) {
-		err = jet.ErrAgain // another server was first
-	}
-	return *create, err
 }

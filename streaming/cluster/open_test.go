@@ -1,8 +1,14 @@
 package cluster_test
 
 import (
+	"context"
+	"errors"
 	"io/fs"
+	"log/slog"
 	"math"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +19,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/chunkstream/chunkstream/internal/worldid"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/cluster"
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/natstest"
@@ -49,6 +56,18 @@ func TestAnotherWorldIsRefused(t *testing.T) {
 	if want := (cluster.Info{Grid: cube, WorldID: worldID, AreaSize: area, Replicas: 1, Messages: 1}); info != want {
 		t.Errorf("Stat gave %+v, want %+v", info, want)
 	}
+}
+
+func TestAWorldOpensUnderItsCorrectedID(t *testing.T) {
+	r := newRig(t)
+	conn, corrected := r.connect(), worldid.Corrected("b", "a")
+	for _, step := range [][2]string{{"old", "a"}, {"old", corrected}, {"new", corrected}, {"new", "b"}} {
+		db, err := cluster.Open(r.ctx, conn, step[0], grid, step[1])
+		r.ok(err)
+		r.ok(db.Close())
+	}
+	_, err := cluster.Open(r.ctx, conn, "new", grid, "a")
+	r.fails(err, cluster.ErrWrongWorld)
 }
 
 func TestOfServersThatMakeOneWorldAtOnceOneDecides(t *testing.T) {
@@ -99,11 +118,38 @@ func TestAStreamThatWouldLoseChunksIsRefused(t *testing.T) {
 		"allow_direct": func(c *jetstream.StreamConfig) { c.AllowDirect = true },
 		"allow_atomic": func(c *jetstream.StreamConfig) { c.AllowAtomicPublish = false },
 		"discard":      func(c *jetstream.StreamConfig) { c.Discard = jetstream.DiscardOld },
+		"no_ack":       func(c *jetstream.StreamConfig) { c.NoAck = true },
+		"max_msg_size": func(c *jetstream.StreamConfig) { c.MaxMsgSize = 300 },
+		"the subject":  func(c *jetstream.StreamConfig) { c.Subjects = []string{"chunkstream.w.world"} },
+		"sources":      func(c *jetstream.StreamConfig) { c.Sources = []*jetstream.StreamSource{{Name: "other"}} },
+		"subject_transform": func(c *jetstream.StreamConfig) {
+			c.SubjectTransform = &jetstream.SubjectTransformConfig{Source: "chunkstream.w.chunk.>", Destination: "chunkstream.w.old.>"}
+		},
 		"max_msgs_per": func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 2 },
 	} {
 		config := stream.CachedInfo().Config
 		change(&config)
 		_, err := js.UpdateStream(r.ctx, config)
+		r.ok(err)
+		r.fails(r.tryOpen(conn), cluster.ErrUnsupported, setting)
+	}
+}
+
+func TestAStreamInMemoryOrWrittenLateIsRefused(t *testing.T) {
+	r := newRig(t)
+	conn := r.connect()
+	r.ok(r.tryOpen(conn))
+	js, stream := r.raw()
+	for setting, change := range map[string]func(*jetstream.StreamConfig){
+		"in memory": func(c *jetstream.StreamConfig) { c.Storage = jetstream.MemoryStorage },
+		"persist_mode": func(c *jetstream.StreamConfig) {
+			c.PersistMode, c.AllowAtomicPublish = jetstream.AsyncPersistMode, false
+		},
+	} {
+		config := stream.CachedInfo().Config
+		change(&config)
+		r.ok(js.DeleteStream(r.ctx, config.Name))
+		_, err := js.CreateStream(r.ctx, config)
 		r.ok(err)
 		r.fails(r.tryOpen(conn), cluster.ErrUnsupported, setting)
 	}
@@ -131,7 +177,7 @@ func TestWrongCredentialsAreNamed(t *testing.T) {
 	r := newRig(t, func(o *server.Options) {
 		o.Users = []*server.User{
 			{Username: "guest", Password: "secret", Permissions: &server.Permissions{Publish: allow("chat"), Subscribe: allow("_INBOX.>")}},
-			// These are the subjects that docs/cluster.md lists.
+			// These were enough before there were catalogs.
 			{Username: "game", Password: "secret", Permissions: &server.Permissions{
 				Publish: allow("chunkstream.w.>", "$JS.API.INFO", "$JS.API.STREAM.*.chunkstream-w", "$JS.API.STREAM.MSG.GET.chunkstream-w",
 					"$JS.API.CONSUMER.CREATE.chunkstream-w.*", "$JS.FC.>"),
@@ -146,10 +192,55 @@ func TestWrongCredentialsAreNamed(t *testing.T) {
 	_, err := cluster.Serve(guest, "w", worldID, describe, text{}, 1)
 	r.fails(err, nats.ErrPermissionViolation, "chunkstream-generate.w")
 
-	db := r.openOn(r.connect(nats.UserInfo("game", "secret")), "w")
+	var log strings.Builder
+	db := r.openOn(r.connect(nats.UserInfo("game", "secret")), "w", cluster.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 	r.claim(db, here)
 	r.ok(r.save(db, "allowed", here))
 	r.holds(db, here, "allowed")
+	r.lacks(db, there)
+	r.ok(db.Close())
+	if !strings.Contains(log.String(), "can go unnoticed") || !strings.Contains(log.String(), catalogStream) {
+		t.Errorf("the log is %q", &log)
+	}
+}
+
+func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/cluster.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var publish []string
+	for line := range strings.Lines(string(manual)) {
+		if strings.HasPrefix(line, "| A server | ") || strings.HasPrefix(line, "| Whoever makes the world") {
+			for _, subject := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(strings.Split(line, "|")[2], -1) {
+				publish = append(publish, strings.ReplaceAll(subject[1], "W", "w"))
+			}
+		}
+	}
+	r := newRig(t, smallMessages, func(o *server.Options) {
+		o.Users = []*server.User{{Username: "game", Password: "secret", Permissions: &server.Permissions{
+			Publish: &server.SubjectPermission{Allow: publish}, Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
+		}}}
+	})
+	conn := r.connect(nats.UserInfo("game", "secret"))
+	for range 2 {
+		db := r.openOn(conn, "w", oneArea)
+		r.claim(db, here)
+		r.ok(r.save(db, string(noise(1, 9000)), here))
+		r.ok(r.save(db, "on many pages", slices.Collect(streaming.Box{Max: streaming.Coord{X: 500}}.All())...))
+		for _, err := range db.Records(r.ctx) {
+			r.ok(err)
+		}
+		r.ok(db.Close())
+	}
+	_, err = cluster.AcceptLoss(r.ctx, conn, "w")
+	r.ok(errors.Join(err, conn.LastError()))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(100*time.Millisecond))
+	r.ok(err)
+	r.fails(js.DeleteStream(context.Background(), worldStream), nil)
+	natstest.Until(t, func() error {
+		return unless(errors.Is(conn.LastError(), nats.ErrPermissionViolation), "deleting is allowed")
+	})
 }
 
 func TestBadArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {

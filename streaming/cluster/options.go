@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -26,6 +27,7 @@ type settings struct {
 	lease    time.Duration
 	areaSize *format.AreaSize // nil accepts the world's own
 	replicas int
+	log      *slog.Logger
 }
 
 // WithLease sets how long this server keeps its areas after it dies or stalls.
@@ -63,6 +65,18 @@ func WithReplicas(n int) Option {
 			return fmt.Errorf("%w: %d replicas; there must be from 1 to %d", streaming.ErrInvalid, n, maxReplicas)
 		}
 		s.replicas = n
+		return nil
+	}
+}
+
+// WithLogger sets who hears when the world's catalog, by which a loss is noticed,
+// cannot be kept up, and when the stream has lost its end. The default is [slog.Default].
+func WithLogger(log *slog.Logger) Option {
+	return func(s *settings) error {
+		if log == nil {
+			return fmt.Errorf("%w: the logger is nil", streaming.ErrInvalid)
+		}
+		s.log = log
 		return nil
 	}
 }

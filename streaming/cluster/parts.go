@@ -16,7 +16,7 @@ const purgeTimeout = 10 * time.Second
 // uploadLarge sends ahead, in parts, each frame that does not fit in a message
 // or in the batch. Parts need no fence: nothing reads them until the batch commits.
 func (s *save) uploadLarge(ctx context.Context) error {
-	partSize, room := format.PartSize(s.conn.MaxPayload()), maxBatchBytes
+	partSize, room := format.PartSize(s.stream.MaxMessage()), maxBatchBytes
 	for i := range s.entries {
 		e := &s.entries[i]
 		if size := len(e.message.Data); size <= min(partSize, room) {
@@ -42,7 +42,8 @@ func (s *save) upload(ctx context.Context, e *entry, partSize int) error {
 		if err != nil {
 			return err
 		}
-		if upload.Parts++; upload.Parts == 1 {
+		upload.Parts++
+		if upload.Parts == 1 {
 			e.first = e.last
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,6 +18,9 @@ const (
 	codeNoPeers      jetstream.ErrorCode = 10005
 	codeNotClustered jetstream.ErrorCode = 10074
 )
+
+// minMessageSize leaves half of a message for its headers.
+const minMessageSize = 1024
 
 // checkServer returns nil if the server has JetStream with atomic batches.
 func checkServer(ctx context.Context, conn *nats.Conn, stream *jet.Stream) error {
@@ -55,11 +59,18 @@ func streamConfig(conn *nats.Conn, name format.Name, replicas int) *jetstream.St
 }
 
 // checkStream refuses settings, made by an operator, under which chunks would be lost or misread.
-func checkStream(c jetstream.StreamConfig) error {
+func checkStream(name format.Name, c jetstream.StreamConfig) error {
 	for _, rule := range []struct {
 		holds bool
 		need  string
 	}{
+		{c.Storage == jetstream.FileStorage, `storage "file", since a restart empties a stream in memory`},
+		{c.PersistMode != jetstream.AsyncPersistMode, `persist_mode "default", since "async" acknowledges a save before it is written`},
+		{slices.Contains(c.Subjects, name.All()), "the subject " + name.All()},
+		{c.SubjectTransform == nil, "no subject_transform, which would store chunks under other names"},
+		{len(c.Sources) == 0, "no sources, whose messages would replace chunks and pass no fence"},
+		{!c.NoAck, "no_ack false, since no save would be known to be stored"},
+		{c.MaxMsgSize <= 0 || c.MaxMsgSize >= minMessageSize, fmt.Sprint("a max_msg_size of at least ", minMessageSize)},
 		{c.AllowAtomicPublish, "allow_atomic true, which needs every node at 2.12 or later"},
 		{c.AllowMsgTTL, "allow_msg_ttl true"},
 		{c.MaxMsgsPerSubject == 1 && !c.DiscardNewPerSubject, "max_msgs_per_subject 1 and discard_new_per_subject false"},

@@ -35,15 +35,24 @@ const maxBatchBytes = 8 << 20
 func (db *DB) Save(ctx context.Context, batch []streaming.Record) error {
 	return db.call(ctx, func(ctx context.Context) error {
 		if len(batch) == 0 {
-			_, err := db.last(ctx, db.name.World()) // the streamer asks whether the store works
-			return err
+			return db.checkEnd(ctx) // the streamer asks whether the store works
 		}
-		s := &save{DB: db}
-		if err := s.pack(batch); err != nil {
-			return err
+		limit := db.stream.MaxMessage()
+		err := db.saveOnce(ctx, batch)
+		// Asking the leader also shows a max_msg_size that was lowered since Open.
+		if jet.TooLarge(err) && db.checkEnd(ctx) == nil && db.stream.MaxMessage() < limit {
+			return db.saveOnce(ctx, batch)
 		}
-		return db.inTurn(ctx, func() error { return s.write(ctx) })
+		return err
 	})
+}
+
+func (db *DB) saveOnce(ctx context.Context, batch []streaming.Record) error {
+	s := &save{DB: db}
+	if err := s.pack(batch); err != nil {
+		return err
+	}
+	return db.inTurn(ctx, func() error { return s.write(ctx) })
 }
 
 // save is one call of Save.
@@ -87,9 +96,13 @@ func (s *save) write(ctx context.Context) error {
 	if err := s.permitted(); err != nil {
 		return err
 	}
-	for _, e := range s.entries {
-		s.ledger.Handle(e.pos, false)
+	if err := s.replaceable(ctx); err != nil {
+		return err
 	}
+	for _, e := range s.entries {
+		s.ledger.Saving(e.pos)
+	}
+	s.hasSaved.Store(true)
 	var first uint64
 	err := s.uploadLarge(ctx)
 	if err == nil {
@@ -110,8 +123,45 @@ func (s *save) write(ctx context.Context) error {
 	return err
 }
 
+// replaceable refuses a batch that NATS would store only up to a chunk that it cannot read.
+func (s *save) replaceable(ctx context.Context) error {
+	for _, e := range s.entries {
+		if _, seen := s.unreadable.Load(e.pos); !seen {
+			continue
+		}
+		_, err := s.confirm(ctx, e.message.Subject, 0)
+		if errors.Is(err, errUnreadable) {
+			err = errJammed
+		}
+		if err != nil {
+			return atChunk(e.pos, err)
+		}
+		s.unreadable.Delete(e.pos)
+	}
+	return nil
+}
+
+// jam returns the error for a chunk that has cut an earlier attempt short, if there is one.
+func (s *save) jam(ctx context.Context) error {
+	if some, err := s.stream.Jammed(ctx, ""); err != nil || !some {
+		return err
+	}
+	for _, e := range s.entries {
+		switch jammed, err := s.stream.Jammed(ctx, e.message.Subject); {
+		case err != nil:
+			return err
+		case jammed:
+			return atChunk(e.pos, errJammed)
+		}
+	}
+	return nil
+}
+
 // permitted is what this server knows against the save. The fence has the last word.
 func (s *save) permitted() error {
+	if loss := s.stream.Lost(); loss != nil {
+		return loss
+	}
 	for _, e := range s.entries {
 		standing, stale := s.ledger.Check(e.pos)
 		if stale {
@@ -132,6 +182,11 @@ func (s *save) commit(ctx context.Context) (first uint64, err error) {
 	if err := s.permitted(); err != nil {
 		return 0, err
 	}
+	if s.unsure {
+		if err := s.jam(ctx); err != nil {
+			return 0, err
+		}
+	}
 	batch := make([]*nats.Msg, 0, len(s.touched)+len(s.entries))
 	for _, area := range s.touched {
 		_, fence := s.ledger.Standing(area)
@@ -150,6 +205,8 @@ func (s *save) commit(ctx context.Context) (first uint64, err error) {
 		return 0, s.rereadOwners(ctx)
 	case jet.Code(err) == jetstreamext.JSErrCodeBatchPublishExceedsLimit:
 		return 0, fmt.Errorf("%w: %d records in %d areas: %w", streaming.ErrLimit, len(s.entries), len(s.touched), err)
+	case s.stream.Refused(err):
+		return 0, err
 	}
 	s.unsure = true
 	for _, area := range s.touched {

@@ -34,6 +34,7 @@ func TestTheDBKeepsTheStoresContract(t *testing.T) {
 				r := &rig{TB: t, ctx: natstest.Context(t)}
 				db := r.openOn(natstest.Connect(t, url), fmt.Sprint("w", worlds), cluster.WithAreaSize(streaming.Coord{}))
 				r.claim(db, here) // the one area is the whole world
+				r.lacks(db, streaming.Coord{Y: 12345})
 				return db
 			}
 			options := []storetest.Option{
@@ -228,19 +229,4 @@ func TestAClosedConnectionFailsCallsAtOnce(t *testing.T) {
 	conn.Close()
 	r.fails(r.save(db, "x", here), nats.ErrConnectionClosed)
 	r.fails(db.Close(), nats.ErrConnectionClosed, "until the lease runs out")
-}
-
-func TestAFullStreamRefusesSavesAndLosesNoChunk(t *testing.T) {
-	r := newRig(t)
-	db := r.open()
-	r.claim(db, here)
-	r.ok(r.save(db, "kept", here))
-	js, stream := r.raw()
-	config := stream.CachedInfo().Config
-	config.MaxBytes = 8_000
-	_, err := js.UpdateStream(r.ctx, config)
-	r.ok(err)
-	r.fails(r.save(db, string(noise(1, 5_000)), here, nextDoor), nil, "maximum bytes")
-	r.holds(db, here, "kept")
-	r.holds(db, nextDoor, "")
 }

@@ -49,6 +49,17 @@ func CheckName(name string) (Name, error) {
 // Stream is the name of the world's stream.
 func (n Name) Stream() string { return "chunkstream-" + string(n) }
 
+// Scratch is a subject whose messages mean nothing.
+func (n Name) Scratch() string { return n.Lease("none") }
+
+// Others match every subject but the chunks'. Those that change least come first.
+func (n Name) Others() []string {
+	return []string{n.World(), n.prefix() + "area.>", n.Leases(), n.prefix() + "part.>"}
+}
+
+// Leases matches every lease's subject.
+func (n Name) Leases() string { return n.Lease(">") }
+
 func (n Name) prefix() string { return "chunkstream." + string(n) + "." }
 
 // All matches every subject of the world's stream.

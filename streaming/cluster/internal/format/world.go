@@ -15,6 +15,18 @@ const Version = 1
 // ErrNewerVersion means a world's format is later than [Version].
 var ErrNewerVersion = errors.New("saved by a newer release")
 
+// ErrLost means that the stream lacks what it once stored. It wraps [streaming.ErrCorrupt].
+var ErrLost error = &KindOf{streaming.ErrCorrupt, "the stream has lost data"}
+
+// KindOf is an error that wraps a more general one without repeating its words.
+type KindOf struct {
+	General error
+	Text    string
+}
+
+func (e *KindOf) Error() string { return e.Text }
+func (e *KindOf) Unwrap() error { return e.General }
+
 // World says whose edits a stream holds. It is written once. A grid's bounds
 // are left out, so that a world may grow.
 type World struct {

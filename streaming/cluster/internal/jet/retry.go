@@ -21,13 +21,22 @@ const (
 	lastTimeout  = 16 * time.Second
 	firstPause   = 5 * time.Millisecond
 	lastPause    = 250 * time.Millisecond
+	// complaintTime is ample for the server to say that a subject is forbidden.
+	complaintTime = 100 * time.Millisecond
 )
 
 // Codes that the client library has no name for.
 const (
+	codeAccountFull        jetstream.ErrorCode = 10002
 	codeClusterUnavailable jetstream.ErrorCode = 10008
 	codeNotLeader          jetstream.ErrorCode = 10009
+	codeNodeFull           jetstream.ErrorCode = 10023
+	codeTooLarge           jetstream.ErrorCode = 10054
+	codeStoreFailed        jetstream.ErrorCode = 10077 // max_bytes or max_msgs; a failing disk gives no answer
+	codeSealed             jetstream.ErrorCode = 10109
 	codeStreamOffline      jetstream.ErrorCode = 10118
+	codeFenceNotReady      jetstream.ErrorCode = 10163
+	codeTooManyRequests    jetstream.ErrorCode = 10167
 )
 
 var (
@@ -35,6 +44,7 @@ var (
 	ErrAgain = errors.New("the stream changed meanwhile")
 
 	errDisconnected = errors.New("not connected")
+	errNoLeader     = errors.New("the stream has no leader")
 )
 
 // Retry calls attempt until it succeeds, fails in a way that waiting cannot
@@ -42,7 +52,7 @@ var (
 func (s *Stream) Retry(ctx context.Context, attempt func(context.Context) error) error {
 	_, hasDeadline := ctx.Deadline()
 	start, timeout := time.Now(), firstTimeout
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+	for wait := firstPause; ; wait = min(2*wait, lastPause) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -64,9 +74,7 @@ func (s *Stream) Retry(ctx context.Context, attempt func(context.Context) error)
 		if !hasDeadline {
 			timeout = min(timeout, max(Patience-time.Since(start), firstTimeout))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if Pause(ctx, wait) != nil {
 			return fmt.Errorf("%w while waiting for NATS: %w", ctx.Err(), err)
 		}
 	}
@@ -83,11 +91,24 @@ func (s *Stream) try(ctx context.Context, timeout time.Duration, attempt func(co
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	// A request that is forbidden gets no answer, so there is no need to wait for one.
+	defer time.AfterFunc(complaintTime, func() {
+		if s.forbidden(before) != nil {
+			cancel()
+		}
+	}).Stop()
 	err := attempt(ctx)
-	if passing(err) {
-		return cmp.Or(Forbidden(s.conn, before), err)
+	if passing(err) || errors.Is(err, context.Canceled) {
+		return cmp.Or(s.forbidden(before), err)
 	}
 	return err
+}
+
+func (s *Stream) forbidden(before error) error {
+	if err := Forbidden(s.conn, before); err != nil && s.Concerns(err.Error()) {
+		return err
+	}
+	return nil
 }
 
 // Forbidden returns the server's complaint about a subject that the user may not
@@ -110,12 +131,12 @@ func because(err, cause error) error {
 // passing reports whether err is what a restart, an election or a cut connection causes.
 func passing(err error) bool {
 	switch Code(err) {
-	case codeClusterUnavailable, codeNotLeader, codeStreamOffline, jetstream.JSErrCodeStreamNotFound,
+	case codeClusterUnavailable, codeNotLeader, codeStreamOffline, codeFenceNotReady, codeTooManyRequests, jetstream.JSErrCodeStreamNotFound,
 		jetstreamext.JSErrCodeBatchPublishIncomplete, jetstreamext.JSErrCodeAtomicPublishTooManyInflight:
 		return true
 	}
 	for _, kind := range []error{
-		context.DeadlineExceeded, errDisconnected, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
+		context.DeadlineExceeded, errDisconnected, errNoLeader, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrDisconnected,
 		nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
 	} {
 		if errors.Is(err, kind) {
@@ -135,12 +156,6 @@ func Code(err error) jetstream.ErrorCode {
 		return api.ErrorCode
 	}
 	return 0
-}
-
-// Fenced reports whether a write was refused because a subject's last message was not the one expected.
-func Fenced(err error) bool {
-	code := Code(err)
-	return code == jetstream.JSErrCodeStreamWrongLastSequence || code == jetstream.JSErrCodeStreamWrongLastSequenceConstant
 }
 
 func (s *Stream) noteTrouble() { s.troubled.Store(new(time.Now())) }

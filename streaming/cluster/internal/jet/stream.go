@@ -5,40 +5,51 @@ package jet
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"iter"
-	"maps"
-	"strconv"
+	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/synadia-io/orbit.go/jetstreamext"
 )
 
-// Stream is safe for concurrent use once [Stream.Attach] has succeeded.
+// Stream is safe for concurrent use.
 type Stream struct {
-	conn     *nats.Conn
-	js       jetstream.JetStream
-	name     string
-	handle   jetstream.Stream
+	conn *nats.Conn
+	js   jetstream.JetStream
+	name string
+	Options
+
 	troubled atomic.Pointer[time.Time]
+	settings atomic.Pointer[settings]
+	account  atomic.Pointer[account]
+	high     atomic.Uint64 // the highest sequence that the stream is known to have given out
+	lost     atomic.Pointer[Loss]
 }
 
-// Message is a stored message. Its Sequence is 0 if there is none.
-type Message = jetstream.RawStreamMsg
+// Options are what a [Stream] needs besides its name.
+type Options struct {
+	// Scratch is a subject of the stream that nobody reads. [Stream.End] needs it.
+	Scratch string
+	// Concerns reports whether a complaint of the server about permissions, which
+	// comes to the whole connection, is about this stream.
+	Concerns func(complaint string) bool
+}
+
+// settings are those of the stream that matter to a request, as last seen.
+type settings struct {
+	Replicas   int   `json:"num_replicas"`
+	MaxMsgSize int32 `json:"max_msg_size"`
+}
 
 // New does no I/O.
-func New(conn *nats.Conn, name string) (*Stream, error) {
+func New(conn *nats.Conn, name string, o Options) (*Stream, error) {
 	js, err := jetstream.New(conn)
-	return &Stream{conn: conn, js: js, name: name}, err
-}
-
-// Enabled returns nil if the connection's account can use JetStream.
-func (s *Stream) Enabled(ctx context.Context) error {
-	_, err := s.js.AccountInfo(ctx)
-	return err
+	s := &Stream{conn: conn, js: js, name: name, Options: o}
+	s.settings.Store(&settings{})
+	return s, err
 }
 
 // Attach finds the stream. If there is none it makes one from create, or
@@ -57,76 +68,47 @@ func (s *Stream) Attach(ctx context.Context, create *jetstream.StreamConfig) (*j
 	case err != nil:
 		return nil, err
 	}
-	s.handle = handle
-	return handle.CachedInfo(), nil
+	info := handle.CachedInfo()
+	s.settings.Store(&settings{info.Config.Replicas, info.Config.MaxMsgSize})
+	return info, fromLeader(info.Config.Replicas, info.Cluster)
 }
 
-// Now returns the time on the clock that stamps the stream's messages.
-func (s *Stream) Now(ctx context.Context) (time.Time, error) {
-	handle, err := s.js.Stream(ctx, s.name)
+// Replicas returns on how many nodes the stream is kept.
+func (s *Stream) Replicas() int { return s.settings.Load().Replicas }
+
+// MaxMessage returns the most bytes that a message may have, with its headers.
+func (s *Stream) MaxMessage() int64 {
+	if limit := s.settings.Load().MaxMsgSize; limit > 0 {
+		return min(int64(limit), s.conn.MaxPayload())
+	}
+	return s.conn.MaxPayload()
+}
+
+// reply is what every answer of JetStream has.
+type reply struct {
+	Error *jetstream.APIError `json:"error"`
+}
+
+func (r *reply) failure() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
+}
+
+// request calls JetStream's API for the stream. The client library's own calls need
+// a request for the stream's handle first, and go to a replica if its settings allow.
+func (s *Stream) request(ctx context.Context, verb string, question any, answer interface{ failure() error }) error {
+	body, err := json.Marshal(question)
 	if err != nil {
-		return time.Time{}, err
+		return err
 	}
-	return handle.CachedInfo().TimeStamp, nil
-}
-
-// Subjects returns the subjects that match filter and have a message.
-func (s *Stream) Subjects(ctx context.Context, filter string) (iter.Seq[string], error) {
-	info, err := s.handle.Info(ctx, jetstream.WithSubjectFilter(filter))
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Cluster != nil && info.Config.Replicas > 1 && info.Cluster.Leader == "":
-		return nil, nats.ErrNoResponders // a replica has answered, and it may be behind
-	}
-	return maps.Keys(info.State.Subjects), nil
-}
-
-// Last returns the message of a subject. The stream's leader answers, as long
-// as the stream does not allow direct gets.
-func (s *Stream) Last(ctx context.Context, subject string) (*Message, error) {
-	return orNone(s.handle.GetLastMsgForSubject(ctx, subject))
-}
-
-// After returns the first message after the given sequence that matches filter.
-func (s *Stream) After(ctx context.Context, sequence uint64, filter string) (*Message, error) {
-	return orNone(s.handle.GetMsg(ctx, sequence+1, jetstream.WithGetMsgSubject(filter)))
-}
-
-func orNone(m *Message, err error) (*Message, error) {
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return &Message{}, nil
-	}
-	return m, err
-}
-
-// Fence makes the server refuse m, and any batch that it is in, unless the last
-// message of its subject has the given sequence, or 0 for none.
-func Fence(m *nats.Msg, sequence uint64) *nats.Msg {
-	m.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(sequence, 10))
-	return m
-}
-
-// Publish stores one message and returns its sequence.
-func (s *Stream) Publish(ctx context.Context, m *nats.Msg) (uint64, error) {
-	ack, err := s.js.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0))
+	m, err := s.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM."+verb+"."+s.name, body)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return ack.Sequence, nil
-}
-
-// Commit stores all of the messages or none. They get consecutive sequences, of
-// which it returns the first. There is no flow control, so keep a batch to a few megabytes.
-func (s *Stream) Commit(ctx context.Context, batch []*nats.Msg) (first uint64, err error) {
-	ack, err := jetstreamext.PublishMsgBatch(ctx, s.js, batch, jetstreamext.BatchFlowControl{AckFirst: false})
-	if err != nil {
-		return 0, err
+	if err := json.Unmarshal(m.Data, answer); err != nil {
+		return fmt.Errorf("the answer of NATS to %s is unreadable: %w", verb, err)
 	}
-	return ack.Sequence - uint64(len(batch)) + 1, nil
-}
-
-// Purge removes the messages that match filter and come before the given sequence.
-func (s *Stream) Purge(ctx context.Context, filter string, before uint64) error {
-	return s.handle.Purge(ctx, jetstream.WithPurgeSubject(filter), jetstream.WithPurgeSequence(before))
+	return answer.failure()
 }

@@ -107,7 +107,6 @@ func (l *Ledger) Claimed(area streaming.Coord, sequence uint64) {
 		t.first = sequence
 	}
 	t.claim, t.fence, t.doubt = sequence, sequence, false
-	l.written = max(l.written, sequence)
 }
 
 // Fenced notes a write on the subject of an area that the server holds. No
@@ -118,7 +117,6 @@ func (l *Ledger) Fenced(area streaming.Coord, sequence uint64) {
 	t := l.tenure(area)
 	t.fence = max(t.fence, sequence)
 	t.doubt = t.claim == 0 // given up meanwhile, and this write has named it again
-	l.written = max(l.written, sequence)
 }
 
 // GiveUp ends the server's claim, if it has one, and returns the standing before.

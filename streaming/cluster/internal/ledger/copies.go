@@ -1,33 +1,56 @@
 package ledger
 
-import "github.com/chunkstream/chunkstream/streaming"
+import (
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/chunkset"
+)
 
 // copies tracks the chunks that the program may have in memory. A store is not
 // told when a chunk is evicted, so that is every chunk that has passed through it.
 type copies struct {
-	handled set                        // read or saved by this server
-	kept    set                        // read by a streamer, whose reads alone renew them
-	stale   map[streaming.Coord]uint64 // another server's save, which is newer than the copy
+	kept    chunkset.Set               // read by a streamer, whose reads alone renew them
+	handled chunkset.Set               // otherwise read or saved by this server
+	exposed chunkset.Set               // read while a save of this server could still land
+	stale   map[streaming.Coord]uint64 // a save that is newer than the copy
 	ahead   map[streaming.Coord]uint64 // a save that was read before it was heard
-	changed set                        // saved by others, and not yet reported
-	inParts set                        // may have parts in the stream
+	changed chunkset.Set               // saved by others, and not yet reported
+	news    []streaming.Coord          // the same, in order
+	inParts chunkset.Set               // may have parts in the stream
 }
 
 func newCopies() copies {
-	return copies{
-		handled: set{}, kept: set{}, changed: set{}, inParts: set{},
-		stale: map[streaming.Coord]uint64{}, ahead: map[streaming.Coord]uint64{},
+	return copies{stale: map[streaming.Coord]uint64{}, ahead: map[streaming.Coord]uint64{}}
+}
+
+// Handle notes that the program is about to read some chunks. It must come
+// before the request, so that a save heard meanwhile is not overlooked.
+func (l *Ledger) Handle(byStreamer bool, chunks ...streaming.Coord) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	into := &l.handled
+	if byStreamer {
+		into = &l.kept
+	}
+	for _, c := range chunks {
+		into.Add(c)
 	}
 }
 
-// Handle notes that the program is about to read or save chunk c. It must come
-// before the request, so that a save heard meanwhile is not overlooked.
-func (l *Ledger) Handle(c streaming.Coord, byStreamer bool) {
+// Saving is [Ledger.Handle] for a chunk that the program is about to save.
+func (l *Ledger) Saving(c streaming.Coord) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.handled.add(c)
-	if byStreamer {
-		l.kept.add(c)
+	l.handled.Add(c)
+	l.exposed.Remove(c)
+}
+
+// ReadInDoubt notes that c is about to be read although a save of this server may still
+// land on it. That save then makes the copy stale, as another server's would.
+func (l *Ledger) ReadInDoubt(c streaming.Coord, byStreamer bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if byStreamer || !l.kept.Has(c) {
+		l.exposed.Add(c)
 	}
 }
 
@@ -37,12 +60,12 @@ func (l *Ledger) Read(c streaming.Coord, sequence uint64, byStreamer bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case !byStreamer && l.kept.has(c):
+	case !byStreamer && l.kept.Has(c):
 		return // the streamer's copy is as old as it was
 	case sequence >= l.stale[c]:
 		delete(l.stale, c)
 	case sequence != 0:
-		l.changed.add(c) // overtaken, and the news may have been taken before the read began
+		l.change(c) // overtaken, and the news may have been taken before the read began
 	}
 	if sequence > l.heard {
 		l.ahead[c] = max(l.ahead[c], sequence)
@@ -57,35 +80,36 @@ func (l *Ledger) Check(c streaming.Coord) (_ Standing, stale bool) {
 	return l.standing(l.areas[l.size.Of(c)]), l.stale[c] != 0
 }
 
+// change notes that c is to be reported.
+func (k *copies) change(c streaming.Coord) {
+	if k.changed.Add(c) {
+		k.news = append(k.news, c)
+	}
+}
+
 // Changed yields the chunks that others have saved, and forgets those that it
 // yields. The ledger is not locked meanwhile.
 func (l *Ledger) Changed(yield func(streaming.Coord) bool) {
 	l.mu.Lock()
-	news := l.changed
-	if len(news) == 0 {
+	for left := len(l.news); left > 0 && len(l.news) > 0; left-- {
+		c := l.news[0]
+		l.news = l.news[1:]
+		l.changed.Remove(c)
 		l.mu.Unlock()
-		return
-	}
-	l.changed = set{}
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		for cell, mask := range news {
-			l.changed[cell] |= mask
+		if !yield(c) {
+			return
 		}
-	}()
-	news.drain(yield)
+		l.mu.Lock()
+	}
+	l.mu.Unlock()
 }
 
 // SetInParts notes whether the stream may hold parts for chunk c, and returns what was noted before.
 func (l *Ledger) SetInParts(c streaming.Coord, inParts bool) (was bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if was = l.inParts.has(c); inParts {
-		l.inParts.add(c)
-	} else if was {
-		l.inParts.remove(c)
+	if inParts {
+		return !l.inParts.Add(c)
 	}
-	return was
+	return l.inParts.Remove(c)
 }

@@ -18,7 +18,6 @@ type Ledger struct {
 
 	mu       sync.Mutex
 	heard    uint64        // the stream has been followed this far
-	written  uint64        // the last write of this server that was acknowledged
 	progress chan struct{} // closed when heard moves, if somebody waits
 	leaseEnd time.Time
 	areas    map[streaming.Coord]*tenure
@@ -40,9 +39,13 @@ func (l *Ledger) HearChunk(c streaming.Coord, sequence uint64, own bool) {
 		delete(l.ahead, c)
 	}
 	if own {
+		if l.exposed.Has(c) && !alreadyRead {
+			l.change(c)
+			l.stale[c] = sequence
+		}
 		return
 	}
-	l.changed.add(c)
+	l.change(c)
 	t := l.areas[l.size.Of(c)]
 	if l.standing(t).Ours() && sequence > t.claim {
 		// The rival's claim may be heard only later, since each of its saves replaces
@@ -52,7 +55,7 @@ func (l *Ledger) HearChunk(c streaming.Coord, sequence uint64, own bool) {
 		t.rival = max(t.rival, sequence)
 	}
 	// In an area that it lost, the server may have edits of chunks that it never read.
-	if !alreadyRead && (l.handled.has(c) || t != nil && t.first != 0 && t.first < sequence) {
+	if !alreadyRead && (l.kept.Has(c) || l.handled.Has(c) || t != nil && t.first != 0 && t.first < sequence) {
 		l.stale[c] = sequence
 	}
 }
@@ -99,20 +102,6 @@ func (l *Ledger) Progress() <-chan struct{} {
 		l.progress = make(chan struct{})
 	}
 	return l.progress
-}
-
-// Wrote notes that a write of this server was stored.
-func (l *Ledger) Wrote(sequence uint64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.written = max(l.written, sequence)
-}
-
-// Behind reports whether a write of this server has yet to be heard.
-func (l *Ledger) Behind() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.heard < l.written
 }
 
 // LeaseLeft returns how much longer the lease is known to last.

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"maps"
-	"math"
 	"slices"
 	"testing"
 
@@ -43,7 +41,7 @@ func TestACopyIsStaleExactlyIfAnotherServerSavedAfterIt(t *testing.T) {
 				catchUp()
 			case step != reading:
 			case step == ask:
-				l.Handle(chunk, true)
+				l.Handle(true, chunk)
 				reading = answer
 			case step == answer:
 				answered, reading = stored, receive
@@ -99,27 +97,18 @@ func TestAClaimThatArrivesAfterItWasGivenUpIsInDoubt(t *testing.T) {
 	}
 }
 
-func TestASetAgreesWithAMap(t *testing.T) {
-	axis := gen.OneGenOf(gen.Int32Range(-5, 5), gen.OneConstOf(int32(math.MinInt32), int32(math.MaxInt32)))
-	properties := gopter.NewProperties(property.Parameters(t, 100))
-	properties.Property("set", prop.ForAll(func(toggles [][]int32) bool {
-		s, want, got := set{}, map[streaming.Coord]bool{}, map[streaming.Coord]bool{}
-		for _, v := range slices.Concat(toggles, toggles[:len(toggles)/2]) {
-			switch c := (streaming.Coord{X: v[0], Y: v[1], Z: v[2]}); {
-			case s.has(c) != want[c]:
-				return false
-			case want[c]:
-				s.remove(c)
-				delete(want, c)
-			default:
-				s.add(c)
-				want[c] = true
-			}
+func TestAnOwnSaveThatLandsAfterAReadInDoubtMakesTheCopyStale(t *testing.T) {
+	for _, savedAgain := range []bool{false, true} {
+		l := New(size, 0)
+		l.Handle(true, chunk)
+		l.ReadInDoubt(chunk, true)
+		l.Read(chunk, 0, true)
+		if savedAgain {
+			l.Saving(chunk)
 		}
-		for c := range s.drain {
-			got[c] = true
+		l.HearChunk(chunk, 5, true)
+		if _, stale := l.Check(chunk); stale == savedAgain || len(slices.Collect(l.Changed)) == 0 != savedAgain {
+			t.Errorf("saved again: %v; stale: %v", savedAgain, stale)
 		}
-		return maps.Equal(got, want) && len(s) == 0
-	}, gen.SliceOf(gen.SliceOfN(3, axis))))
-	properties.TestingRun(t)
+	}
 }

@@ -27,6 +27,8 @@ type Node struct {
 	Cluster   string
 	RoutePort int
 	Routes    []string
+	// Advertise, if set, is where other nodes are told to find this one.
+	Advertise string
 }
 
 // Plan returns the settings of one server, or of a cluster of several.
@@ -83,7 +85,7 @@ func (n Node) Start(changes ...func(*server.Options)) (*server.Server, error) {
 		JetStream: true, StoreDir: n.Dir, SyncAlways: true,
 	}
 	if n.Cluster != "" {
-		o.Cluster = server.ClusterOpts{Name: n.Cluster, Host: "127.0.0.1", Port: n.RoutePort, NoAdvertise: true}
+		o.Cluster = server.ClusterOpts{Name: n.Cluster, Host: "127.0.0.1", Port: n.RoutePort, NoAdvertise: true, Advertise: n.Advertise}
 		o.Routes = server.RoutesFromStr(strings.Join(n.Routes, ","))
 	}
 	for _, change := range changes {
