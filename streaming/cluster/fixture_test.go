@@ -1,7 +1,11 @@
 package cluster_test
 
 import (
+	"archive/zip"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
 	"maps"
 	"math"
 	"os"
@@ -71,4 +75,73 @@ func TestAWorldOfFormat1Opens(t *testing.T) {
 	r.ok(db.Claim(r.ctx, there))         // released
 	r.ok(db.Claim(r.ctx, fixtureCorner)) // its owner has closed
 	r.ok(r.save(db, "new", there, fixtureCorner))
+}
+
+// fixtureDisk starts a node on the files of an embedded one. Its world has 3,000 chunks, of which 100 were saved twice.
+func fixtureDisk(t *testing.T, archive string) *disk {
+	t.Parallel()
+	files, err := zip.OpenReader(archive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer files.Close()
+	d := startDisk(t, files)
+	for i := range 3000 {
+		d.saved[row(i)] = fmt.Sprintf("<chunk %d of the fixture, and its first save, at some length>", i)
+	}
+	for i := range 100 {
+		d.saved[row(i)] = fmt.Sprintf("<chunk %d of the fixture, now saved again, at some length>", i)
+	}
+	return d
+}
+
+func (d *disk) flipSubject(c streaming.Coord) {
+	path, offset := d.files.Find(worldStream, fmt.Appendf(nil, "chunk.%d.%d.%d", c.X, c.Y, c.Z))
+	d.files.Flip(path, offset+60, 0)
+}
+
+// Release 98b4cab wrote these files, and knew no catalog. Never write them anew.
+func TestAWorldWithoutACatalogOpensWholeAndGainsTheProtection(t *testing.T) {
+	d := fixtureDisk(t, "testdata/v1-node.zip")
+	d.start()
+	db := d.open()
+	d.ok(errors.Join(d.backup(db)...))
+	d.ok(db.Close())
+	d.restart(func() {
+		d.flipSubject(row(2990))
+		d.files.DropIndex(worldStream)
+	})
+	if errs := d.backup(d.open(quiet)); len(errs) != 10+100+1 { // the second saves came last
+		t.Fatalf("Records gives %d errors", len(errs))
+	}
+}
+
+func TestARecordThatWasDamagedBeforeThereWasACatalogIsAnError(t *testing.T) {
+	d := fixtureDisk(t, "testdata/v1-node.zip")
+	d.flipSubject(row(2990))
+	d.start()
+	db := d.open()
+	for range 2 { // before the listing, and after
+		_, _, err := db.Load(d.ctx, row(2990))
+		d.fails(err, streaming.ErrCorrupt)
+		d.lacks(db, there)
+	}
+	if errs := d.backup(db); len(errs) != 1 {
+		t.Fatalf("Records gives %v", errs)
+	}
+}
+
+// These files were written when catalogs of format 1 were new. Never write them anew.
+func TestACatalogOfFormat1IsRead(t *testing.T) {
+	d := fixtureDisk(t, "testdata/catalog1-node.zip")
+	d.flipSubject(row(2990))
+	d.files.DropIndex(worldStream)
+	d.start()
+	var log strings.Builder
+	db := d.open(cluster.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	errs := d.backup(db)
+	d.ok(db.Close())
+	if len(errs) != 10+100+1 || strings.Contains(log.String(), "incomplete") {
+		t.Fatalf("Records gives %d errors; the log is %q", len(errs), &log)
+	}
 }
