@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,21 +16,39 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/cluster/embedded"
 )
 
-// clusterFlags are what copy-in and copy-out share: where NATS is, and which
-// world stands for which layer of the file.
-type clusterFlags struct {
-	url, dir, creds, ca, cert, key string
-	layers                         map[string]string
-}
+// natsFlags say where NATS is.
+type natsFlags struct{ url, dir, creds, ca, cert, key string }
 
-func declareClusterFlags(flags *flag.FlagSet) *clusterFlags {
-	f := &clusterFlags{layers: map[string]string{}}
+func declareNATSFlags(flags *flag.FlagSet) *natsFlags {
+	f := &natsFlags{}
 	flags.StringVar(&f.url, "url", "", "the `URL` of NATS, which may hold a user and password, or a token")
 	flags.StringVar(&f.dir, "dir", "", "the `folder` of an embedded NATS that is not running, in place of -url")
 	flags.StringVar(&f.creds, "creds", "", "a NATS credentials `file`")
 	flags.StringVar(&f.ca, "tls-ca", "", "a `file` with the certificates to trust")
 	flags.StringVar(&f.cert, "tls-cert", "", "a `file` with the client's certificate")
 	flags.StringVar(&f.key, "tls-key", "", "a `file` with the client's key")
+	return f
+}
+
+func (f *natsFlags) check() error {
+	if (f.url == "") == (f.dir == "") {
+		return usagef("give either -url or -dir")
+	}
+	if (f.cert == "") != (f.key == "") {
+		return usagef("-tls-cert and -tls-key go together")
+	}
+	return nil
+}
+
+// clusterFlags are what copy-in and copy-out share: where NATS is, and which
+// world stands for which layer of the file.
+type clusterFlags struct {
+	*natsFlags
+	layers map[string]string
+}
+
+func declareClusterFlags(flags *flag.FlagSet) *clusterFlags {
+	f := &clusterFlags{natsFlags: declareNATSFlags(flags), layers: map[string]string{}}
 	flags.Func("layer", "`LAYER=WORLD` pairs a named layer of the file with a world of its own, and LAYER= leaves it out; repeat it for each", func(text string) error {
 		i := strings.LastIndex(text, "=")
 		if i < 1 {
@@ -49,11 +68,8 @@ type pairing struct{ layer, world string }
 
 // pairings checks the flags. The layer named "" goes with the given world, and comes first.
 func (f *clusterFlags) pairings(world string) ([]pairing, error) {
-	if (f.url == "") == (f.dir == "") {
-		return nil, usagef("give either -url or -dir")
-	}
-	if (f.cert == "") != (f.key == "") {
-		return nil, usagef("-tls-cert and -tls-key go together")
+	if err := f.check(); err != nil {
+		return nil, err
 	}
 	pairs := []pairing{{"", world}}
 	for _, layer := range slices.Sorted(maps.Keys(f.layers)) {
@@ -68,8 +84,16 @@ func (f *clusterFlags) pairings(world string) ([]pairing, error) {
 	return pairs, nil
 }
 
+// connectedToExisting is connected for a command that must not make a missing folder.
+func (f *natsFlags) connectedToExisting(c *console, fn func(*nats.Conn) error) error {
+	if _, err := os.Stat(f.dir); f.dir != "" && err != nil {
+		return err
+	}
+	return f.connected(c, fn)
+}
+
 // connected runs fn with a connection to NATS.
-func (f *clusterFlags) connected(fn func(*nats.Conn) error) error {
+func (f *natsFlags) connected(c *console, fn func(*nats.Conn) error) error {
 	// The commands report what goes wrong, so the client need not print it too.
 	options := []nats.Option{nats.Name("chunksave"), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})}
 	if f.creds != "" {
@@ -81,7 +105,7 @@ func (f *clusterFlags) connected(fn func(*nats.Conn) error) error {
 	if f.cert != "" {
 		options = append(options, nats.ClientCert(f.cert, f.key))
 	}
-	n, err := embedded.Open(embedded.Config{URL: f.url, Dir: f.dir, Options: options})
+	n, err := embedded.Open(embedded.Config{URL: f.url, Dir: f.dir, Options: options, Logger: c.logger()})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -85,12 +86,51 @@ func TestCopyingBesideARunningServer(t *testing.T) {
 	}))
 }
 
+func TestADamagedWorldIsNamedByVerifyGivesNoBackupAndCanGoOn(t *testing.T) {
+	t.Parallel()
+	for _, rebuilt := range []bool{false, true} {
+		dir := t.TempDir()
+		path, back, node := filepath.Join(dir, "in.save"), filepath.Join(dir, "out.save"), filepath.Join(dir, "nats")
+		file, err := store.Open(path, streaming.Grid{}, "id")
+		must(t, err)
+		var records []streaming.Record
+		for x := range int32(200) {
+			records = append(records, streaming.Record{Pos: streaming.Coord{X: x}, Data: fmt.Appendf(nil, "<%d>", x)})
+		}
+		must(t, errors.Join(file.Save(t.Context(), records), file.Close()))
+		chunksave(t, 0, "200 chunks", "copy-in", "-dir", node, "-area-size", "0,0,0", path, "w")
+		chunksave(t, 0, "sound: 200 chunks", "verify", "-dir", node, "w")
+
+		messages := filepath.Join(node, "jetstream", "$G", "streams", "chunkstream-w", "msgs")
+		block := read(t, filepath.Join(messages, "1.blk"))
+		block[bytes.Index(block, []byte("<50>"))] ^= 1
+		must(t, os.WriteFile(filepath.Join(messages, "1.blk"), block, 0o600))
+		cause, left := "cannot read it", "199 chunks"
+		if rebuilt {
+			must(t, os.Remove(filepath.Join(messages, "index.db")))
+			cause, left = "has lost data", "50 chunks"
+		}
+		for _, args := range [][]string{{"verify", "-dir", node, "w"}, {"copy-out", "-dir", node, "w", back}} {
+			if out := chunksave(t, 1, `damaged: world "w": chunk (50, 0, 0)`, args...); !strings.Contains(out, cause) {
+				t.Errorf("%s does not say %q:\n%.1000s", args[0], cause, out)
+			}
+		}
+		if _, err := os.Stat(back); err == nil {
+			t.Error("there is a backup")
+		}
+		chunksave(t, 1, "with "+left, "copy-out", "-partial", "-dir", node, "w", back)
+		chunksave(t, 0, "given up: chunk (50, 0, 0)", "verify", "-accept-loss", "-dir", node, "w")
+		chunksave(t, 0, left, "copy-out", "-dir", node, "w", back+"2")
+	}
+}
+
 func TestWrongUsageOfTheClusterCommands(t *testing.T) {
 	t.Parallel()
 	path, _ := released(t)
 	dir := t.TempDir()
 	for says, args := range map[string][]string{
 		"either -url or -dir": {"copy-out", "w", "new"},
+		"give either":         {"verify", "-accept-loss", path},
 		"WORLD is missing":    {"copy-in", "-dir", dir, path},
 		"two layers":          {"copy-in", "-dir", dir, "-layer", "tiles=w", path, "w"},
 		"given twice":         {"copy-in", "-dir", dir, "-layer", "a=b", "-layer", "a=c", path, "w"},

@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/store"
@@ -12,6 +14,7 @@ import (
 
 // console is where a command writes: results to stdout, and progress to stderr.
 type console struct {
+	mu             sync.Mutex // for the logger, which other goroutines use
 	stdout, stderr io.Writer
 	terminal       bool          // progress rewrites one line
 	interval       time.Duration // before the first report of progress, and between two
@@ -27,8 +30,24 @@ func newConsole(stdout io.Writer, stderr *os.File) *console {
 }
 
 func (c *console) printf(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.endProgress()
 	fmt.Fprintf(c.stdout, format, args...)
+}
+
+// logger writes to stderr what NATS and the cluster have to say. Any goroutine may use it.
+func (c *console) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(logWriter{c}, nil))
+}
+
+type logWriter struct{ *console }
+
+func (w logWriter) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.endProgress()
+	return w.stderr.Write(line)
 }
 
 // progress reports on one job, such as "copying". A quick job prints nothing.
@@ -38,6 +57,8 @@ func (c *console) progress(job string) store.Progress {
 		if total <= 0 || time.Since(last) < c.interval {
 			return
 		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		last = time.Now()
 		line := fmt.Sprintf("%s: %d%%", job, 100*int64(done)/int64(total))
 		if !c.terminal {

@@ -40,6 +40,7 @@ var copyIn = command{
 			if *replicas != 0 {
 				job.options = append(job.options, cluster.WithReplicas(*replicas))
 			}
+			job.options = append(job.options, cluster.WithLogger(c.logger()))
 			job.path = args[0]
 			return reading(job.path, func(file *store.DB) error { return job.run(ctx, c, file) })
 		}
@@ -59,7 +60,7 @@ func (j *copyInJob) run(ctx context.Context, c *console, file *store.DB) error {
 	if err != nil {
 		return err
 	}
-	return j.connected(func(conn *nats.Conn) (err error) {
+	return j.connected(c, func(conn *nats.Conn) (err error) {
 		// Every world is checked before a chunk is copied to any.
 		var worlds []*cluster.DB
 		defer func() {
@@ -110,8 +111,8 @@ func (j *copyInJob) mayFill(ctx context.Context, world *cluster.DB, name string)
 	if j.overwrite {
 		return nil
 	}
-	for _, err := range world.Records(ctx) {
-		if err != nil && !errors.Is(err, streaming.ErrCorrupt) {
+	for _, err := range world.List(ctx) {
+		if err != nil {
 			return err
 		}
 		return fmt.Errorf("world %q has chunks already; choose another name, or replace them with -overwrite", name)

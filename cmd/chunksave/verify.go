@@ -1,25 +1,45 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/store"
 )
 
 var verify = command{
-	name: "verify", args: "FILE",
-	about: "check the file's structure and every record, and list the damaged ones",
-	setup: func(*flag.FlagSet) action {
+	name: "verify", args: "FILE | -url URL WORLD | -dir FOLDER WORLD [-accept-loss]",
+	about: "check every record of a file, or of a world on NATS, and list the damaged ones",
+	setup: func(flags *flag.FlagSet) action {
+		f := declareNATSFlags(flags)
+		accept := flags.Bool("accept-loss", false, "give up what is damaged or lost in a world on NATS, for good; stop its servers first")
 		return func(ctx context.Context, c *console, args []string) error {
-			if err := wantArgs(args, "FILE"); err != nil {
+			if *f == (natsFlags{}) && !*accept {
+				if err := wantArgs(args, "FILE"); err != nil {
+					return err
+				}
+				// Opening the file checks its structure.
+				return reading(args[0], func(db *store.DB) error { return verifyRecords(ctx, c, db, args[0]) })
+			}
+			if err := cmp.Or(f.check(), wantArgs(args, "WORLD")); err != nil {
 				return err
 			}
-			// Opening the file checks its structure.
-			return reading(args[0], func(db *store.DB) error { return verifyRecords(ctx, c, db, args[0]) })
+			return f.connectedToExisting(c, func(conn *nats.Conn) error {
+				err := verifyWorld(ctx, c, conn, args[0])
+				if !*accept || !errors.Is(err, streaming.ErrCorrupt) {
+					return err
+				}
+				if err := acceptLoss(ctx, c, conn, args[0]); err != nil {
+					return err
+				}
+				return verifyWorld(ctx, c, conn, args[0])
+			})
 		}
 	},
 }
