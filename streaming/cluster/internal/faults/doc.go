@@ -4,5 +4,7 @@
 //
 // Each kind of fault is tried once on one node and once on three. For a long run:
 //
-//	CLUSTER_ROUNDS=200 go test -v -timeout 1h -run NoFault ./streaming/cluster/internal/faults
+//	CLUSTER_ROUNDS=200 go test -v -timeout 2h -run NoFault ./streaming/cluster/internal/faults
+//
+// CLUSTER_FAULTS, a regular expression, picks faults by their names.
 package faults

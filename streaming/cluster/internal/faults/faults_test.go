@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -38,7 +39,7 @@ var delayedSave = fault{"a save is delayed past the lease", func(r *round) bool 
 }}
 
 var faults = []fault{
-	delayedSave,
+	delayedSave, partition, fullStore,
 	{"a game server is killed", func(r *round) bool {
 		r.flush()
 		r.victim.kill()
@@ -93,25 +94,31 @@ var faults = []fault{
 	}},
 }
 
+// Each cluster gets every fault once, and last has a file damaged, from which it may not recover.
 func TestNoFaultLosesAFlushedEditTearsAGroupOrLetsAFormerOwnerOverwrite(t *testing.T) {
 	t.Parallel()
-	rounds := len(faults)
+	only := regexp.MustCompile(os.Getenv("CLUSTER_FAULTS"))
+	chosen := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !only.MatchString(f.name) })
+	rounds := 1
 	if text := os.Getenv("CLUSTER_ROUNDS"); text != "" {
-		total, err := strconv.Atoi(text)
+		var err error
+		rounds, err = strconv.Atoi(text)
 		must(t, err)
-		rounds = (total + 1) / 2
 	}
-	for _, nodes := range []int{1, 3} {
-		t.Run(fmt.Sprint("nodes=", nodes), func(t *testing.T) {
+	for i := uint64(0); rounds > 0 || i < 2; i++ {
+		nodes := []int{1, 3, 3}[i%3]
+		list := slices.DeleteFunc(slices.Clone(chosen), func(f fault) bool { return nodes == 1 && f.name == partition.name })
+		rounds -= len(list) + 1
+		t.Run(fmt.Sprint(i, ",nodes=", nodes), func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, nodes)
-			for i := range rounds {
-				f := faults[i%len(faults)]
+			r := newRig(t, nodes, i)
+			for _, f := range list {
 				if h, initial := r.play(f); !h.linearizable(initial) {
-					t.Fatalf("round %d, in which %s, fits no order of events. It began with %q:\n%v", i, f.name, initial, h)
+					t.Fatalf("the round in which %s fits no order of events. It began with %q:\n%v", f.name, initial, h)
 				}
 			}
-			t.Logf("%d rounds: %+v", rounds, r.tally)
+			outcome := r.damage()
+			t.Logf("%d rounds: %+v; %s", len(list)+1, r.tally, outcome)
 		})
 	}
 }
@@ -119,7 +126,7 @@ func TestNoFaultLosesAFlushedEditTearsAGroupOrLetsAFormerOwnerOverwrite(t *testi
 // The links spoil the header that carries the fence, so that NATS ignores it.
 func TestWithoutTheFenceTheCheckFails(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, 1)
+	r := newRig(t, 1, 0)
 	for _, s := range r.servers {
 		s.link.Replace(jetstream.ExpectedLastSubjSeqHeader, "None"+jetstream.ExpectedLastSubjSeqHeader[4:])
 	}
@@ -136,6 +143,7 @@ type rig struct {
 	t       *testing.T
 	random  *rand.Rand
 	plan    []natstest.Node
+	routes  natstest.Routes
 	nodes   []*process
 	servers []*server
 	auditor *cluster.DB
@@ -144,22 +152,26 @@ type rig struct {
 	tally   struct{ Flushed, Unflushed, Reads int }
 }
 
-func newRig(t *testing.T, nodes int) *rig {
+func newRig(t *testing.T, nodes int, number uint64) *rig {
 	if testing.Short() {
 		t.Skip("it runs many processes")
 	}
 	seed := uint64(property.Seed(t))
-	r := &rig{t: t, random: rand.New(rand.NewPCG(seed, uint64(nodes))), plan: natstest.Plan(t, nodes), nodes: make([]*process, nodes)}
+	r := &rig{t: t, random: rand.New(rand.NewPCG(seed, number)), plan: natstest.Plan(t, nodes), nodes: make([]*process, nodes)}
+	r.routes = natstest.NewRoutes(t, r.plan)
 	for i := range nodes {
 		r.startNode(i)
 	}
-	auditor, hangUp, err := openWorld(natstest.URL(r.plan...))
-	must(t, err)
-	t.Cleanup(func() {
-		hangUp()
-		auditor.Close()
+	natstest.Until(t, func() error { // until the nodes have found each other
+		auditor, hangUp, err := openWorld(natstest.URL(r.plan...))
+		if hangUp != nil {
+			t.Cleanup(hangUp)
+		}
+		r.auditor = auditor
+		return err
 	})
-	r.auditor = auditor
+	t.Cleanup(func() { r.auditor.Close() })
+	var err error
 	r.js, err = jetstream.New(natstest.Connect(t, natstest.URL(r.plan...)), jetstream.WithDefaultTimeout(2*time.Second))
 	must(t, err)
 	for _, name := range []string{"a", "b", "c"} {
@@ -256,9 +268,11 @@ func (r *round) takeOver() {
 }
 
 func (r *rig) read(h *history, chunk int) (string, error) {
-	began := h.now()
+	began, split := h.now(), h.split.Load()
 	data, _, err := r.auditor.Load(r.t.Context(), chunkAt(chunk))
-	if err == nil {
+	if err == nil && split {
+		h.addLate(read{chunk, string(data)})
+	} else if err == nil {
 		h.add(began, read{chunk, string(data)})
 	}
 	return string(data), err
@@ -276,6 +290,9 @@ func (r *rig) audit(h *history) {
 			return err
 		})
 		_ = r.auditor.Release(ctx, chunkAt(i)) // whatever the error, the area is given up
+	}
+	if backup, err := r.backup(ctx); err != nil || backup != r.state {
+		r.t.Fatalf("the world is %q, and its backup %q, with error %v", r.state, backup, err)
 	}
 	for _, op := range h.events {
 		switch e, isEdit := op.Input.(edit); {

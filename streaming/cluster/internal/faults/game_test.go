@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -24,13 +25,18 @@ func chunkAt(i int) streaming.Coord { return streaming.Coord{X: int32(i)} }
 func (p pair) chunks() []streaming.Coord { return []streaming.Coord{chunkAt(p[0]), chunkAt(p[1])} }
 
 func openWorld(url string) (*cluster.DB, func(), error) {
+	ctx, cancel := context.WithTimeout(context.Background(), natstest.Deadline)
+	defer cancel()
+	return openWorldBy(ctx, url)
+}
+
+func openWorldBy(ctx context.Context, url string) (*cluster.DB, func(), error) {
 	conn, err := natstest.Dial(url)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), natstest.Deadline)
-	defer cancel()
-	db, err := cluster.Open(ctx, conn, "w", grid, "id", cluster.WithLease(lease), cluster.WithAreaSize(streaming.Coord{X: 2}))
+	db, err := cluster.Open(ctx, conn, "w", grid, "id", cluster.WithLease(lease), cluster.WithAreaSize(streaming.Coord{X: 2}),
+		cluster.WithLogger(slog.New(slog.DiscardHandler)))
 	return db, conn.Close, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -56,6 +57,16 @@ type history struct {
 	start  time.Time
 	mu     sync.Mutex
 	events []porcupine.Operation
+	// A leader that is cut off answers reads until it notices. So while the nodes are
+	// split, reads go to late, and need only have been true at some time in the round.
+	split atomic.Bool
+	late  []read
+}
+
+func (h *history) addLate(r read) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.late = append(h.late, r)
 }
 
 func (h *history) now() int64 { return int64(time.Since(h.start)) }
@@ -72,6 +83,15 @@ func (h *history) add(began int64, event any) {
 }
 
 func (h *history) linearizable(initial state) bool {
+	for _, r := range h.late {
+		wrote := func(op porcupine.Operation) bool {
+			e, isEdit := op.Input.(edit)
+			return isEdit && e.name == r.saw && slices.Contains(e.at[:], r.at)
+		}
+		if r.saw != initial[r.at] && !slices.ContainsFunc(h.events, wrote) {
+			return false
+		}
+	}
 	return porcupine.CheckOperations(porcupine.Model{Init: func() any { return initial }, Step: step}, h.events)
 }
 

@@ -59,6 +59,14 @@ type process struct {
 // spawn returns once the process has written its first line.
 func spawn(t *testing.T, role, argument string) *process {
 	t.Helper()
+	p, err := trySpawn(t, role, argument)
+	if err != nil {
+		t.Fatalf("the %s did not start: %v", role, err)
+	}
+	return p
+}
+
+func trySpawn(t *testing.T, role, argument string) (*process, error) {
 	p := &process{Cmd: exec.Command(os.Args[0], argument)}
 	p.Env, p.Stderr = append(os.Environ(), roleVariable+"="+role), os.Stderr
 	var err error
@@ -69,10 +77,8 @@ func spawn(t *testing.T, role, argument string) *process {
 	p.out = bufio.NewReader(out)
 	must(t, p.Start())
 	t.Cleanup(p.kill)
-	if _, err := p.out.ReadString('\n'); err != nil {
-		t.Fatalf("the %s did not start: %v", role, err)
-	}
-	return p
+	_, err = p.out.ReadString('\n')
+	return p, err
 }
 
 // kill is kill -9.
