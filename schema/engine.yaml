@@ -4,7 +4,7 @@ version: 1
 
 output:
   lock: engine.lock
-  tables: { dir: ../internal/soa, package: soa, enums: [class] }
+  tables: { dir: ../internal/soa, package: soa, enums: [class, residency, stream_state, stall_reason, change_kind, feed_kind] }
   enums: { dir: ../streaming, package: streaming }
   events: { dir: ../streaming, package: streaming }
   stats: { dir: ../streaming, package: streaming }
@@ -80,7 +80,7 @@ enums:
       - { name: due, description: "means that its load failed, and it may be tried again." }
       - { name: resting, description: "means that its load failed, and it is not yet due." }
       - { name: blocked, description: means that no slot can be had for it. }
-      - { name: loading, description: means that a worker has it. }
+      - { name: loading, description: means that it is in a job. }
       - { name: resident, description: means that it has content and a slot. }
 
   - name: change_kind
@@ -161,10 +161,8 @@ tables:
       - { name: activated, type: bool, description: means that the game was last told that it is activated. }
       - { name: held, type: bool, rare: true, description: means that it has content and no slot. }
       - { name: unreported, type: bool, rare: true, description: "means that it has changed, and the game has yet to hear of that." }
-      - { name: stale, type: bool, rare: true, description: "means that it is resident, and the store has newer content." }
-      - { name: failed, type: bool, rare: true, description: means that its last load failed. }
-      - { name: overtaken, type: bool, rare: true, description: means that its stored content changed while it was loading. }
-      - { name: pinned, type: bool, rare: true, description: means that it must stay in memory. }
+      - { name: stale, type: bool, rare: true, description: "means that it is in memory, and the store has newer content." }
+      - { name: overtaken, type: bool, rare: true, description: means that newer content has made a load of it start again. }
       - { name: requested, type: bool, rare: true, description: means that a request waits for it. }
       - { name: slot, type: int32, description: is the slot of a resident chunk. }
       - { name: version, type: uint64, description: is the version of the content of a chunk that is in memory. }
@@ -199,3 +197,6 @@ stats:
   - { name: save_failing, type: bool, aggregate: latest, description: Whether the last attempt to save failed. }
   - { name: active_chunks, type: int, unit: chunks, aggregate: latest, description: Chunks that the tracker holds as loaded or preloaded. }
   - { name: tracker_events, type: int, unit: events, aggregate: latest, from: TickStats.Events, description: "Loads, Preloads and Unloads since the tick before." }
+  - { name: load_batches, type: int, unit: batches, aggregate: latest, kind: counter, from: Traffic.Batches, description: "Batches in which loads have been started. Each has up to 64 chunks of one page." }
+  - { name: sent_bytes, type: int, unit: bytes, aggregate: latest, kind: counter, from: Traffic.SentBytes, description: Bytes that outboxes have reported as sent to players. }
+  - { name: throttled_loaders, type: int, unit: loaders, aggregate: latest, from: Traffic.Throttled, description: Loaders whose chunks are in memory and wait for the network. }

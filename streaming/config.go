@@ -2,19 +2,13 @@ package streaming
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"time"
 
-	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
-	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/engine"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
-)
-
-const (
-	maxBudget  = 1 << 24
-	maxWorkers = 1 << 12
-	maxTicks   = 1 << 30
 )
 
 // Config sets up a [Streamer]. Only Source is needed; elsewhere zero means the default.
@@ -85,65 +79,39 @@ type Config[T any] struct {
 	Logger *slog.Logger
 }
 
-// checked returns the configuration with its defaults filled in.
+// checked returns the configuration with the defaults filled in that are not the engine's.
 func (c Config[T]) checked() (Config[T], error) {
-	for _, field := range []struct {
-		name       string
-		value, max int
-	}{
-		{"Budget", c.Budget, maxBudget},
-		{"Workers", c.Workers, maxWorkers},
-		{"MaxInFlight", c.MaxInFlight, chunksPerBudget * maxBudget},
-		{"RetryTicks", c.RetryTicks, maxTicks},
-		{"MaxRetryTicks", c.MaxRetryTicks, maxTicks},
-		{"AutosaveTicks", c.AutosaveTicks, maxTicks},
-		{"MaxUnsaved", c.MaxUnsaved, 1<<31 - 1},
-	} {
-		if field.value < 0 || field.value > field.max {
-			return c, fmt.Errorf("%w: Config.%s is %d; it must be from 0 to %d", ErrInvalid, field.name, field.value, field.max)
-		}
-	}
 	switch {
 	case c.Source == nil:
 		return c, fmt.Errorf("%w: Config.Source is nil", ErrInvalid)
-	case c.Store != nil && c.Codec == nil:
-		return c, fmt.Errorf("%w: Config.Store needs a Config.Codec", ErrInvalid)
-	case c.SaveGenerated && c.Store == nil:
-		return c, fmt.Errorf("%w: Config.SaveGenerated needs a Config.Store", ErrInvalid)
-	case c.TimeBudget < 0:
-		return c, fmt.Errorf("%w: Config.TimeBudget is %v; it must not be negative", ErrInvalid, c.TimeBudget)
 	case !(c.TurnAngle >= 0 && c.TurnAngle <= 180):
 		return c, fmt.Errorf("%w: Config.TurnAngle is %v; it must be from 0 to 180 degrees", ErrInvalid, c.TurnAngle)
 	}
-	c.Budget = cmp.Or(c.Budget, 4)
 	c.Slots = cmp.Or(c.Slots, Unbounded(1024))
 	c.Weights = cmp.Or(c.Weights, DefaultWeights())
 	c.TurnAngle = cmp.Or(c.TurnAngle, 10)
-	c.RetryTicks = cmp.Or(c.RetryTicks, 8)
-	c.MaxRetryTicks = max(cmp.Or(c.MaxRetryTicks, 512), c.RetryTicks)
-	c.AutosaveTicks = cmp.Or(c.AutosaveTicks, 300)
-	c.MaxUnsaved = cmp.Or(c.MaxUnsaved, 4096)
 	return c, c.Weights.Validate()
 }
 
-// chunksPerBudget bounds a tick's work when chunks are free or fail.
-const chunksPerBudget = 16
-
-func (c *Config[T]) backOff() fetch.BackOff {
-	return fetch.BackOff{First: c.RetryTicks, Most: c.MaxRetryTicks}
-}
-
-// allowsEdit never panics, since it is also asked in the middle of steps that must not be cut short.
-func (c *Config[T]) allowsEdit(pos space.Coord) (err error) {
-	if c.CanEdit == nil {
-		return nil
+// engine returns the configuration in the engine's terms.
+func (c Config[T]) engine() engine.Config[T] {
+	source := c.Source
+	e := engine.Config[T]{
+		Name: "Config", Levels: 1, Store: engine.StoreOf[Coord, Record](c.Store), Codec: c.Codec,
+		Source: func(ctx context.Context, at space.Address) (T, error) { return source.Load(ctx, Coord(at.Pos)) },
+		Budget: c.Budget, Workers: c.Workers, MaxInFlight: c.MaxInFlight, TimeBudget: c.TimeBudget,
+		RetryTicks: c.RetryTicks, MaxRetryTicks: c.MaxRetryTicks, AutosaveTicks: c.AutosaveTicks, MaxUnsaved: c.MaxUnsaved,
+		SaveGenerated: c.SaveGenerated, Cost: c.Cost, Size: c.Size, Logger: c.Logger,
 	}
-	defer guard.Catch(&err)
-	return c.CanEdit(Coord(pos))
+	if c.Sink != nil {
+		e.Sink = levelSink[T]{c.Sink}
+	}
+	engine.SetHooks(&e, c.CanEdit, c.Deactivate)
+	return e
 }
 
-func (c *Config[T]) warn(message string, args ...any) {
-	if c.Logger != nil {
-		c.Logger.Warn(message, args...)
-	}
-}
+// levelSink leaves out the level, which is always 0.
+type levelSink[T any] struct{ sink Sink[T] }
+
+func (s levelSink[T]) Put(slot int, at space.Address, data T) { s.sink.Put(slot, Coord(at.Pos), data) }
+func (s levelSink[T]) Drop(slot int, at space.Address)        { s.sink.Drop(slot, Coord(at.Pos)) }

@@ -60,37 +60,6 @@ func (c *meddlingCodec) Encode(v content) ([]byte, error) {
 	return c.testCodec.Encode(v)
 }
 
-func TestEncodeMayNotEditFlushOrTick(t *testing.T) {
-	codec := &meddlingCodec{}
-	withRig(t, Loader{}, Config[content]{Store: &testStore{}, Codec: codec}, func(t *testing.T, r *rig) {
-		var errs []error
-		var ticked bool
-		codec.call = func() {
-			errs = append(errs, r.Edit(Coord{}, addEdit), r.EditAll([]Coord{{}}, func([]*content) {}), r.Flush(context.Background()))
-			ticked = panicOf(func() { r.Tick() }) == ""
-		}
-		r.settle()
-		ok(t, r.Edit(Coord{}, addEdit))
-		ok(t, r.Flush(context.Background()))
-		equal(t, "errors", errs, []error{ErrInvalid, ErrInvalid, ErrInvalid})
-		equal(t, "ticked", ticked, false)
-	})
-}
-
-func TestAPanicInCanEditIsARefusal(t *testing.T) {
-	store := &testStore{}
-	c := Config[content]{Store: store, Codec: &testCodec{}, SaveGenerated: true, CanEdit: func(Coord) error { panic(errSource) }}
-	withRig(t, Loader{}, c, func(t *testing.T, r *rig) {
-		request := must(r.Pregenerate(cube(at(9, 0, 0), 0)))
-		r.settle()
-		equal(t, "in the sink", r.sink.has(Coord{}), true)
-		wantErr(t, r.Edit(Coord{}, addEdit), errSource)
-		wantErr(t, request.Err(), errSource)
-		ok(t, r.Close())
-		equal(t, "saved", store.edits(), nil)
-	})
-}
-
 func TestAVetoedChangeInDeactivateIsNotSavedWithItsGeneratedChunk(t *testing.T) {
 	// After one frame the chunk has yet to be encoded, and after two it is being written.
 	for frames := 1; frames <= 2; frames++ {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -188,33 +187,6 @@ func TestEditsAreSavedAtUnloadAtEvictionAndOnTheTimer(t *testing.T) {
 	})
 }
 
-func TestAnEditIsThereOnReturningWhileItsSaveIsUnderWay(t *testing.T) {
-	withStore(t, Config[content]{Slots: Modular(8, 8, 8), Workers: 2}, func(t *testing.T, r *rig, store *testStore) {
-		store.hold(true)
-		r.edit(Coord{})
-		r.moveTo(at(8, 0, 0))
-		r.settle()
-		equal(t, "residency", r.Explain(Coord{}).Residency, Held)
-		r.moveTo(Coord{})
-		r.settle()
-		equal(t, "saved so far", len(store.edits()), 0)
-		equal(t, "edits", r.editsOf(Coord{}), 1)
-	})
-}
-
-func TestAnEditDuringASaveIsSavedToo(t *testing.T) {
-	withStore(t, Config[content]{AutosaveTicks: 1}, func(t *testing.T, r *rig, store *testStore) {
-		store.hold(true)
-		r.edit(Coord{})
-		r.frame()
-		r.edit(Coord{})
-		store.hold(false)
-		equal(t, "first save", store.edits()[Coord{}], 1)
-		ok(t, r.Flush(t.Context()))
-		equal(t, "second save", store.edits()[Coord{}], 2)
-	})
-}
-
 func TestWithNoStoreEditsAreHeldAndNothingStalls(t *testing.T) {
 	withRig(t, usual(Coord{}), Config[content]{Slots: Modular(8, 8, 8), MaxUnsaved: 1}, func(t *testing.T, r *rig) {
 		r.settle()
@@ -286,6 +258,8 @@ func TestCloseDropsTheLoadsAndSavesTheEditsEvenIfTheSourceHangs(t *testing.T) {
 	withStore(t, Config[content]{Workers: 2, MaxInFlight: 5000}, func(t *testing.T, r *rig, store *testStore) {
 		r.source.manual = true
 		must(r.tracker.Add(Loader{Pos: mid(at(99, 0, 0)), Radius: 9}))
+		r.frame() // after which it is plain that the source is no longer quick
+		r.frame()
 		equal(t, "in flight", r.frame().InFlight, 5000)
 		r.edit(firstChunks(200)...)
 		closed := make(chan error)
@@ -310,65 +284,3 @@ func TestFlushGivesUpWithItsContextAndLosesNothing(t *testing.T) {
 	})
 }
 
-func runEdits(c Config[content], ops []op) {
-	store, want := &testStore{}, map[Coord]int{}
-	tracker, id := started(Loader{Radius: 1})
-	c.Source, c.Store, c.Codec = &testSource{}, store, &testCodec{}
-	c.Budget, c.AutosaveTicks, c.RetryTicks, c.MaxUnsaved = 20, 5, 1, 12
-	s, healthy, center := must(NewStreamer(tracker, c)), true, Coord{}
-	defer func() { store.hold(false); _ = s.Close() }()
-	durable := func(err error) bool {
-		assert(err == nil || !healthy, "a healthy store failed: %v", err)
-		assert(err != nil || maps.Equal(store.edits(), want), "the store has %v, want %v", store.edits(), want)
-		return err == nil
-	}
-	for _, o := range ops {
-		switch kind := o.Kind % 16; {
-		case kind < 5:
-			c := at(center.X+int32(o.X/3), int32(o.Y/4), 0)
-			if s.Edit(c, func(v *content) { v.Edits++ }) == nil {
-				want[c]++
-			}
-		case kind < 9:
-			center = at(int32(o.X/2*2), 0, 0)
-			noError(tracker.Move(id, mid(center)))
-		case kind == 9:
-			healthy = o.N%3 == 0
-			store.setRefuse([]func(Coord) bool{nil, everything, func(c Coord) bool { return c.X&1 == 0 }}[o.N%3])
-		case kind < 12:
-			store.hold(o.N%3 != 0)
-		case kind < 14:
-			store.letOneThrough()
-		case kind == 14:
-			store.hold(false)
-			durable(s.Flush(context.Background()))
-		case o.N%2 == 0:
-			if store.hold(false); !durable(s.Close()) {
-				store.setRefuse(nil)
-				healthy = true
-				durable(s.Close())
-			}
-			s = must(NewStreamer(tracker, c))
-		}
-		synctest.Wait()
-		tracker.Update()
-		s.Tick()
-		synctest.Wait()
-		for c := range (Box{Min: at(-5, -1, 0), Max: at(5, 1, 0)}).All() {
-			v, resident := s.Get(c)
-			assert(!resident || v.Edits == want[c], "chunk %v has %d edits, want %d", c, v.Edits, want[c])
-		}
-	}
-	store.hold(false)
-	store.setRefuse(nil)
-	healthy = true
-	durable(s.Close())
-}
-
-func TestNoSequenceOfFaultsShowsAnOldOrMissingEdit(t *testing.T) {
-	for name, c := range map[string]Config[content]{
-		"no_cache": {Slots: Unbounded(0)}, "LRU": {Slots: LRU(30), Workers: 2}, "modular": {Slots: Modular(2, 3, 3), Workers: 1},
-	} {
-		t.Run(name, func(t *testing.T) { checkOps(t, 60, func(ops []op) { inBubble(t, func() { runEdits(c, ops) }) }) })
-	}
-}

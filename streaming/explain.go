@@ -74,58 +74,42 @@ func (e Explanation) String() string {
 // Explain tells all that is known of one chunk. It allocates and looks at every
 // loader, so it is for debugging and not for each frame.
 func (s *Streamer[T]) Explain(c Coord) Explanation {
-	s.must()
-	w, pos := s.wants, space.Coord(c)
-	chunk := s.chunks.At(pos)
-	e := Explanation{ChunkInfo: s.info(c), Loaders: slices.Collect(w.tracker.LoadersAt(c)), Slot: -1}
-	if f := s.loads.retries.Find(pos); f != nil {
-		e.Attempts, e.Err = f.Attempts, f.Err
-	}
-	if e.Residency == Resident {
-		e.Slot = int(s.chunks.Slot(chunk))
-	}
-	if e.Unsaved {
-		e.Err = s.edits.ErrFor(pos)
-	}
+	pos := space.Coord(c)
+	info, w := s.made().Info(space.Address{Pos: pos}), s.front.wants
+	e := Explanation{ChunkInfo: s.info(pos, info), Loaders: slices.Collect(w.tracker.LoadersAt(c)), Slot: info.Slot, Attempts: info.Attempts, Err: info.Err}
 	exact := true
 	if want, entry := w.best(pos); want != nil {
 		if want.Class != soa.ClassPredicted {
 			in, _ := w.scorer.Input(&want.Area, pos)
 			e.Input, e.Terms, e.Score = PriorityInput(in), PriorityWeights(w.scorer.Weights().Terms(in)), entry.Score()
 		}
-		if chunk.State() <= resident.Due {
+		if w.chunks.At(pos).State() <= resident.Due {
 			e.QueuePosition, exact = w.position(want, entry)
 		}
 	}
-	e.Why = s.why(&e, chunk, exact)
+	e.Why = s.why(&e, exact)
 	return e
 }
 
-func (s *Streamer[T]) why(e *Explanation, c resident.Chunk, exact bool) string {
+func (s *Streamer[T]) why(e *Explanation, exact bool) string {
+	delay := s.engine.Delay(space.Address{Pos: space.Coord(e.Pos)})
 	switch {
 	case e.Residency == Resident:
 		return ""
-	case s.closed:
+	case s.engine.Closed():
 		return "the streamer is closed"
-	case !s.wants.tracker.grid.chunks().Contains(e.Pos):
+	case !s.Tracker().grid.chunks().Contains(e.Pos):
 		return "it is outside the grid"
-	case e.Residency == InFlight && !s.tick.paused:
-		return "its load has started"
+	case e.Residency == InFlight:
+		return "it " + delay
 	case e.Class == ClassTrailing:
 		return "it is outside every PreloadRadius"
 	case e.Class == ClassUnwanted && e.RefCount > 0:
 		return "kept, but not asked for: it is within an UnloadRadius, and has not been within a PreloadRadius"
 	case e.Class == ClassUnwanted:
 		return "no loader or hint covers it"
-	case c.State() == resident.Resting:
-		wait := s.loads.retries.Find(space.Coord(e.Pos)).Due - s.tick.now
-		return fmt.Sprintf("attempt %d failed; the next is in %d ticks", e.Attempts, max(wait, 1))
-	case s.tick.paused:
-		return "streaming is paused"
-	case s.keeper.saveQueueFull():
-		return fmt.Sprintf("loads wait for %d unsaved chunks to be saved", s.edits.Len())
-	case c.State() == resident.Blocked || c.Class() >= s.keeper.slots.Limit():
-		return "no slot: each that it could take holds a chunk at least as urgent"
+	case delay != "":
+		return "it " + delay
 	case !exact:
 		return fmt.Sprintf("it is number %d or later in the queue", e.QueuePosition)
 	}

@@ -65,11 +65,13 @@ func (t *Tracker) Feed(id LoaderID) (*Feed, error) { return t.openFeed(id, nil) 
 // resident. Read it after every Tick, while [Streamer.Get] has the content: later
 // the chunk may be evicted, which gives no Left. To send at a client's own pace,
 // use an [Outbox]. It fails with [ErrUnknownLoader] or [ErrClosed].
+//
+// Deprecated: Use [Streamer.Outbox], which also gives edits and the content, nearest first.
 func (s *Streamer[T]) Feed(id LoaderID) (*Feed, error) {
 	if err := s.usable(); err != nil {
 		return nil, err
 	}
-	return s.wants.tracker.openFeed(id, &s.news.arrivals)
+	return s.Tracker().openFeed(id, &s.front.arrivals)
 }
 
 func (t *Tracker) openFeed(id LoaderID, a *arrivals) (*Feed, error) {

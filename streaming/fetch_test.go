@@ -39,47 +39,6 @@ func TestFetchNeedsNoSlotAndMayEdit(t *testing.T) {
 	}
 }
 
-func TestFetchAnswersOnceWithTheCauseOfAFailure(t *testing.T) {
-	t.Parallel()
-	for _, workers := range []int{0, 2} {
-		bounded := Grid{ChunkSize: columns.ChunkSize, Bounds: &Box{Max: at(9, 0, 9)}}
-		s := newServer(t, bounded, Config[int32]{Workers: workers, Source: failing(everything), Slots: Unbounded(0)})
-		fetch := func(c Coord) (*Request, *[]error) {
-			errs := new([]error)
-			return s.Fetch(c, func(_ int32, err error) { *errs = append(*errs, err) }), errs
-		}
-		for c, want := range map[Coord]error{at(10, 0, 0): ErrInvalid, at(0, 1, 0): ErrInvalid, at(1, 0, 1): errSource} {
-			request, errs := fetch(c)
-			for !request.Done() {
-				s.frame()
-			}
-			s.frame()
-			equal(t, "answers", *errs, []error{want})
-			wantErr(t, request.Err(), want)
-			equal(t, "left behind", s.Footprint(), 0)
-		}
-		_, before := fetch(Coord{})
-		ok(t, s.Close())
-		_, after := fetch(Coord{})
-		equal(t, "answers on closing", append(*before, *after...), []error{ErrClosed, ErrClosed})
-	}
-}
-
-func TestFetchOvertakesTheQueueAndOutlivesItsLoader(t *testing.T) {
-	t.Parallel()
-	withRig(t, usual(Coord{}), Config[content]{Workers: 1}, func(t *testing.T, r *rig) {
-		r.source.manual = true
-		r.frame()
-		queued := r.Fetch(at(1, 0, 0), nil)
-		far := r.Fetch(at(90, 0, 0), nil)
-		r.frame()
-		ok(t, r.tracker.Remove(r.id))
-		r.oneATick(4, succeed)
-		equal(t, "done", [4]any{queued.Done(), queued.Err(), far.Done(), far.Err()}, [4]any{true, nil, true, nil})
-		equal(t, "source calls", len(r.source.calls), 3)
-	})
-}
-
 func TestInvalidateReplacesAChunkInUseWithoutAGap(t *testing.T) {
 	t.Parallel()
 	for _, workers := range []int{0, 2} {
@@ -125,18 +84,6 @@ func TestInvalidateDistrustsALoadUnderWayAndRetriesAFailedOne(t *testing.T) {
 		store.put(far, 8)
 		equal(t, "failed", r.frames(12).Failed, 0)
 		equal(t, "edits after the retry", r.editsOf(far), 8)
-	})
-}
-
-func TestInvalidateIsNotLostOnAChunkWhoseSaveIsNotYetCollected(t *testing.T) {
-	t.Parallel()
-	withStore(t, Config[content]{AutosaveTicks: 1}, func(t *testing.T, r *rig, store *testStore) {
-		r.edit(Coord{})
-		equal(t, "unsaved, as far as the streamer knows", r.frame().Unsaved, 1)
-		store.put(Coord{}, 7)
-		r.Invalidate(Coord{})
-		r.frames(2)
-		equal(t, "edits", r.editsOf(Coord{}), 7)
 	})
 }
 

@@ -37,7 +37,7 @@ func (s *Streamer[T]) PreloadView(h Hint) (*Request, error) {
 	if err := s.usable(); err != nil {
 		return nil, err
 	}
-	r, class := &hintTask{wants: s.wants}, soa.ClassHinted
+	r, class := &hintTask{wants: s.front.wants}, soa.ClassHinted
 	if h.Urgent {
 		class = soa.ClassUrgent
 	}
@@ -62,21 +62,38 @@ func (s *Streamer[T]) Predict(c Curve) (*Request, error) {
 	for i, t := range times { // first, so that a curve that panics leaves nothing behind
 		points[i] = c.At(t)
 	}
-	r := &hintTask{wants: s.wants, curve: c}
+	r := &hintTask{wants: s.front.wants, curve: c}
 	for i, t := range times {
 		if err := r.add(soa.ClassPredicted, float32(1-t), Loader{Pos: points[i], Radius: 1}); err != nil {
 			r.Cancel()
 			return nil, fmt.Errorf("curve at %v: %w", t, err)
 		}
 	}
-	s.wants.predictions = append(s.wants.predictions, r)
+	s.front.predictions = append(s.front.predictions, r)
 	return newRequest(r), nil
+}
+
+// hint is all that a hint or a predicted point asks for.
+type hint struct {
+	class  soa.Class
+	soon   float32
+	center Coord
+	zone   space.Box
+	radius int
+	view   View
+}
+
+// sharedWant serves all the hints that ask for the same, so that a crowd bound for one place is ranked once.
+type sharedWant struct {
+	*demand.Want
+	hint  hint
+	users int
 }
 
 // hintTask is a hint, or the points of a prediction that are still ahead.
 type hintTask struct {
 	wants  *wants
-	points []*demand.Want
+	points []*sharedWant
 	curve  Curve
 	err    error
 }
@@ -87,17 +104,28 @@ func (r *hintTask) add(class soa.Class, soon float32, l Loader) error {
 	if err != nil {
 		return err
 	}
-	want := w.add(class)
-	want.Soon, r.points = soon, append(r.points, want)
-	w.set(want, space.Coord(center), rank.Zones{grid.around(center, reach.load), space.NoBox, space.NoBox}, uint32(l.Radius), l.View.inner())
-	w.publish()
+	h := hint{class, soon, center, grid.around(center, reach.load), l.Radius, l.View}
+	want := w.hints[h]
+	if want == nil {
+		want = &sharedWant{Want: w.add(class), hint: h}
+		want.Soon, w.hints[h] = soon, want
+		w.set(want.Want, space.Coord(center), rank.Zones{h.zone, space.NoBox, space.NoBox}, uint32(l.Radius), l.View.inner())
+		w.publish()
+	}
+	want.users++
+	r.points = append(r.points, want)
 	return nil
 }
 
 func (r *hintTask) dropFirst() {
-	r.wants.remove(r.points[0])
-	r.wants.publish()
+	w, want := r.wants, r.points[0]
 	r.points = r.points[1:]
+	want.users--
+	if want.users == 0 {
+		delete(w.hints, want.hint)
+		w.remove(want.Want)
+		w.publish()
+	}
 }
 
 func (r *hintTask) Cancel() {

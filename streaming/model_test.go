@@ -2,6 +2,7 @@ package streaming_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"reflect"
@@ -26,6 +27,7 @@ func (o op) coord() Coord { return at(int32(o.X), int32(o.Y), int32(o.Z)) }
 // checkOps runs random slices of steps, and fails on a panic.
 func checkOps(t *testing.T, runs int, run func(ops []op)) {
 	params := property.Parameters(t, runs)
+	params.Rng.Seed(params.Seed() + int64(crc32.ChecksumIEEE([]byte(t.Name())))) // so that subtests take different steps
 	params.MinSize, params.MaxSize = 20, 120
 	axis := gen.IntRange(-4, 4)
 	ops := gen.SliceOf(gen.Struct(reflect.TypeFor[op](), map[string]gopter.Gen{

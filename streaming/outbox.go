@@ -3,7 +3,6 @@ package streaming
 import (
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
-	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 	"github.com/chunkstream/chunkstream/streaming/internal/watch"
 )
@@ -42,13 +41,13 @@ func (s *Streamer[T]) Outbox(id LoaderID) (*Outbox[T], error) {
 	if err := s.usable(); err != nil {
 		return nil, err
 	}
-	l, err := s.wants.tracker.loader(id)
+	l, err := s.Tracker().loader(id)
 	if err != nil {
 		return nil, err
 	}
 	o := &Outbox[T]{streamer: s, loader: l}
 	o.link.Value = o
-	s.news.post.Open(&o.box)
+	s.engine.Post().Open(&o.box, uint64(id))
 	l.followers.Push(&o.link)
 	o.follow(l.region)
 	return o, nil
@@ -56,13 +55,13 @@ func (s *Streamer[T]) Outbox(id LoaderID) (*Outbox[T], error) {
 
 func (o *Outbox[T]) follow(to space.Region) {
 	var area *rank.Area
-	if s := o.streamer; s.closed {
+	if s := o.streamer; s.engine.Closed() {
 		to = space.NoRegion
 	} else if to != space.NoRegion {
-		row, _ := s.wants.tracker.row(o.loader.id)
-		area = &s.wants.byRow[row].Area
+		row, _ := s.front.tracker.row(o.loader.id)
+		area = &s.front.byRow[row].Area
 	}
-	o.box.Follow(to, area)
+	o.box.Follow(0, to.Load, to.Unload, area)
 }
 
 // Next returns the next delivery and counts it as sent, or returns false if there is none for now.
@@ -71,39 +70,52 @@ func (o *Outbox[T]) follow(to space.Region) {
 // the UnloadRadius, or the loader is removed. Then new chunks and updates take turns.
 // New chunks come in the loader's order of scores, its own chunk first.
 func (o *Outbox[T]) Next() (d Delivery[T], ok bool) {
-	s := o.streamer
-	if s == nil {
-		panic(errZeroOutbox)
-	}
-	if s.closed {
+	if !o.made().HasNews() || o.streamer.engine.Closed() {
 		return d, false
 	}
-	var c resident.Chunk
-	var pos space.Coord
-	var kind watch.Kind
-	switch kind, pos, c = o.box.Next(); kind {
-	case watch.None:
-		return d, false
-	case watch.Left:
-		return Delivery[T]{Kind: Left, Pos: Coord(pos)}, true
-	case watch.Entered:
-		d.Kind = Entered
-	case watch.Updated:
-		d.Kind = Updated
+	next, c, ok := o.box.Next()
+	d.Kind, d.Pos = FeedKind(next.Kind), Coord(next.At.Pos)
+	if ok && d.Kind != Left {
+		d.Data = o.streamer.engine.Content(c)
 	}
-	d.Pos, d.Data = Coord(pos), *s.chunks.Content(c)
-	return d, true
+	return d, ok
 }
+
+// Versions returns the [Streamer.Version] of the last delivery's content, and the version that the
+// client had before: 0 for Entered, and after [Outbox.Resend]. Both are 0 for Left. So a server
+// can send its own log of the changes since had. Call it before the next Update.
+func (o *Outbox[T]) Versions() (now, had uint64) { return o.made().Versions() }
+
+// Has reports whether a chunk has been delivered, and has not yet Left.
+func (o *Outbox[T]) Has(c Coord) bool { return o.made().Has(space.Address{Pos: space.Coord(c)}) }
+
+// Len returns how many deliveries Next would give now. It looks at each page of the view.
+func (o *Outbox[T]) Len() int {
+	if !o.made().HasNews() || o.streamer.engine.Closed() {
+		return 0
+	}
+	return o.box.Len()
+}
+
+// Resend has a chunk that the client has delivered again, as Updated. Otherwise no version is delivered twice.
+func (o *Outbox[T]) Resend(c Coord) { o.made().Resend(space.Address{Pos: space.Coord(c)}) }
+
+// Report tells the stats what the connection has sent since the last call, and whether it is
+// holding deliveries back. It is optional; see [Traffic] and [Streamer.Throttled].
+func (o *Outbox[T]) Report(sentBytes int, waiting bool) { o.made().Report(sentBytes, waiting) }
 
 // Close ends the outbox and drops what was not sent. It may be called again. An
 // outbox whose loader was removed needs no Close.
 func (o *Outbox[T]) Close() {
+	o.made().Close()
+	if o.link.Listed() {
+		o.loader.followers.Remove(&o.link)
+	}
+}
+
+func (o *Outbox[T]) made() *watch.Outbox {
 	if o.streamer == nil {
 		panic(errZeroOutbox)
 	}
-	if o.link.Listed() {
-		o.box.Follow(space.NoRegion, nil)
-		o.loader.followers.Remove(&o.link)
-		o.streamer.news.post.Open(&o.box)
-	}
+	return &o.box
 }

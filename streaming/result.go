@@ -15,6 +15,19 @@ type TickResult struct {
 	Changes []Change
 	// Totals counts what all ticks so far have done.
 	Totals Totals
+	// Traffic describes the batches of loads, and what goes out to players.
+	Traffic Traffic
+}
+
+// Traffic describes the work that passes between a streamer, its workers and its players.
+type Traffic struct {
+	// Batches counts the batches in which loads have been started. A batch has up to 64 chunks
+	// that lie close together, and the slower loads are, the fewer.
+	Batches uint64
+	// SentBytes adds up what has been given to [Outbox.Report].
+	SentBytes uint64
+	// Throttled is the outboxes that were last reported as waiting for their connections.
+	Throttled int
 }
 
 // Totals counts what a streamer has done since it was made.

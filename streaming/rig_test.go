@@ -96,16 +96,20 @@ type testSink struct {
 	log    []sinkCall
 	slots  map[int]Coord
 	slotOf map[Coord]int
+	data   map[Coord]content
 }
 
-func newSink() *testSink { return &testSink{slots: map[int]Coord{}, slotOf: map[Coord]int{}} }
+func newSink() *testSink {
+	return &testSink{slots: map[int]Coord{}, slotOf: map[Coord]int{}, data: map[Coord]content{}}
+}
 
 func (s *testSink) Put(slot int, c Coord, data content) {
 	holder, taken := s.slots[slot]
 	_, resident := s.slotOf[c]
 	assert(taken == resident && (!taken || holder == c), "Put(%d, %v) while the slot holds %v: %v", slot, c, holder, taken)
 	assert(data.Pos == c, "Put of %v has the content of %v", c, data.Pos)
-	s.slots[slot], s.slotOf[c], s.log = c, slot, append(s.log, sinkCall{true, slot, c, data})
+	s.slots[slot], s.slotOf[c], s.data[c] = c, slot, data
+	s.log = append(s.log, sinkCall{true, slot, c, data})
 }
 
 func (s *testSink) Drop(slot int, c Coord) {
@@ -113,6 +117,7 @@ func (s *testSink) Drop(slot int, c Coord) {
 	assert(taken && holder == c, "Drop(%d, %v) while the slot holds %v: %v", slot, c, holder, taken)
 	delete(s.slots, slot)
 	delete(s.slotOf, c)
+	delete(s.data, c)
 	s.log = append(s.log, sinkCall{Slot: slot, Pos: c})
 }
 

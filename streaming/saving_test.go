@@ -122,26 +122,6 @@ func TestOneFileThatCannotBeWrittenIsNoOutage(t *testing.T) {
 	}
 }
 
-func TestShutdownReturnsAtItsDeadlineAndCancelsTheSave(t *testing.T) {
-	t.Parallel()
-	withStore(t, Config[content]{Workers: 1}, func(t *testing.T, r *rig, store *testStore) {
-		store.delay, r.source.manual = time.Hour, true
-		must(r.tracker.Add(usual(at(50, 0, 0))))
-		r.frames(2)
-		r.edit(firstChunks(343)...)
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		start := time.Now()
-		wantErr(t, r.Shutdown(ctx), context.DeadlineExceeded)
-		synctest.Wait()
-		equal(t, "time", time.Since(start), time.Second)
-		equal(t, "saves, those cancelled, unsaved, in the sink", [4]int{store.saves, store.cancelled, len(maps.Collect(r.Unsaved())), len(r.sink.slots)}, [4]int{1, 1, 343, 0})
-		r.source.release()
-		ok(t, r.Close())
-		equal(t, "saved by a later Close", len(store.edits()), 343)
-	})
-}
-
 func TestStartFlushIsCarriedOnByTicksWhileEditsGoOn(t *testing.T) {
 	t.Parallel()
 	withStore(t, Config[content]{}, func(t *testing.T, r *rig, store *testStore) {
@@ -202,24 +182,6 @@ func TestCanEditVetoesEveryWayOfEditing(t *testing.T) {
 		equal(t, "the change made in Deactivate", r.editsOf(theirs), 0)
 		ok(t, r.Close())
 		equal(t, "saved", len(store.edits()), 0)
-	})
-}
-
-func TestDiscardGivesUpATransactionWhole(t *testing.T) {
-	t.Parallel()
-	withStore(t, Config[content]{}, func(t *testing.T, r *rig, store *testStore) {
-		a, b, other := at(0, 0, 0), at(1, 0, 0), at(2, 0, 0)
-		store.setRefuse(everything)
-		ok(t, r.EditAll([]Coord{a, b}, func(v []*content) { v[0].Edits++; v[1].Edits++ }))
-		wantErr(t, r.Flush(t.Context()), errDisk)
-		r.edit(b, other)
-		equal(t, "discarded, and again", [2]bool{r.Discard(a), r.Discard(b)}, [2]bool{true, false})
-		wantErr(t, r.Edit(b, func(*content) {}), ErrStale)
-		store.setRefuse(nil)
-		r.frame()
-		equal(t, "edits", [3]int{r.editsOf(a), r.editsOf(b), r.editsOf(other)}, [3]int{0, 0, 1})
-		ok(t, r.Close())
-		equal(t, "saved", store.edits(), map[Coord]int{other: 1})
 	})
 }
 

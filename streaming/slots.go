@@ -3,7 +3,6 @@ package streaming
 import (
 	"fmt"
 
-	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/slots"
 )
 
@@ -48,8 +47,8 @@ func Modular(x, y, z int) Slots { return Slots{kind: modularSlots, x: x, y: y, z
 // maxBytes leaves room for sums of sizes.
 const maxBytes = 1 << 50
 
-// policy checks the slots and returns their policy. slotOf is nil if chunks have no Size.
-func (s Slots) policy(w slots.World, slotOf func(resident.Chunk) int32) (slots.Policy, error) {
+// policy checks the slots and returns their policy.
+func (s Slots) policy(w slots.World, sized bool) (slots.Policy, error) {
 	switch s.kind {
 	case unboundedSlots:
 		if s.n < 0 {
@@ -65,10 +64,10 @@ func (s Slots) policy(w slots.World, slotOf func(resident.Chunk) int32) (slots.P
 		if s.n < 1 {
 			return nil, fmt.Errorf("%w: Bytes(%d) needs at least one byte", ErrInvalid, s.n)
 		}
-		if slotOf == nil {
+		if !sized {
 			return nil, fmt.Errorf("%w: Bytes slots need a Config.Size", ErrInvalid)
 		}
-		return slots.Bytes(w, min(s.n, maxBytes), slotOf), nil
+		return slots.Bytes(w, min(s.n, maxBytes)), nil
 	}
 	if s.x < 1 || s.y < 1 || s.z < 1 {
 		return nil, fmt.Errorf("%w: Modular(%d, %d, %d) needs each side to be at least 1", ErrInvalid, s.x, s.y, s.z)

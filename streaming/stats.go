@@ -63,7 +63,9 @@ type Frame struct {
 //
 //	buf = s.FrameStats(frame).Pack(buf)
 func (s *Streamer[T]) FrameStats(f Frame) FrameStats {
-	return f.Stats(s.LastTick().Stats, s.Tracker())
+	stats := f.Stats(s.last.Stats, s.Tracker())
+	stats.fromTraffic(&s.last.Traffic)
+	return stats
 }
 
 // Stats is [Streamer.FrameStats] for whatever else ticks, such as a pyramid with

@@ -31,10 +31,13 @@ const (
 	StatSaveFailing      = 24
 	StatActiveChunks     = 25
 	StatTrackerEvents    = 26
+	StatLoadBatches      = 27
+	StatSentBytes        = 28
+	StatThrottledLoaders = 29
 )
 
 // StatCount is the length of a packed frame. It grows when a stat is appended.
-const StatCount = 27
+const StatCount = 30
 
 // FrameStats holds the stats of one frame.
 type FrameStats struct {
@@ -92,6 +95,13 @@ type FrameStats struct {
 	ActiveChunks int64 `json:"activeChunks"`
 	// Loads, Preloads and Unloads since the tick before. Unit: events.
 	TrackerEvents int64 `json:"trackerEvents"`
+	// Batches in which loads have been started. Each has up to 64 chunks of one
+	// page. Unit: batches.
+	LoadBatches int64 `json:"loadBatches"`
+	// Bytes that outboxes have reported as sent to players. Unit: bytes.
+	SentBytes int64 `json:"sentBytes"`
+	// Loaders whose chunks are in memory and wait for the network. Unit: loaders.
+	ThrottledLoaders int64 `json:"throttledLoaders"`
 }
 
 // Pack returns the stats as StatCount values, each at its Stat index. It
@@ -132,6 +142,9 @@ func (s FrameStats) Pack(dst []float32) []float32 {
 	}
 	dst[StatActiveChunks] = float32(s.ActiveChunks)
 	dst[StatTrackerEvents] = float32(s.TrackerEvents)
+	dst[StatLoadBatches] = float32(s.LoadBatches)
+	dst[StatSentBytes] = float32(s.SentBytes)
+	dst[StatThrottledLoaders] = float32(s.ThrottledLoaders)
 	return dst
 }
 
@@ -167,6 +180,9 @@ func StatsLayout() []uint32 {
 		0x17a53630,
 		0x4097a6e4,
 		0x9613bb6b,
+		0xf23c15ef,
+		0xecf4b2e8,
+		0x784f018a,
 	}
 }
 
@@ -223,6 +239,9 @@ func (FrameStats) DescribeStats() []struct {
 		{24, "save_failing", "saveFailing", "bool", "", "Whether the last attempt to save failed.", "latest", "gauge", false, []string{}},
 		{25, "active_chunks", "activeChunks", "int", "chunks", "Chunks that the tracker holds as loaded or preloaded.", "latest", "gauge", false, []string{}},
 		{26, "tracker_events", "trackerEvents", "int", "events", "Loads, Preloads and Unloads since the tick before.", "latest", "gauge", false, []string{}},
+		{27, "load_batches", "loadBatches", "int", "batches", "Batches in which loads have been started. Each has up to 64 chunks of one page.", "latest", "counter", false, []string{}},
+		{28, "sent_bytes", "sentBytes", "int", "bytes", "Bytes that outboxes have reported as sent to players.", "latest", "counter", false, []string{}},
+		{29, "throttled_loaders", "throttledLoaders", "int", "loaders", "Loaders whose chunks are in memory and wait for the network.", "latest", "gauge", false, []string{}},
 	}
 }
 
@@ -259,6 +278,9 @@ func (s FrameStats) AppendStats(dst []float64) []float64 {
 	}
 	values[StatActiveChunks] = float64(s.ActiveChunks)
 	values[StatTrackerEvents] = float64(s.TrackerEvents)
+	values[StatLoadBatches] = float64(s.LoadBatches)
+	values[StatSentBytes] = float64(s.SentBytes)
+	values[StatThrottledLoaders] = float64(s.ThrottledLoaders)
 	return append(dst, values[:]...)
 }
 
@@ -288,4 +310,11 @@ func (s *FrameStats) fromTickStats(v *TickStats) {
 	s.FailedChunks = int64(v.Failed)
 	s.UnsavedChunks = int64(v.Unsaved)
 	s.TrackerEvents = int64(v.Events)
+}
+
+// fromTraffic sets the stats that the schema takes from a Traffic.
+func (s *FrameStats) fromTraffic(v *Traffic) {
+	s.LoadBatches = int64(v.Batches)
+	s.SentBytes = int64(v.SentBytes)
+	s.ThrottledLoaders = int64(v.Throttled)
 }

@@ -115,6 +115,26 @@ func BenchmarkIdleTick(b *testing.B) {
 	})
 }
 
+// The baseline is as many fetches in thirty rounds of a thousand, so the ratio should be about 1.
+func BenchmarkFetchesOfOneChunk(b *testing.B) {
+	s := must(NewStreamer(must(NewTracker(Grid{})), Config[int32]{Source: trivial, Budget: 4096}))
+	defer s.Close()
+	fetch := func(rounds, each int) func() {
+		return func() {
+			for range rounds {
+				var last *Request
+				for range each {
+					last = s.Fetch(Coord{}, nil)
+				}
+				for !last.Done() {
+					s.Tick()
+				}
+			}
+		}
+	}
+	bench.Compare(b, fetch(30, 1000), fetch(1, 30_000))
+}
+
 type scored struct {
 	pos   Coord
 	score float32

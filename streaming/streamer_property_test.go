@@ -36,6 +36,15 @@ type streamerModel struct {
 	bounded    bool // the slots can run out
 }
 
+func newStreamerModel(g Grid) *streamerModel {
+	return &streamerModel{trackerModel: newTrackerModel(g), sink: newSink(), activated: map[Coord]bool{}, views: scoredViews{}}
+}
+
+func (m *streamerModel) start(c Config[content]) {
+	m.config, m.bounded = c, c.Slots != Unbounded(0) && c.Slots != Unbounded(30)
+	m.s = must(NewStreamer(m.tracker, c))
+}
+
 func (m *streamerModel) classify() {
 	m.classes = map[Coord]Class{}
 	mark := func(class Class, chunks []Coord) {
@@ -103,7 +112,8 @@ func (m *streamerModel) tick() TickStats {
 	st := tick.Stats
 	puts := m.checkSink(st)
 	m.checkOrder(puts, st)
-	m.checkChanges(tick.Changes)
+	m.followChanges(tick.Changes)
+	m.checkActivated()
 	m.checkCounts(st)
 	noError(m.s.Check())
 	for _, c := range m.source.calls[m.seenCalls:] {
@@ -192,10 +202,10 @@ func (m *streamerModel) checkOrder(puts []Coord, st TickStats) {
 	}
 }
 
-func (m *streamerModel) checkChanges(changes []Change) {
+func (m *streamerModel) followChanges(changes []Change) {
 	for _, c := range changes {
-		if c.Kind == ChunkLoadFailed {
-			assert(c.Err != nil, "a failure has no error")
+		assert((c.Err != nil) == (c.Kind == ChunkLoadFailed), "%v has the error %v", c.Kind, c.Err)
+		if c.Kind == ChunkLoadFailed || c.Kind == ChunkEdited && m.config.Store != nil {
 			continue
 		}
 		assert(m.activated[c.Pos] == (c.Kind == ChunkDeactivated), "%v twice in a row for %v", c.Kind, c.Pos)
@@ -203,6 +213,9 @@ func (m *streamerModel) checkChanges(changes []Change) {
 			m.activated[c.Pos] = true
 		}
 	}
+}
+
+func (m *streamerModel) checkActivated() {
 	n := 0
 	for c := range m.states {
 		assert(m.activated[c] == m.sink.has(c), "active chunk %v: activated %v, resident %v", c, m.activated[c], m.sink.has(c))
@@ -324,14 +337,7 @@ func (m *streamerModel) finish() {
 		}
 	}
 
-	for _, id := range m.ids {
-		noError(m.tracker.Remove(id))
-	}
-	for _, r := range m.requests {
-		r.request.Cancel()
-	}
-	m.requests = nil
-	clear(m.loaders)
+	m.empty()
 	m.update()
 	m.tick()
 	if st = m.tick(); st.TotalLoaded == 0 {
@@ -339,6 +345,18 @@ func (m *streamerModel) finish() {
 	}
 	noError(m.s.Close())
 	assert(len(m.sink.slots) == 0, "Close left %d chunks in the sink", len(m.sink.slots))
+}
+
+// empty removes every loader and hint.
+func (m *streamerModel) empty() {
+	for _, id := range m.ids {
+		noError(m.tracker.Remove(id))
+	}
+	for _, r := range m.requests {
+		r.request.Cancel()
+	}
+	m.ids, m.requests = nil, nil
+	clear(m.loaders)
 }
 
 const modelLRU = 60
@@ -357,7 +375,8 @@ func (m *streamerModel) checkNoSlot(c Coord) {
 }
 
 func runStreamer(g Grid, c Config[content], ops []op) {
-	m := &streamerModel{trackerModel: newTrackerModel(g), source: &testSource{manual: c.Workers > 0}, sink: newSink(), activated: map[Coord]bool{}, views: scoredViews{}}
+	m := newStreamerModel(g)
+	m.source = &testSource{manual: c.Workers > 0}
 	// The streamer joins a tracker that is already in use.
 	early := min(len(ops), 6)
 	for _, o := range ops[:early] {
@@ -378,8 +397,7 @@ func runStreamer(g Grid, c Config[content], ops []op) {
 		c.LOD, c.MaxLOD = func(c Coord, distance int) uint8 { return uint8(distance) + uint8(c.Z&1) }, 4
 	}
 	c.Size = func(content) int64 { return 8 }
-	m.config, m.bounded = c, c.Slots != Unbounded(0) && c.Slots != Unbounded(30)
-	m.s = must(NewStreamer(m.tracker, c))
+	m.start(c)
 	defer func() { m.source.release(); _ = m.s.Close() }()
 	for _, o := range ops[early:] {
 		m.step(o)

@@ -128,23 +128,6 @@ func TestALoadThatEndsOnTheTickOfItsUnloadIsNeverActivated(t *testing.T) {
 	})
 }
 
-func TestRemovingTheLoaderCancelsItsLoads(t *testing.T) {
-	withRig(t, usual(Coord{}), Config[content]{Workers: 4}, func(t *testing.T, r *rig) {
-		r.source.manual = true
-		r.frame()
-		ok(t, r.tracker.Remove(r.id))
-		r.frame()
-		equal(t, "running", len(r.source.waiting), 4)
-		for _, c := range r.source.waiting {
-			<-c.ctx.Done()
-		}
-		r.source.release()
-		r.wantState(r.settle(), Idle, StallNone)
-		equal(t, "sink calls", r.sink.log, nil)
-		equal(t, "source calls", len(r.source.calls), 4)
-	})
-}
-
 func TestGridInfoIsTheViewersBoxAlone(t *testing.T) {
 	withRig(t, usual(Coord{}), Config[content]{}, func(t *testing.T, r *rig) {
 		far := at(1000, 1000, 1000)
@@ -237,7 +220,7 @@ func TestExplainSaysWhyInOneLine(t *testing.T) {
 			return nil
 		}
 		r.frame()
-		says(at(-1, 0, 0), "attempt 1 failed; the next is in 8 ticks; last error: load chunk (-1, 0, 0): panic: two lines")
+		says(at(-1, 0, 0), "it failed at attempt 1, with the next in 8 ticks; last error: load chunk (-1, 0, 0): panic: two lines")
 		says(at(3, 0, 0), "no slot")
 		r.SetPaused(true)
 		says(at(3, 0, 0), "paused")

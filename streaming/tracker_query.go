@@ -3,6 +3,7 @@ package streaming
 import (
 	"iter"
 
+	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -124,4 +125,17 @@ func (t *Tracker) regions() iter.Seq2[LoaderID, space.Region] {
 			}
 		}
 	}
+}
+
+// gridInfo returns what a loader sees, or if there is no such loader the oldest.
+func (t *Tracker) gridInfo(viewer LoaderID) GridInfo {
+	var l *loaderState
+	if row, ok := t.loaders.Row(soa.LoadersHandle(viewer)); ok {
+		l = t.loaders.Payload()[row]
+	} else if oldest := t.byAge.First(); oldest != nil {
+		l = oldest.Value
+	} else {
+		return GridInfo{Box: boxOf(space.NoBox)}
+	}
+	return GridInfo{Box: boxOf(l.region.Load), Center: Coord(l.region.Center), Reach: l.reach.load}
 }

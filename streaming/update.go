@@ -2,6 +2,7 @@ package streaming
 
 import (
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/engine"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -31,7 +32,7 @@ const bulkyLen = 4096
 func (t *Tracker) beforeUpdate() {
 	const patience = 256
 	if t.must(); t.ticking > 0 {
-		panic(reentryError("Tracker.Update", "Tick or Close"))
+		panic(engine.Reentry("Tracker.Update", "Tick or Close"))
 	}
 	// Storage that a burst made large, such as every player joining at once, is let go after a while.
 	if t.bulkyFor++; t.bulkyFor >= patience {

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
-	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/demand"
 	"github.com/chunkstream/chunkstream/streaming/internal/lanes"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
@@ -21,25 +19,27 @@ import (
 type wants struct {
 	tracker *Tracker
 	chunks  *resident.Chunks
-	tick    *tick
+	tick    *schedule.Tick
 
 	demand *demand.Demand
 	lanes  *lanes.Lanes
 	queue  *schedule.Queue
 	scorer rank.Scorer
-	waits  demand.Waits
+	waits  schedule.Waits[*demand.Want]
 
 	byRow       []*demand.Want // for each row of the tracker's loaders
 	minCos      float64        // the cosine of Config.TurnAngle
 	keys        []space.Key    // of the pages with events in an update
 	predictions []*hintTask
+	hints       map[hint]*sharedWant
 	events      int // how many the tracker has had since the last tick
 }
 
-func newWants(t *Tracker, chunks *resident.Chunks, now *tick, s rank.Scorer, turnAngle float64) *wants {
-	w := &wants{tracker: t, chunks: chunks, tick: now, demand: demand.New(t.shape), scorer: s, minCos: math.Cos(turnAngle * math.Pi / 180)}
+func newWants(t *Tracker, chunks *resident.Chunks, now *schedule.Tick, s rank.Scorer, turnAngle float64) *wants {
+	w := &wants{tracker: t, chunks: chunks, tick: now, demand: demand.New(t.shape), scorer: s, hints: map[hint]*sharedWant{}, minCos: math.Cos(turnAngle * math.Pi / 180)}
 	w.lanes = lanes.New(chunks, w.demand)
-	w.queue = schedule.NewQueue(&w.scorer, w.lanes, &now.meter)
+	w.queue = schedule.NewQueue(&w.scorer, w.lanes, &now.Meter)
+	w.waits.Tick, w.waits.Ready = now, w.ready
 	return w
 }
 
@@ -86,10 +86,9 @@ func (w *wants) observe(e *Events, moves []move) {
 	w.publish()
 	for i := range moves {
 		if m := &moves[i]; !m.removed && m.to.Load != m.from.Load {
-			w.beginWait(w.byRow[m.row])
+			w.waits.Begin(&w.byRow[m.row].Wait)
 		}
 	}
-	w.waits.Doubt()
 }
 
 func (w *wants) follow(m *move) {
@@ -104,7 +103,7 @@ func (w *wants) follow(m *move) {
 	}
 	if want == nil {
 		want = w.add(soa.ClassNear)
-		want.Loader, w.byRow[m.row] = uint64(m.id), want
+		want.Loader, want.Wait.Loader, w.byRow[m.row] = uint64(m.id), want, want
 	}
 	r, l := &m.to, m.loader
 	zones := rank.Zones{r.Load.Within(r.Center, 1), r.Load, r.Preload}
@@ -133,7 +132,7 @@ func (w *wants) set(want *demand.Want, center space.Coord, zones rank.Zones, max
 func (w *wants) remove(want *demand.Want) {
 	w.demand.Remove(want)
 	w.queue.Remove(&want.Owner)
-	w.waits.End(want)
+	w.waits.End(&want.Wait)
 }
 
 func (w *wants) publish() {
@@ -146,7 +145,7 @@ func (w *wants) publish() {
 				active = &p.active
 			}
 		}
-		w.chunks.Classify(key, wanted, active)
+		w.chunks.Classify(key, wanted, active, nil)
 	})
 }
 
@@ -155,11 +154,11 @@ var noChunks space.Mask
 // wakeAll makes loaders and hints look again at pages where a chunk is back in the queue,
 // as after a failure or an eviction.
 func (w *wants) wakeAll() {
-	for n := w.tick.upkeepLimit(); n > 0 && w.lanes.Pending() && w.tick.meter.Left(); n-- {
+	for n := w.tick.UpkeepLimit(); n > 0 && w.lanes.Pending() && w.tick.Left(); n-- {
 		w.lanes.WakeNext(func(want *demand.Want, lane schedule.Lane) {
-			if w.queue.Wake(&want.Owner, lane); want.IsLoader() {
-				w.beginWait(want)
-				w.waits.Doubt()
+			w.queue.Wake(&want.Owner, lane)
+			if want.IsLoader() {
+				w.waits.Begin(&want.Wait)
 			}
 		})
 	}
@@ -168,60 +167,4 @@ func (w *wants) wakeAll() {
 func (w *wants) ready(want *demand.Want) bool {
 	visible, resident := w.chunks.Visible()
 	return visible == resident || w.chunks.AllResident(want.Zones[1])
-}
-
-// beginWait notes that a loader may no longer be ready. Whether that is so is checked later,
-// unless an observer times the waits and must hear of real ones only.
-func (w *wants) beginWait(want *demand.Want) {
-	switch {
-	case w.waits.Has(want):
-	case w.tick.observer.Ready == nil:
-		w.waits.Begin(want, w.tick.now, time.Time{})
-	case !w.ready(want):
-		w.waits.Begin(want, w.tick.now, time.Now())
-	}
-}
-
-// endWaits looks at some of the waiting loaders, and ends the wait of those that are ready.
-func (w *wants) endWaits() {
-	if w.tick.loaded > 0 {
-		w.waits.Doubt()
-	}
-	// A tick may find only a few loaders that still miss a chunk, since looking at those achieves nothing.
-	for holes, n := 16+w.tick.budget/4, w.tick.upkeepLimit(); holes > 0 && n > 0; n-- {
-		want := w.waits.Next()
-		if want == nil {
-			return
-		}
-		if !w.ready(want) {
-			holes--
-		} else {
-			w.waits.End(want)
-			if _, start := want.WaitingSince(); !start.IsZero() && w.tick.observer.Ready != nil {
-				w.tick.observer.Ready(time.Since(start))
-			}
-		}
-		if !w.tick.meter.Left() {
-			return
-		}
-	}
-}
-
-// idle reports whether no loader or hint has anything for a tick to do.
-func (w *wants) idle() bool {
-	return w.events == 0 && w.queue.Idle() && !w.lanes.Pending() && len(w.predictions) == 0 && !w.waits.Doubtful()
-}
-
-func (w *wants) trim() {
-	w.keys = container.Trimmed(w.keys[:0])
-	w.demand.Trim()
-	w.lanes.Trim()
-	w.queue.Trim()
-}
-
-// takeEvents returns the number of the tracker's events since the last call.
-func (w *wants) takeEvents() int {
-	n := w.events
-	w.events = 0
-	return n
 }

@@ -262,9 +262,18 @@ export const STAT_SAVE_FAILING = 24;
 export const STAT_ACTIVE_CHUNKS = 25;
 /** Loads, Preloads and Unloads since the tick before. Unit: events. */
 export const STAT_TRACKER_EVENTS = 26;
+/**
+ * Batches in which loads have been started. Each has up to 64 chunks of one
+ * page. Unit: batches.
+ */
+export const STAT_LOAD_BATCHES = 27;
+/** Bytes that outboxes have reported as sent to players. Unit: bytes. */
+export const STAT_SENT_BYTES = 28;
+/** Loaders whose chunks are in memory and wait for the network. Unit: loaders. */
+export const STAT_THROTTLED_LOADERS = 29;
 
 /** The length of a packed frame. */
-export const STAT_COUNT = 27;
+export const STAT_COUNT = 30;
 
 /** Element i is a hash of the names and types of stats 0 to i. */
 export const STATS_LAYOUT: readonly number[] = [
@@ -295,6 +304,9 @@ export const STATS_LAYOUT: readonly number[] = [
   0x17a53630,
   0x4097a6e4,
   0x9613bb6b,
+  0xf23c15ef,
+  0xecf4b2e8,
+  0x784f018a,
 ];
 
 /** The stats of one frame. */
@@ -353,6 +365,15 @@ export interface FrameStats {
   activeChunks: number;
   /** Loads, Preloads and Unloads since the tick before. Unit: events. */
   trackerEvents: number;
+  /**
+   * Batches in which loads have been started. Each has up to 64 chunks of one
+   * page. Unit: batches.
+   */
+  loadBatches: number;
+  /** Bytes that outboxes have reported as sent to players. Unit: bytes. */
+  sentBytes: number;
+  /** Loaders whose chunks are in memory and wait for the network. Unit: loaders. */
+  throttledLoaders: number;
 }
 
 /** What the schema says about one stat. */
@@ -712,6 +733,42 @@ export const STATS: readonly (StatInfo & StatDescription)[] = [
     overlay: false,
     values: [],
   },
+  {
+    index: 27,
+    name: "load_batches",
+    key: "loadBatches",
+    type: "int",
+    unit: "batches",
+    description: "Batches in which loads have been started. Each has up to 64 chunks of one page.",
+    aggregate: "latest",
+    kind: "counter",
+    overlay: false,
+    values: [],
+  },
+  {
+    index: 28,
+    name: "sent_bytes",
+    key: "sentBytes",
+    type: "int",
+    unit: "bytes",
+    description: "Bytes that outboxes have reported as sent to players.",
+    aggregate: "latest",
+    kind: "counter",
+    overlay: false,
+    values: [],
+  },
+  {
+    index: 29,
+    name: "throttled_loaders",
+    key: "throttledLoaders",
+    type: "int",
+    unit: "loaders",
+    description: "Loaders whose chunks are in memory and wait for the network.",
+    aggregate: "latest",
+    kind: "gauge",
+    overlay: false,
+    values: [],
+  },
 ];
 
 /**
@@ -748,6 +805,9 @@ export function decodeFrameStats(frame: ArrayLike<number>): FrameStats {
     saveFailing: (frame[STAT_SAVE_FAILING] ?? 0) !== 0,
     activeChunks: frame[STAT_ACTIVE_CHUNKS] ?? 0,
     trackerEvents: frame[STAT_TRACKER_EVENTS] ?? 0,
+    loadBatches: frame[STAT_LOAD_BATCHES] ?? 0,
+    sentBytes: frame[STAT_SENT_BYTES] ?? 0,
+    throttledLoaders: frame[STAT_THROTTLED_LOADERS] ?? 0,
   };
 }
 

@@ -100,9 +100,7 @@ func (t *Chunks[T]) Reset(p *ChunksPage, m *PageMask) {
 	t.FillFlag(p, &chunks, ChunksHeld, false)
 	t.FillFlag(p, &chunks, ChunksUnreported, false)
 	t.FillFlag(p, &chunks, ChunksStale, false)
-	t.FillFlag(p, &chunks, ChunksFailed, false)
 	t.FillFlag(p, &chunks, ChunksOvertaken, false)
-	t.FillFlag(p, &chunks, ChunksPinned, false)
 	t.FillFlag(p, &chunks, ChunksRequested, false)
 	t.FillClass(p, &chunks, ClassCached)
 	t.FillState(p, &chunks, StateUntouched)
@@ -134,9 +132,7 @@ func (t *Chunks[T]) CopyRow(c ChunkPos, from *Chunks[T], source ChunkPos) {
 	t.SetHeld(c, from.Held(source))
 	t.SetUnreported(c, from.Unreported(source))
 	t.SetStale(c, from.Stale(source))
-	t.SetFailed(c, from.Failed(source))
 	t.SetOvertaken(c, from.Overtaken(source))
-	t.SetPinned(c, from.Pinned(source))
 	t.SetRequested(c, from.Requested(source))
 	t.SetClass(c, from.Class(source))
 	t.SetState(c, from.State(source))
@@ -245,7 +241,7 @@ func (t *Chunks[T]) SetUnreported(c ChunkPos, v bool) {
 	}
 }
 
-// Stale means that it is resident, and the store has newer content.
+// Stale means that it is in memory, and the store has newer content.
 func (t *Chunks[T]) Stale(c ChunkPos) bool {
 	if p, bit := t.locate(c); p != nil {
 		return p.Flag(ChunksStale).Has(bit)
@@ -263,25 +259,7 @@ func (t *Chunks[T]) SetStale(c ChunkPos, v bool) {
 	}
 }
 
-// Failed means that its last load failed.
-func (t *Chunks[T]) Failed(c ChunkPos) bool {
-	if p, bit := t.locate(c); p != nil {
-		return p.Flag(ChunksFailed).Has(bit)
-	}
-	return false
-}
-
-// SetFailed sets a chunk's value.
-func (t *Chunks[T]) SetFailed(c ChunkPos, v bool) {
-	key := t.Shape().Key(c)
-	p, bit := t.pages.Obtain(key), t.shape.Bit(c)
-	t.SetFlagAt(p, bit, ChunksFailed, v)
-	if p.Empty() {
-		t.pages.Release(key)
-	}
-}
-
-// Overtaken means that its stored content changed while it was loading.
+// Overtaken means that newer content has made a load of it start again.
 func (t *Chunks[T]) Overtaken(c ChunkPos) bool {
 	if p, bit := t.locate(c); p != nil {
 		return p.Flag(ChunksOvertaken).Has(bit)
@@ -294,24 +272,6 @@ func (t *Chunks[T]) SetOvertaken(c ChunkPos, v bool) {
 	key := t.Shape().Key(c)
 	p, bit := t.pages.Obtain(key), t.shape.Bit(c)
 	t.SetFlagAt(p, bit, ChunksOvertaken, v)
-	if p.Empty() {
-		t.pages.Release(key)
-	}
-}
-
-// Pinned means that it must stay in memory.
-func (t *Chunks[T]) Pinned(c ChunkPos) bool {
-	if p, bit := t.locate(c); p != nil {
-		return p.Flag(ChunksPinned).Has(bit)
-	}
-	return false
-}
-
-// SetPinned sets a chunk's value.
-func (t *Chunks[T]) SetPinned(c ChunkPos, v bool) {
-	key := t.Shape().Key(c)
-	p, bit := t.pages.Obtain(key), t.shape.Bit(c)
-	t.SetFlagAt(p, bit, ChunksPinned, v)
 	if p.Empty() {
 		t.pages.Release(key)
 	}
@@ -441,7 +401,7 @@ type ChunksPage struct {
 // chunksRare holds the masks that most pages never need.
 type chunksRare struct {
 	used  uint64 // a bit for each mask that is not empty
-	masks [10]PageMask
+	masks [8]PageMask
 }
 
 // HasRare reports whether some chunk's rare column differs from its default.
@@ -468,12 +428,10 @@ const (
 	ChunksHeld       ChunksFlag = 3
 	ChunksUnreported ChunksFlag = 4
 	ChunksStale      ChunksFlag = 5
-	ChunksFailed     ChunksFlag = 6
-	ChunksOvertaken  ChunksFlag = 7
-	ChunksPinned     ChunksFlag = 8
-	ChunksRequested  ChunksFlag = 9
+	ChunksOvertaken  ChunksFlag = 6
+	ChunksRequested  ChunksFlag = 7
 
-	ChunksFlags = 10
+	ChunksFlags = 8
 )
 
 // Flag returns the chunks that have a flag. Do not write to a rare one's mask.
@@ -505,14 +463,8 @@ func (p *ChunksPage) Unreported() *PageMask { return p.Flag(ChunksUnreported) }
 // Stale returns the chunks that have the flag. Do not write to the mask.
 func (p *ChunksPage) Stale() *PageMask { return p.Flag(ChunksStale) }
 
-// Failed returns the chunks that have the flag. Do not write to the mask.
-func (p *ChunksPage) Failed() *PageMask { return p.Flag(ChunksFailed) }
-
 // Overtaken returns the chunks that have the flag. Do not write to the mask.
 func (p *ChunksPage) Overtaken() *PageMask { return p.Flag(ChunksOvertaken) }
-
-// Pinned returns the chunks that have the flag. Do not write to the mask.
-func (p *ChunksPage) Pinned() *PageMask { return p.Flag(ChunksPinned) }
 
 // Requested returns the chunks that have the flag. Do not write to the mask.
 func (p *ChunksPage) Requested() *PageMask { return p.Flag(ChunksRequested) }
@@ -565,7 +517,7 @@ func (p *ChunksPage) StateAt(bit int) State {
 		return StateUntouched
 	}
 	word, shift := bit>>6&7, bit&63
-	return StateUntouched ^ State(p.rare.masks[7][word]>>shift&1<<0|p.rare.masks[8][word]>>shift&1<<1|p.rare.masks[9][word]>>shift&1<<2)
+	return StateUntouched ^ State(p.rare.masks[5][word]>>shift&1<<0|p.rare.masks[6][word]>>shift&1<<1|p.rare.masks[7][word]>>shift&1<<2)
 }
 
 // KeepState removes from m the chunks with any other value.
@@ -578,9 +530,9 @@ func (p *ChunksPage) KeepState(m *PageMask, v State) {
 		return
 	}
 	x := uint64(v ^ StateUntouched)
-	p0, flip0 := &p.rare.masks[7], x>>0&1-1
-	p1, flip1 := &p.rare.masks[8], x>>1&1-1
-	p2, flip2 := &p.rare.masks[9], x>>2&1-1
+	p0, flip0 := &p.rare.masks[5], x>>0&1-1
+	p1, flip1 := &p.rare.masks[6], x>>1&1-1
+	p2, flip2 := &p.rare.masks[7], x>>2&1-1
 	m[0] &= (p0[0] ^ flip0) & (p1[0] ^ flip1) & (p2[0] ^ flip2)
 	m[1] &= (p0[1] ^ flip0) & (p1[1] ^ flip1) & (p2[1] ^ flip2)
 	m[2] &= (p0[2] ^ flip0) & (p1[2] ^ flip1) & (p2[2] ^ flip2)
@@ -603,11 +555,11 @@ func (p *ChunksPage) KeepStateUpTo(m *PageMask, v State) {
 	for word := range m {
 		// From the lowest bit up, a higher bit that differs from v's overrules the rest.
 		above := uint64(0)
-		p0 := p.rare.masks[7][word]
+		p0 := p.rare.masks[5][word]
 		above = above&p0 | (above|p0)&(x>>0&1-1)
-		p1 := p.rare.masks[8][word]
+		p1 := p.rare.masks[6][word]
 		above = above&p1 | (above|p1)&(x>>1&1-1)
-		p2 := p.rare.masks[9][word]
+		p2 := p.rare.masks[7][word]
 		above = above&p2 | (above|p2)&(x>>2&1-1)
 		m[word] &^= above
 	}
@@ -718,9 +670,9 @@ func (s *ChunksStore) SetStateAt(p *ChunksPage, bit int, v State) {
 		panic("column State cannot hold " + v.String())
 	}
 	x := v ^ StateUntouched
-	s.putRare(p, 7, bit, x>>0&1 != 0)
-	s.putRare(p, 8, bit, x>>1&1 != 0)
-	s.putRare(p, 9, bit, x>>2&1 != 0)
+	s.putRare(p, 5, bit, x>>0&1 != 0)
+	s.putRare(p, 6, bit, x>>1&1 != 0)
+	s.putRare(p, 7, bit, x>>2&1 != 0)
 }
 
 // FillState gives the chunks of m one value. It panics on a number that the column cannot hold.
@@ -729,9 +681,9 @@ func (s *ChunksStore) FillState(p *ChunksPage, m *PageMask, v State) {
 		panic("column State cannot hold " + v.String())
 	}
 	x := v ^ StateUntouched
-	s.fillRare(p, 7, m, x>>0&1 != 0)
-	s.fillRare(p, 8, m, x>>1&1 != 0)
-	s.fillRare(p, 9, m, x>>2&1 != 0)
+	s.fillRare(p, 5, m, x>>0&1 != 0)
+	s.fillRare(p, 6, m, x>>1&1 != 0)
+	s.fillRare(p, 7, m, x>>2&1 != 0)
 }
 
 // SlotAt returns one chunk's value.

@@ -69,3 +69,259 @@ func (v *Class) UnmarshalText(text []byte) error {
 	}
 	return fmt.Errorf("unknown Class %q; use one of: near, visible, urgent, preload, predicted, hinted, trailing, cached, unwanted", text)
 }
+
+// Residency says where a chunk's content is in a streamer.
+type Residency uint8
+
+// The values of Residency. Their numbers never change.
+const (
+	// Absent means not in memory and not asked for.
+	Absent Residency = 0
+	// Queued means wanted and waiting for its turn or a slot.
+	Queued Residency = 1
+	// InFlight means that its load has started.
+	InFlight Residency = 2
+	// Resident means in memory, with a slot.
+	Resident Residency = 3
+	// Failed means that its last load failed and will be retried.
+	Failed Residency = 4
+	// Held means edited and evicted, and kept in memory until it is saved.
+	Held Residency = 5
+)
+
+var residencyNames = [...]string{
+	"absent",
+	"queued",
+	"in_flight",
+	"resident",
+	"failed",
+	"held",
+}
+
+// String returns the value's name, such as "absent".
+func (v Residency) String() string {
+	if int(v) < len(residencyNames) {
+		return residencyNames[v]
+	}
+	return fmt.Sprintf("Residency(%d)", uint8(v))
+}
+
+// MarshalText returns the value's name. A number with no name is an error.
+func (v Residency) MarshalText() ([]byte, error) {
+	if int(v) < len(residencyNames) {
+		return []byte(residencyNames[v]), nil
+	}
+	return nil, fmt.Errorf("unknown Residency %d", uint8(v))
+}
+
+// UnmarshalText sets v to the value with the given name.
+func (v *Residency) UnmarshalText(text []byte) error {
+	for i, name := range &residencyNames {
+		if name == string(text) {
+			*v = Residency(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown Residency %q; use one of: absent, queued, in_flight, resident, failed, held", text)
+}
+
+// StreamState says whether a streamer has caught up with its loaders.
+type StreamState uint8
+
+// The values of StreamState. Their numbers never change.
+const (
+	// Idle means that nothing is pending.
+	Idle StreamState = 0
+	// Loading means that chunks are pending and arriving.
+	Loading StreamState = 1
+	// Stalled means that chunks are pending and none is arriving.
+	Stalled StreamState = 2
+)
+
+var streamStateNames = [...]string{
+	"idle",
+	"loading",
+	"stalled",
+}
+
+// String returns the value's name, such as "idle".
+func (v StreamState) String() string {
+	if int(v) < len(streamStateNames) {
+		return streamStateNames[v]
+	}
+	return fmt.Sprintf("StreamState(%d)", uint8(v))
+}
+
+// MarshalText returns the value's name. A number with no name is an error.
+func (v StreamState) MarshalText() ([]byte, error) {
+	if int(v) < len(streamStateNames) {
+		return []byte(streamStateNames[v]), nil
+	}
+	return nil, fmt.Errorf("unknown StreamState %d", uint8(v))
+}
+
+// UnmarshalText sets v to the value with the given name.
+func (v *StreamState) UnmarshalText(text []byte) error {
+	for i, name := range &streamStateNames {
+		if name == string(text) {
+			*v = StreamState(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown StreamState %q; use one of: idle, loading, stalled", text)
+}
+
+// StallReason says why a streamer is stalled.
+type StallReason uint8
+
+// The values of StallReason. Their numbers never change.
+const (
+	// StallNone means that it is not stalled.
+	StallNone StallReason = 0
+	// StallSlowSource means that loads are running but none has ended for 30
+	// ticks.
+	StallSlowSource StallReason = 1
+	// StallNoSlot means that every usable slot holds a chunk at least as urgent.
+	StallNoSlot StallReason = 2
+	// StallPaused means that streaming is paused.
+	StallPaused StallReason = 3
+	// StallFailingLoads means that the pending chunks failed and wait for a retry.
+	StallFailingLoads StallReason = 4
+	// StallSaveQueueFull means that too many edited chunks are unsaved.
+	StallSaveQueueFull StallReason = 5
+)
+
+var stallReasonNames = [...]string{
+	"none",
+	"slow_source",
+	"no_slot",
+	"paused",
+	"failing_loads",
+	"save_queue_full",
+}
+
+// String returns the value's name, such as "none".
+func (v StallReason) String() string {
+	if int(v) < len(stallReasonNames) {
+		return stallReasonNames[v]
+	}
+	return fmt.Sprintf("StallReason(%d)", uint8(v))
+}
+
+// MarshalText returns the value's name. A number with no name is an error.
+func (v StallReason) MarshalText() ([]byte, error) {
+	if int(v) < len(stallReasonNames) {
+		return []byte(stallReasonNames[v]), nil
+	}
+	return nil, fmt.Errorf("unknown StallReason %d", uint8(v))
+}
+
+// UnmarshalText sets v to the value with the given name.
+func (v *StallReason) UnmarshalText(text []byte) error {
+	for i, name := range &stallReasonNames {
+		if name == string(text) {
+			*v = StallReason(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown StallReason %q; use one of: none, slow_source, no_slot, paused, failing_loads, save_queue_full", text)
+}
+
+// ChangeKind says what happened to a chunk in a tick.
+type ChangeKind uint8
+
+// The values of ChangeKind. Their numbers never change.
+const (
+	// ChunkActivated means that the chunk became both resident and active, by a
+	// load or from the cache.
+	ChunkActivated ChangeKind = 0
+	// ChunkDeactivated means that an activated chunk was unloaded or evicted.
+	ChunkDeactivated ChangeKind = 1
+	// ChunkEdited means that the chunk was edited since the last tick.
+	ChunkEdited ChangeKind = 2
+	// ChunkLoadFailed means that a load failed. It will be retried while the chunk
+	// is wanted.
+	ChunkLoadFailed ChangeKind = 3
+)
+
+var changeKindNames = [...]string{
+	"activated",
+	"deactivated",
+	"edited",
+	"load_failed",
+}
+
+// String returns the value's name, such as "activated".
+func (v ChangeKind) String() string {
+	if int(v) < len(changeKindNames) {
+		return changeKindNames[v]
+	}
+	return fmt.Sprintf("ChangeKind(%d)", uint8(v))
+}
+
+// MarshalText returns the value's name. A number with no name is an error.
+func (v ChangeKind) MarshalText() ([]byte, error) {
+	if int(v) < len(changeKindNames) {
+		return []byte(changeKindNames[v]), nil
+	}
+	return nil, fmt.Errorf("unknown ChangeKind %d", uint8(v))
+}
+
+// UnmarshalText sets v to the value with the given name.
+func (v *ChangeKind) UnmarshalText(text []byte) error {
+	for i, name := range &changeKindNames {
+		if name == string(text) {
+			*v = ChangeKind(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown ChangeKind %q; use one of: activated, deactivated, edited, load_failed", text)
+}
+
+// FeedKind says what happened to a chunk in one loader's view.
+type FeedKind uint8
+
+// The values of FeedKind. Their numbers never change.
+const (
+	// Entered means that the chunk came within the loader's Radius.
+	Entered FeedKind = 0
+	// Left means that the chunk passed the loader's UnloadRadius, or the loader
+	// was removed.
+	Left FeedKind = 1
+	// Updated means that a chunk that had entered has changed. Only an Outbox
+	// gives it.
+	Updated FeedKind = 2
+)
+
+var feedKindNames = [...]string{
+	"entered",
+	"left",
+	"updated",
+}
+
+// String returns the value's name, such as "entered".
+func (v FeedKind) String() string {
+	if int(v) < len(feedKindNames) {
+		return feedKindNames[v]
+	}
+	return fmt.Sprintf("FeedKind(%d)", uint8(v))
+}
+
+// MarshalText returns the value's name. A number with no name is an error.
+func (v FeedKind) MarshalText() ([]byte, error) {
+	if int(v) < len(feedKindNames) {
+		return []byte(feedKindNames[v]), nil
+	}
+	return nil, fmt.Errorf("unknown FeedKind %d", uint8(v))
+}
+
+// UnmarshalText sets v to the value with the given name.
+func (v *FeedKind) UnmarshalText(text []byte) error {
+	for i, name := range &feedKindNames {
+		if name == string(text) {
+			*v = FeedKind(i)
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown FeedKind %q; use one of: entered, left, updated", text)
+}

@@ -30,7 +30,7 @@ const (
 	StateResting State = 4
 	// StateBlocked means that no slot can be had for it.
 	StateBlocked State = 5
-	// StateLoading means that a worker has it.
+	// StateLoading means that it is in a job.
 	StateLoading State = 6
 	// StateResident means that it has content and a slot.
 	StateResident State = 7

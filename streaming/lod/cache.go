@@ -21,7 +21,7 @@ const (
 	cacheBatch = 64
 )
 
-// digest stands for the saved form of every edited chunk below a coarse one.
+// digest stands for the saved form of every edited chunk below a coarse one. It is zero if there is none.
 type digest [sha256.Size]byte
 
 // cache keeps coarse chunks that took many folds to build. Each record names the
@@ -59,7 +59,7 @@ func (c *cache[T]) find(ctx context.Context, k Key) (data T, hit bool, e cacheEn
 		return data, false, e
 	}
 	sum, saved := c.digest(ctx, k)
-	if !saved {
+	if !saved || sum == (digest{}) {
 		return data, false, e
 	}
 	record, found, err := c.records.Load(ctx, cachePos(k))
@@ -68,7 +68,7 @@ func (c *cache[T]) find(ctx context.Context, k Key) (data T, hit bool, e cacheEn
 		return data, false, e
 	}
 	e = cacheEntry{k, below.version, append([]byte(cacheHeader), sum[:]...)}
-	if encoded, current := bytes.CutPrefix(record, e.header); current {
+	if encoded, current := bytes.CutPrefix(record, e.header); current && !below.distrusted {
 		data, err = c.codec.Decode(encoded)
 		hit = err == nil
 	}
@@ -86,14 +86,20 @@ func (c *cache[T]) digest(ctx context.Context, k Key) (digest, bool) {
 	for _, v := range [3]int32{k.Pos.X, k.Pos.Y, k.Pos.Z} {
 		parts = binary.BigEndian.AppendUint32(parts, uint32(v))
 	}
+	heading := len(parts)
 	for child := range childrenIn(k, below.octants) {
 		sum, ok := c.childDigest(ctx, child)
 		if !ok {
 			return digest{}, false
 		}
-		parts = append(append(parts, octantBit(child)), sum[:]...)
+		if sum != (digest{}) {
+			parts = append(append(parts, octantBit(child)), sum[:]...)
+		}
 	}
-	sum := digest(sha256.Sum256(parts))
+	var sum digest
+	if len(parts) > heading {
+		sum = sha256.Sum256(parts)
+	}
 	return sum, c.ledger.remember(k, below.version, &sum)
 }
 
@@ -105,7 +111,10 @@ func (c *cache[T]) childDigest(ctx context.Context, k Key) (digest, bool) {
 		return digest{}, false
 	}
 	record, found, err := c.store.Load(ctx, k.Pos)
-	return sha256.Sum256(record), found && err == nil
+	if !found { // it was invalidated, or deleted since the listing
+		return digest{}, err == nil
+	}
+	return sha256.Sum256(record), err == nil
 }
 
 // add puts a chunk that was built in a batch, unless an edit came meanwhile, and writes a batch that is full.

@@ -5,20 +5,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math"
+	"log/slog"
 	"reflect"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming"
-	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
-)
-
-const (
-	maxBudget  = 1 << 24
-	maxWorkers = 1 << 12
-	maxTicks   = 1 << 30
-	// chunksPerBudget bounds a tick's work when chunks are free or fail.
-	chunksPerBudget = 16
+	"github.com/chunkstream/chunkstream/streaming/internal/engine"
 )
 
 // Config sets up a [Pyramid]. Only Source is needed; elsewhere zero means the
@@ -39,7 +31,7 @@ type Config[T any] struct {
 	// Even at no cost, a tick handles at most 16 × Budget chunks.
 	Cost func(T) float64
 	// TimeBudget, if set, is the time after which a tick starts no further load,
-	// fold, eviction or save.
+	// fold, eviction or save. The calls of the Sink come after that.
 	TimeBudget time.Duration
 	// Workers is the number of goroutines that call the source, for all levels
 	// together. With 0, Tick itself loads and waits, and every run is the same.
@@ -72,6 +64,14 @@ type Config[T any] struct {
 	// MaxUnsaved is the number of unsaved chunks at which new loads wait for a Store
 	// that is failing or behind. The default is 4,096.
 	MaxUnsaved int
+
+	// Deactivate, if set, runs just before a chunk of level 0 stops being activated, also in
+	// Close. It may alter the content, and returns whether it did.
+	Deactivate func(c streaming.Coord, data *T) (edited bool)
+	// CanEdit, if set, is asked before each edit, and can refuse it with an error.
+	CanEdit func(streaming.Coord) error
+	// Logger, if set, hears of failed loads, failing saves and stalls, a few lines a second at most.
+	Logger *slog.Logger
 }
 
 // Lister is a store that can say which chunks it holds. That is how a pyramid
@@ -81,28 +81,21 @@ type Lister interface {
 	List(ctx context.Context) iter.Seq2[streaming.Coord, error]
 }
 
-// checked returns the configuration with its defaults filled in.
+// checked returns the configuration with the defaults filled in that are not the engine's.
 func (c Config[T]) checked() (Config[T], error) {
-	var problem error
-	setDefault := func(name string, field *int, fallback, most int) {
-		if problem == nil && (*field < 0 || *field > most) {
-			problem = fmt.Errorf("%w: lod.Config.%s is %d; it must be from 0 to %d", streaming.ErrInvalid, name, *field, most)
-		}
-		*field = cmp.Or(*field, fallback)
+	if c.Levels < 0 || c.Levels > MaxLevels {
+		return c, fmt.Errorf("%w: lod.Config.Levels is %d; it must be from 0 to %d", streaming.ErrInvalid, c.Levels, MaxLevels)
 	}
-	setDefault("Levels", &c.Levels, 1, MaxLevels)
-	setDefault("Budget", &c.Budget, 4, maxBudget)
-	setDefault("Workers", &c.Workers, 0, maxWorkers)
-	setDefault("RetryTicks", &c.RetryTicks, 8, maxTicks)
-	setDefault("MaxRetryTicks", &c.MaxRetryTicks, 512, maxTicks)
-	setDefault("AutosaveTicks", &c.AutosaveTicks, 300, maxTicks)
-	setDefault("MaxUnsaved", &c.MaxUnsaved, 4096, math.MaxInt32)
-	c.Weights = cmp.Or(c.Weights, streaming.DefaultWeights())
-	problem = cmp.Or(problem, c.checkParts(), c.Weights.Validate())
-	if c.Cache != nil {
+	c.Levels, c.Weights = max(c.Levels, 1), cmp.Or(c.Weights, streaming.DefaultWeights())
+	if c.Cache != nil && c.Codec != nil {
 		c.Codec = &sharedCodec[T]{Codec: c.Codec}
 	}
-	return c, problem
+	if c.Levels > 1 && c.Fold == nil {
+		c.CanEdit = func(streaming.Coord) error {
+			return fmt.Errorf("%w: lod.Config.Fold is nil, so the edit could not reach the coarser levels", streaming.ErrInvalid)
+		}
+	}
+	return c, cmp.Or(c.checkParts(), c.Weights.Validate())
 }
 
 func (c *Config[T]) checkParts() error {
@@ -111,16 +104,12 @@ func (c *Config[T]) checkParts() error {
 	switch {
 	case c.Source == nil:
 		problem = "Source is nil"
-	case c.TimeBudget < 0:
-		problem = "TimeBudget is negative"
 	case c.Cache != nil && c.Store == nil:
 		problem = "Cache needs a Store"
 	case c.Store == nil:
 		return nil
 	case reflect.ValueOf(c.Store).Comparable() && c.Store == c.Cache:
 		problem = `Cache must be apart from the Store; use a layer, such as db.Layer("lod")`
-	case c.Codec == nil:
-		problem = "Store needs a Codec"
 	case c.Levels > 1 && c.Fold == nil:
 		problem = "Store needs a Fold function, to show its edits at the coarser levels"
 	case c.Levels > 1 && !lists:
@@ -131,17 +120,17 @@ func (c *Config[T]) checkParts() error {
 	return fmt.Errorf("%w: lod.Config.%s", streaming.ErrInvalid, problem)
 }
 
-func (c *Config[T]) backOff() fetch.BackOff {
-	return fetch.BackOff{First: c.RetryTicks, Most: max(c.MaxRetryTicks, c.RetryTicks)}
-}
-
-// mostPerTick is the most loads, or folds, that a tick handles.
-func (c *Config[T]) mostPerTick() int { return chunksPerBudget * c.Budget }
-
-// mostInFlight is enough loads to keep the workers busy and to fill the next tick's budget.
-func (c *Config[T]) mostInFlight() int {
-	if c.Cost != nil {
-		return max(2*c.Workers, c.mostPerTick())
+// engine returns the configuration in the engine's terms.
+func (c *Config[T]) engine(b *builder[T], sink *sinkCalls[T]) engine.Config[T] {
+	e := engine.Config[T]{
+		Name: "lod.Config", Levels: c.Levels, Source: b.generate, Codec: c.Codec,
+		Store:  engine.StoreOf[streaming.Coord, streaming.Record](c.Store),
+		Budget: c.Budget, Workers: c.Workers, TimeBudget: c.TimeBudget, Cost: c.Cost, Logger: c.Logger,
+		RetryTicks: c.RetryTicks, MaxRetryTicks: c.MaxRetryTicks, AutosaveTicks: c.AutosaveTicks, MaxUnsaved: c.MaxUnsaved,
 	}
-	return 2 * max(c.Workers, c.Budget)
+	if c.Sink != nil {
+		e.Sink, e.QuickSink = sink, true
+	}
+	engine.SetHooks(&e, c.CanEdit, c.Deactivate)
+	return e
 }

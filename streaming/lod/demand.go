@@ -5,6 +5,10 @@ import (
 	"math"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+	"github.com/chunkstream/chunkstream/streaming/internal/watch"
 )
 
 // MaxChunks is the most chunks that one loader may keep, over all levels together.
@@ -23,15 +27,18 @@ type loader struct {
 	spans []span // one for each level
 	plan  plan
 	seats seats
+	wait  schedule.Wait[*loader]
+
+	outboxes []*watch.Outbox
+	areas    []rank.Area // for those, one for each level
 }
 
-// span is the families that a loader asks for at one level, for each need.
-type span [needs]streaming.Box
+// span is the chunks that a loader asks for at one level, for each need, less their siblings.
+type span [needs]space.Box
 
-var noSpan = span{noBox, noBox, noBox, noBox}
+var noSpan = span{space.NoBox, space.NoBox, space.NoBox, space.NoBox}
 
-// demand owns the loaders, and the count in each family of those that ask for it.
-// Each level has a tracker, which works out the loaders' regions there. All
+// demand owns the loaders. Each level has a tracker, which works out the loaders' regions there. All
 // trackers get the same calls, so a loader has the same ID in each.
 type demand struct {
 	tree     *tree
@@ -40,29 +47,21 @@ type demand struct {
 	loaders  map[streaming.LoaderID]*loader
 	added    uint64
 	changed  []*loader
-	before   []span // the changed loaders' spans before the update, loader by loader
+	classes  classes
 	viewer   *loader
 }
 
-// demandListener hears what an update changes.
-type demandListener interface {
-	// needChanged says that a family got its first loader with that need, or lost its last.
-	needChanged(*family, need)
-	// loaderChanged says that a loader has moved, turned, come or gone.
-	loaderChanged(*loader)
-}
-
 func newDemand(base streaming.Grid, levels int) (*demand, error) {
-	d := &demand{loaders: map[streaming.LoaderID]*loader{}}
+	d := &demand{tree: &tree{levels: make([]treeLevel, levels)}, loaders: map[streaming.LoaderID]*loader{}}
 	for level := range uint8(levels) {
 		t, err := streaming.NewTracker(levelGrid(base, level))
 		if err != nil {
 			return nil, err
 		}
 		d.trackers, d.grids = append(d.trackers, t), append(d.grids, t.Grid())
-		base = d.grids[0]
+		base, d.tree.levels[level].bounds = d.grids[0], boundsOf(t.Grid())
 	}
-	d.tree = newTree(d.grids)
+	d.tree.shape, d.classes.tree = space.NewShape(space.Vec(base.ChunkSize)), d.tree
 	return d, nil
 }
 
@@ -82,6 +81,7 @@ func (d *demand) add(l streaming.Loader) (streaming.LoaderID, error) {
 	})
 	d.added++
 	added := &loader{id: id, order: d.added, spans: make([]span, len(d.grids)), plan: newPlan(len(d.grids))}
+	added.wait.Loader = added
 	for level := range added.spans {
 		added.spans[level] = noSpan
 	}
@@ -111,7 +111,7 @@ func (d *demand) move(id streaming.LoaderID, pos streaming.Vec3) error {
 		return err
 	}
 	d.repeat(pos, func(t *streaming.Tracker, pos streaming.Vec3) error { return t.Move(id, pos) })
-	if l := d.loaders[id]; l.plan.center != d.grids[0].ChunkAt(pos) {
+	if l := d.loaders[id]; l.plan.center != space.Coord(d.grids[0].ChunkAt(pos)) {
 		d.markChanged(l)
 	}
 	return nil
@@ -177,8 +177,8 @@ func (d *demand) checkSize(l streaming.Loader) error {
 		return math.Min(2*(float64(reach)+margin)+2, float64(hi)-float64(lo)+1)
 	}
 	var total float64
-	for _, level := range d.tree.levels {
-		lo, hi := level.bounds.Min, level.bounds.Max
+	for level := range d.tree.levels {
+		lo, hi := d.tree.levels[level].bounds.Min, d.tree.levels[level].bounds.Max
 		total += side(reach.X, lo.X, hi.X) * side(reach.Y, lo.Y, hi.Y) * side(reach.Z, lo.Z, hi.Z)
 	}
 	if total > MaxChunks {
@@ -210,34 +210,19 @@ func (d *demand) markChanged(l *loader) {
 	}
 }
 
-// update applies the changes to loaders since the last call, and returns the number of the trackers' events.
-func (d *demand) update(to demandListener) (events int) {
+// update applies the changes to loaders since the last call, and then calls changed for each
+// that has moved, turned, come or gone. It returns the number of the trackers' events.
+func (d *demand) update(cut *cut, changed func(*loader)) (events int) {
 	for _, t := range d.trackers {
 		events += t.Update().Len()
 	}
-	d.before = d.before[:0]
 	for _, l := range d.changed {
-		d.before = append(d.before, l.spans...)
 		d.measure(l)
 	}
-	// All gains come first, so that a family handed between loaders never counts zero.
-	// They run from the top and from the widest need, since a family needs its parent.
-	levels := len(d.grids)
-	for i, l := range d.changed {
-		for level := levels - 1; level >= 0; level-- {
-			for n := needKept; n >= needNear; n-- {
-				d.count(uint8(level), n, l.spans[level][n], d.before[i*levels+level][n], +1, to)
-			}
-		}
-	}
-	for i, l := range d.changed {
-		for level := range levels {
-			for n := range needs {
-				d.count(uint8(level), n, d.before[i*levels+level][n], l.spans[level][n], -1, to)
-			}
-		}
+	d.classes.publish(cut)
+	for _, l := range d.changed {
 		l.changed, l.placed = false, true
-		to.loaderChanged(l)
+		changed(l)
 	}
 	d.changed = emptied(d.changed)
 	return events
@@ -245,35 +230,20 @@ func (d *demand) update(to demandListener) (events int) {
 
 // measure sets a loader's spans from its regions.
 func (d *demand) measure(l *loader) {
-	var near streaming.Box
-	for i, t := range d.trackers {
-		level := uint8(i)
+	var near space.Box
+	for level, t := range d.trackers {
 		r, _ := t.Region(l.id) // empty for a loader that was removed
+		to := span{space.NoBox, spaceBox(r.Load), spaceBox(r.Preload), spaceBox(r.Unload)}
 		if level == 0 {
-			near = around(r.Load, r.Center)
+			near = to[needVisible].Within(space.Coord(r.Center), 1)
 		}
-		// The positions of these families are the near chunks of the next level.
-		near = d.tree.familiesOf(level, near)
-		visible, preload := d.tree.familiesOf(level, r.Load), d.tree.familiesOf(level, r.Preload)
-		if preload == visible {
-			preload = noBox
+		to[needNear], near = near, near.Coarser(1)
+		if r.Preload == r.Load {
+			to[needPreload] = space.NoBox
 		}
-		l.spans[level] = span{near, visible, preload, d.tree.familiesOf(level, r.Unload)}
+		d.classes.move(uint8(level), &l.spans[level], &to)
+		l.spans[level] = to
 	}
-}
-
-// count adds step, 1 or -1, to the families of box that are not in except.
-func (d *demand) count(level uint8, n need, box, except streaming.Box, step int32, to demandListener) {
-	if box == except {
-		return
-	}
-	eachOutside(box, except, func(pos streaming.Coord) {
-		f := d.tree.obtain(level, pos)
-		had := f.has(n)
-		if f.asked[n] += step; f.has(n) != had {
-			to.needChanged(f, n)
-		}
-	})
 }
 
 // currentViewer returns the loader that was named as the viewer, or else the oldest, or nil.
@@ -294,10 +264,10 @@ func (d *demand) currentViewer() *loader {
 func (d *demand) appendGrids(grids []streaming.GridInfo) []streaming.GridInfo {
 	l := d.currentViewer()
 	for level := range uint8(len(d.grids)) {
-		info := streaming.GridInfo{Box: noBox}
+		info := streaming.GridInfo{Box: publicBox(space.NoBox)}
 		if l != nil {
-			info.Box = d.tree.membersOf(level, l.spans[level][needVisible])
-			info.Center, info.Reach = Key{Pos: l.plan.center}.Ancestor(level).Pos, l.plan.reach
+			info.Box = publicBox(d.tree.widened(level, l.spans[level][needVisible]))
+			info.Center, info.Reach = streaming.Coord(l.plan.center.Coarser(level)), l.plan.reach
 		}
 		grids = append(grids, info)
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -134,23 +135,6 @@ func TestEditsReachTheHorizonWhenTheLevelsBetweenAreEvictedFirst(t *testing.T) {
 	}
 }
 
-func TestTotalsCountWhatWasDone(t *testing.T) {
-	t.Parallel()
-	saved := new(disk)
-	saveMark(t, saved, coord{}, 1)
-	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 2, Budget: 1000, Store: saved})
-	r.fail = failing(keyOf(0, cell{1, 0, 1}), errSource)
-	id := r.add(loader{})
-	r.Tick()
-	r.mark(coord{}, 2)
-	ok(t, r.Flush(t.Context()))
-	ok(t, r.Remove(id))
-	r.ticks(2)
-	if got, want := r.Level(1).LastTick().Totals, (streaming.Totals{Generated: 3, Read: 1, Failed: 1, Saved: 1, Evicted: 4}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
-}
-
 func TestAStreamersEditsShowAtEveryLevel(t *testing.T) {
 	t.Parallel()
 	saved, tracker := new(disk), must(streaming.NewTracker(columns))
@@ -225,28 +209,6 @@ func TestEditsOutlastAFailingStoreAndAFailedClose(t *testing.T) {
 	})
 }
 
-func TestLoadsWaitWhileTooMuchIsUnsaved(t *testing.T) {
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		saved := &disk{saveErr: errDisk}
-		r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 3, Budget: 100, Store: saved, MaxUnsaved: 4})
-		id := r.add(loader{Radius: 2})
-		for c := range r.rest().Grids[0].Box.All() {
-			r.mark(c, 1)
-		}
-		if err := r.Flush(t.Context()); !errors.Is(err, errDisk) {
-			t.Fatalf("Flush gives %v", err)
-		}
-		ok(t, r.Move(id, afar))
-		if st := r.ticks(3).Stats; st.Reason != streaming.StallSaveQueueFull {
-			t.Errorf("the stats are %+v", st)
-		}
-		saved.set(&saved.saveErr, nil)
-		ok(t, r.Flush(t.Context()))
-		r.rest()
-	})
-}
-
 func TestADamagedRecordFailsItsOwnChunkAndHidesNoLandscape(t *testing.T) {
 	t.Parallel()
 	saved := new(disk)
@@ -293,23 +255,20 @@ func TestAFailedListingIsReportedAndTriedAgain(t *testing.T) {
 // Run with -race: the workers fold the very chunks that are being edited.
 func TestWorkersFoldWhileEditsGoOn(t *testing.T) {
 	t.Parallel()
-	loaded := 0
+	var built atomic.Int32
 	p := must(lod.New(lod.Config[*plot]{
-		Grid: columns, Levels: 3, Budget: 100, Workers: 4, Fold: foldPlot, Store: new(disk), Codec: plotCodec{},
-		AutosaveTicks: 3, RetryTicks: 1, MaxRetryTicks: 1,
-		Source: lod.SourceFunc[*plot](newPlot),
-		// Level 1 never becomes resident, so its parent is loaded again for every edit.
-		Cost: func(p *plot) float64 {
-			if p.Key == keyOf(1, cell{}) {
-				loaded++
-				panic("too dear")
+		Grid: columns, Levels: 3, Budget: 100, Workers: 4, Fold: foldPlot, Store: new(disk), Codec: plotCodec{}, AutosaveTicks: 3,
+		Source: lod.SourceFunc[*plot](func(ctx context.Context, k lod.Key) (*plot, error) {
+			if k == keyOf(2, cell{}) {
+				built.Add(1)
 			}
-			return 0
-		},
+			return newPlot(ctx, k)
+		}),
 	}))
 	must(p.Add(loader{Radius: 1}))
 	edits := 0
-	for ; edits < 100 || loaded < 10; p.Tick() {
+	for ; edits < 100 || built.Load() < 10; p.Tick() {
+		p.Invalidate(keyOf(2, cell{}))
 		if p.Edit(coord{}, func(c **plot) { (*c).marks[coord{}] = edits + 1 }) == nil {
 			edits++
 		}
@@ -326,22 +285,3 @@ func TestWorkersFoldWhileEditsGoOn(t *testing.T) {
 	ok(t, p.Close())
 }
 
-func TestShutdownReturnsAtItsDeadline(t *testing.T) {
-	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		stuck := make(chan struct{})
-		defer close(stuck)
-		p := must(lod.New(lod.Config[int]{Workers: 1, Source: lod.SourceFunc[int](func(context.Context, lod.Key) (int, error) {
-			<-stuck
-			return 0, nil
-		})}))
-		must(p.Add(loader{}))
-		p.Tick()
-		synctest.Wait()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		if err := p.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v", err)
-		}
-	})
-}

@@ -1,11 +1,14 @@
 package lod
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 
+	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/engine"
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 )
 
 // Explanation says why a chunk is, or is not, shown.
@@ -42,107 +45,87 @@ func (e Explanation) String() string {
 
 // Explain tells all that is known of one chunk. It allocates, so it is for debugging and not for each frame.
 func (p *Pyramid[T]) Explain(k Key) Explanation {
-	n := p.made().tree.find(k)
-	e := Explanation{Key: k, Shown: n != nil && n.shown}
-	e.Residency, e.Class, e.Unsaved = p.stateOf(k, n)
-	if f := p.loads.failures.Find(k); f != nil {
-		e.Attempts, e.Err = f.Attempts, f.Err
-	} else if e.Unsaved {
-		e.Err = p.edits.ErrFor(k.Pos)
+	t, in := p.made().front.tree, p.info(k)
+	e := Explanation{
+		Key: k, Shown: t.isShown(k), Residency: streaming.Residency(in.Residency), Class: streaming.Class(in.Class),
+		Unsaved: in.Unsaved, Attempts: in.Attempts, Err: in.Err,
 	}
-	standIn := shownAtOrAbove(p.tree.nearest(k))
+	page, bit := t.find(k)
+	standIn, covered := t.shownAt(k)
 	switch {
-	case p.closed:
+	case p.engine.Closed():
 		e.Why = "the pyramid is closed"
 		return e
-	case k.Level > p.tree.top():
-		e.Why = fmt.Sprintf("the coarsest level is %d", p.tree.top())
+	case k.Level > t.top():
+		e.Why = fmt.Sprintf("the coarsest level is %d", t.top())
 		return e
-	case !p.tree.inside(k):
+	case !t.inside(k):
 		e.Why = "it is outside the grid"
 		return e
+	case e.Shown && k.Level > 0 && !page.refined.Has(bit):
+		e.Why = fmt.Sprintf("it is shown, and no finer chunk is, since no Radius reaches it at level %d", k.Level-1)
 	case e.Shown:
 		e.Why = "it is shown"
-	case standIn != nil:
-		e.Why = fmt.Sprintf("%v is shown in its place", standIn.key())
-	case n != nil && n.reached && n.childrenCover():
+	case covered:
+		e.Why = fmt.Sprintf("%v is shown in its place", standIn)
+	case page != nil && page.open.Has(bit) && page.tiled.Has(bit):
 		e.Why = "finer chunks are shown in its place"
 	case e.Residency == streaming.Resident:
 		e.Why = "it is beyond the horizon, and kept in case a loader returns"
 	default:
 		e.Why = "nothing as coarse is shown there"
 	}
-	if lacking := firstLacking(standIn); lacking != nil && lacking != n {
-		e.Why += fmt.Sprintf(" until %v is there, which %s", lacking.key(), p.loadStory(lacking))
-		if f := p.loads.failures.Find(lacking.key()); f != nil && e.Err == nil {
-			e.Err = f.Err
-		}
+	if lacking, ok := p.firstLacking(standIn); covered && ok && lacking != k {
+		e.Why += fmt.Sprintf(" until %v is there, which %s", lacking, p.loadStory(lacking))
+		e.Err = cmp.Or(e.Err, p.info(lacking).Err)
 	}
 	switch {
-	case n == nil || !n.resident:
-		e.Why += "; it " + p.loadStory(n)
-	case n.loading || n.waiting:
-		e.Why += "; it lacks an edit, and " + p.loadStory(n)
+	case e.Residency != streaming.Resident:
+		e.Why += "; it " + p.loadStory(k)
+	case t.chunk(k).Has(resident.Stale):
+		e.Why += "; it lacks an edit, and " + p.loadStory(k)
 	}
 	return e
 }
 
 // firstLacking returns a child that keeps a shown chunk from giving way to its
-// children, a failed one if there is one. It returns nil if they are not asked for.
-func firstLacking(shown *node) (lacking *node) {
-	if shown == nil || shown.children == nil || !shown.children.has(needVisible) {
-		return nil
+// children, a failed one if there is one. There is none if they are not asked for.
+func (p *Pyramid[T]) firstLacking(shown Key) (lacking Key, ok bool) {
+	t := p.front.tree
+	if page, bit := t.find(shown); page == nil || !page.refined.Has(bit) {
+		return lacking, false
 	}
-	for i := range shown.children.members {
-		if n := &shown.children.members[i]; !n.covered && (lacking == nil || n.failed && !lacking.failed) {
-			lacking = n
+	for k := range childrenIn(shown, 0xff) {
+		page, bit := t.find(k)
+		if !t.inside(k) || t.chunk(k).State() == resident.Resident || page != nil && page.tiled.Has(bit) {
+			continue
+		}
+		if p.engine.Failure(k.address()) != nil {
+			return k, true
+		}
+		if !ok {
+			lacking, ok = k, true
 		}
 	}
-	return lacking
+	return lacking, ok
 }
 
-// loadStory says how far a chunk's load has come, as the rest of a sentence about it. n may be nil.
-func (p *Pyramid[T]) loadStory(n *node) string {
-	switch {
-	case n == nil || !n.resident && !n.loading && !n.family.wanted():
+// loadStory says how far a chunk's load has come, as the rest of a sentence about it.
+func (p *Pyramid[T]) loadStory(k Key) string {
+	if c := p.front.tree.chunk(k); !c.Known() || c.State() < resident.Loading && c.Class() >= soa.ClassTrailing {
 		return "is outside every PreloadRadius at its level"
-	case p.paused:
-		return "waits, since streaming is paused"
-	case n.loading:
-		return "is loading"
-	case n.failed:
-		f := p.loads.failures.Find(n.key())
-		return fmt.Sprintf("failed at attempt %d, with the next in %d ticks", f.Attempts, max(f.Due-p.now, 1))
-	case p.loads.notReady.Find(n.key()) != nil:
-		return "is not ready at the source"
-	case p.saveQueueFull():
-		return fmt.Sprintf("waits for %d unsaved chunks to be saved", p.edits.Len())
 	}
-	return "waits for its turn"
+	return cmp.Or(p.engine.Delay(k.address()), "waits for its turn")
 }
 
-// stateOf describes a chunk in a streamer's terms. n is its node, or nil.
-func (p *Pyramid[T]) stateOf(k Key, n *node) (r streaming.Residency, class streaming.Class, unsaved bool) {
-	unsaved, class = k.Level == 0 && p.edits.Has(k.Pos), streaming.ClassUnwanted
-	if n != nil {
-		classes := [needs]streaming.Class{streaming.ClassNear, streaming.ClassVisible, streaming.ClassPreload, streaming.ClassTrailing}
-		if first := slices.IndexFunc(n.family.asked[:], func(loaders int32) bool { return loaders > 0 }); first >= 0 {
-			class = classes[first]
-		}
+// info describes a chunk in a streamer's terms.
+func (p *Pyramid[T]) info(k Key) engine.Info {
+	if k.Level > p.front.tree.top() {
+		return engine.Info{Class: soa.ClassUnwanted, Slot: -1}
 	}
-	switch {
-	case n != nil && n.resident:
-		return streaming.Resident, min(class, streaming.ClassCached), unsaved
-	case unsaved:
-		r = streaming.Held
-	case n != nil && n.loading:
-		r = streaming.InFlight
-	case n != nil && n.failed:
-		r = streaming.Failed
-	case class < streaming.ClassTrailing:
-		r = streaming.Queued
-	default: // kept if it were there, but nothing asks for it
-		class = streaming.ClassUnwanted
+	in := p.engine.Info(k.address())
+	if in.Residency == soa.Absent { // it would be kept if it were there, but nothing asks for it
+		in.Class = soa.ClassUnwanted
 	}
-	return r, class, unsaved
+	return in
 }

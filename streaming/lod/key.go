@@ -1,10 +1,13 @@
 package lod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // MaxLevels is the most levels that a pyramid can have.
@@ -29,13 +32,24 @@ func (k Key) Ancestor(level uint8) Key {
 	if level <= k.Level {
 		return k
 	}
-	n := level - k.Level
-	return Key{level, streaming.Coord{X: k.Pos.X >> n, Y: k.Pos.Y >> n, Z: k.Pos.Z >> n}}
+	return Key{level, streaming.Coord(space.Coord(k.Pos).Coarser(level - k.Level))}
 }
 
 // Octant returns which half of its parent k is along each axis: 0 for the lower and 1 for the upper.
 func (k Key) Octant() streaming.Coord {
 	return streaming.Coord{X: k.Pos.X & 1, Y: k.Pos.Y & 1, Z: k.Pos.Z & 1}
+}
+
+func (k Key) address() space.Address { return space.Address{Level: k.Level, Pos: space.Coord(k.Pos)} }
+
+func keyOf(a space.Address) Key { return Key{a.Level, streaming.Coord(a.Pos)} }
+
+// unique sorts keys, and drops those that repeat.
+func unique(keys []Key) []Key {
+	slices.SortFunc(keys, func(a, b Key) int {
+		return cmp.Or(cmp.Compare(a.Level, b.Level), space.Coord(a.Pos).Compare(space.Coord(b.Pos)))
+	})
+	return slices.Compact(keys)
 }
 
 // Source produces the content of chunks at every level.

@@ -26,6 +26,8 @@ type editsBelow struct {
 	edited  int     // how many there are
 	version uint64  // rises with each edit
 	digest  *digest // if the cache has worked it out since
+	// distrusted says that the chunk's source has changed in this run.
+	distrusted bool
 }
 
 func newLedger[T any](top uint8) *ledger[T] {
@@ -53,40 +55,42 @@ func childrenIn(k Key, octants uint8) iter.Seq[Key] {
 // The next methods are for the pyramid's goroutine.
 
 func (l *ledger[T]) lock() {
-	if l.locks++; l.locks == 1 {
+	l.locks++
+	if l.locks == 1 {
 		l.mu.Lock()
 	}
 }
 
 func (l *ledger[T]) unlock() {
-	if l.locks--; l.locks == 0 {
+	l.locks--
+	if l.locks == 0 {
 		l.mu.Unlock()
 	}
 }
 
-// edit runs change on a base chunk's content while no worker reads it, and notes
-// the edit even if change panics.
-func (l *ledger[T]) edit(c streaming.Coord, data *T, change func(*T)) {
-	l.lock()
-	defer l.unlock()
-	defer func() {
-		l.unsaved[c] = *data
+// edited notes a base chunk's new content. It needs the lock, which also keeps workers from reading that as it changes.
+func (l *ledger[T]) edited(c streaming.Coord, data T) {
+	if l.top > 0 {
+		l.unsaved[c] = data
 		l.mark(c)
-	}()
-	change(data)
+	}
 }
 
-// saved notes that the store has a chunk's latest version.
+// distrust keeps the cache from being used for a coarse chunk, for the rest of the run.
+func (l *ledger[T]) distrust(k Key) {
+	l.lock()
+	defer l.unlock()
+	if below, ok := l.coarse[k]; ok {
+		below.distrusted = true
+		l.coarse[k] = below
+	}
+}
+
+// saved notes that the store has all that there is of a chunk.
 func (l *ledger[T]) saved(c streaming.Coord) {
 	l.lock()
 	defer l.unlock()
 	delete(l.unsaved, c)
-}
-
-// held returns an unsaved chunk. It needs no lock, as no other goroutine writes that map.
-func (l *ledger[T]) held(c streaming.Coord) (T, bool) {
-	data, ok := l.unsaved[c]
-	return data, ok
 }
 
 // mark needs the lock.
@@ -97,7 +101,7 @@ func (l *ledger[T]) mark(c streaming.Coord) {
 	}
 	for ; k.Level < l.top; k = k.Parent() {
 		was := l.coarse[k.Parent()]
-		l.coarse[k.Parent()] = editsBelow{octants: was.octants | octantBit(k), edited: was.edited + added, version: was.version + 1}
+		l.coarse[k.Parent()] = editsBelow{octants: was.octants | octantBit(k), edited: was.edited + added, version: was.version + 1, distrusted: was.distrusted}
 	}
 }
 

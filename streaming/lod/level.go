@@ -35,12 +35,12 @@ func (l *Level[T]) IsShown(c streaming.Coord) bool { return l.p.IsShown(Key{l.le
 
 // Tracker returns the tracker that holds the pyramid's loaders at this level, under
 // the same IDs. It is for reading: change loaders through the pyramid, whose Tick updates it.
-func (l *Level[T]) Tracker() *streaming.Tracker { return l.p.made().demand.trackers[l.level] }
+func (l *Level[T]) Tracker() *streaming.Tracker { return l.p.made().front.demand.trackers[l.level] }
 
 // LastTick returns what the viewer sees at this level, and the stats and totals of the whole pyramid. It lists no changes.
 func (l *Level[T]) LastTick() streaming.TickResult {
 	r := l.p.LastTick()
-	return streaming.TickResult{Grid: r.Grids[l.level], Stats: r.Stats, Totals: r.Totals}
+	return streaming.TickResult{Grid: r.Grids[l.level], Stats: r.Stats, Totals: r.Totals, Traffic: r.Traffic}
 }
 
 // FrameStats is [Pyramid.FrameStats].
@@ -49,36 +49,30 @@ func (l *Level[T]) FrameStats(f streaming.Frame) streaming.FrameStats { return l
 // Chunks yields the chunks of a box that are wanted or resident, in no fixed order.
 // The box may be of any size. The loop must not tick or close the pyramid.
 func (l *Level[T]) Chunks(box streaming.Box) iter.Seq[streaming.ChunkInfo] {
-	t := l.p.made().tree
+	known := l.p.made().engine.Known(l.level, spaceBox(box))
 	return func(yield func(streaming.ChunkInfo) bool) {
-		for f := range t.familiesIn(l.level, t.familiesOf(l.level, box)) {
-			for i := range f.members {
-				if n := &f.members[i]; box.Contains(n.pos) {
-					if info := l.info(n.pos, n); info.Residency != streaming.Absent && !yield(info) {
-						return
-					}
-				}
+		for pos := range known {
+			if info := l.info(streaming.Coord(pos)); info.Residency != streaming.Absent && !yield(info) {
+				return
 			}
 		}
 	}
 }
 
-func (l *Level[T]) info(c streaming.Coord, n *node) streaming.ChunkInfo {
-	info := streaming.ChunkInfo{Pos: c, State: l.Tracker().State(c), RefCount: l.Tracker().RefCount(c)}
-	info.Residency, info.Class, info.Unsaved = l.p.stateOf(Key{l.level, c}, n)
-	return info
+func (l *Level[T]) info(c streaming.Coord) streaming.ChunkInfo {
+	in := l.p.info(Key{l.level, c})
+	return streaming.ChunkInfo{
+		Pos: c, State: l.Tracker().State(c), RefCount: l.Tracker().RefCount(c),
+		Residency: streaming.Residency(in.Residency), Class: streaming.Class(in.Class), Unsaved: in.Unsaved,
+	}
 }
 
 // Explain is [Pyramid.Explain] in a streamer's terms. It gives no score and no place in the queue.
 func (l *Level[T]) Explain(c streaming.Coord) streaming.Explanation {
 	k := Key{l.level, c}
-	e, n := l.p.Explain(k), l.p.tree.find(k)
-	out := streaming.Explanation{
-		ChunkInfo: l.info(c, n), Loaders: slices.Collect(l.Tracker().LoadersAt(c)),
-		Slot: -1, Attempts: e.Attempts, Err: e.Err, Why: e.Why,
+	e := l.p.Explain(k)
+	return streaming.Explanation{
+		ChunkInfo: l.info(c), Loaders: slices.Collect(l.Tracker().LoadersAt(c)),
+		Slot: l.p.info(k).Slot, Attempts: e.Attempts, Err: e.Err, Why: e.Why,
 	}
-	if e.Residency == streaming.Resident {
-		out.Slot = int(n.slot)
-	}
-	return out
 }

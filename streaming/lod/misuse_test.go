@@ -140,8 +140,8 @@ func TestASinkMayReadAndEditButNotTickOrClose(t *testing.T) {
 			return
 		}
 		ok(t, r.Edit(k.Pos, func(**plot) { r.mark(coord{X: 1}, 3) })) // one edit inside another
-		wantError(t, r.Close(), streaming.ErrInvalid, "inside a tick")
-		if text := panicOf(func() { r.Tick() }); !strings.Contains(text, "inside a tick") || !r.IsShown(k) {
+		wantError(t, r.Close(), streaming.ErrInvalid, "inside Tick")
+		if text := panicOf(func() { r.Tick() }); !strings.Contains(text, "inside Tick") || !r.IsShown(k) {
 			t.Errorf("Tick gives %q", text)
 		}
 	}

@@ -114,6 +114,22 @@ func (m *model) within(level int, unload bool) keySet {
 	return keys
 }
 
+// widened returns the chunks of all levels that are within a radius, with their siblings.
+func (m *model) widened(unload bool) keySet {
+	keys := keySet{}
+	for level := range m.levels {
+		for k := range m.within(level, unload) {
+			if level < m.levels-1 && !keys[k] {
+				for _, sibling := range m.children(above(k, level+1)) {
+					keys[sibling] = true
+				}
+			}
+			keys[k] = true
+		}
+	}
+	return keys
+}
+
 // shownOver returns the chunk of a set that is k or holds it.
 func (m *model) shownOver(set keySet, k lod.Key) (lod.Key, bool) {
 	for level := int(k.Level); level < m.levels; level++ {

@@ -174,7 +174,7 @@ func TestFailuresStarveNothingAndTheGroundIsRetriedFirst(t *testing.T) {
 
 func TestOneBudgetServesAllLevels(t *testing.T) {
 	t.Parallel()
-	for cost, want := range map[float64]int{1: 3, 0.5: 6, 0: 48, -1: 48, math.NaN(): 48, math.Inf(1): 1} {
+	for cost, want := range map[float64]int{1: 3, 0.5: 6, 0: 48, -1: 48, math.NaN(): 3, math.Inf(1): 3, 1e9: 1} {
 		r := newRig(t, lod.Config[*plot]{Levels: 4, Budget: 3, Cost: func(*plot) float64 { return cost }})
 		r.add(loader{Radius: 3})
 		if r.ticks(20); len(r.asked) != 20*want {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
+	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -23,24 +24,26 @@ const (
 // need and level. A lane is brought up to date only when its turn comes, and
 // then looks only at the families that came into its box or still wait.
 type plan struct {
-	pos           streaming.Vec3
-	view          rank.View
-	center, reach streaming.Coord
-	farthest      uint32 // the PreloadRadius
-	lanes         [needKept][]lane
+	pos      streaming.Vec3
+	view     rank.View
+	center   space.Coord
+	reach    streaming.Coord
+	farthest uint32 // the PreloadRadius
+	lanes    [needKept][]lane
 
 	arriving    bool // the loader is new or has jumped, and some of its ground has yet to start loading
 	horizonNext bool
 }
 
 type lane struct {
-	waiting []ranked      // the best last
-	listed  streaming.Box // each family here that has a queued chunk is in waiting
-	ranked  bool          // waiting is in order, and listed is the whole of the loader's box
+	waiting []ranked  // the best last
+	listed  space.Box // each family here that has a queued chunk is in waiting
+	ranked  bool      // waiting is in order, and listed is the whole of the loader's box
 }
 
 type ranked struct {
-	family   *family
+	family   space.Coord
+	level    uint8
 	inView   bool
 	score    float32
 	distance float32 // squared
@@ -51,7 +54,7 @@ func newPlan(levels int) plan {
 	for n := range p.lanes {
 		p.lanes[n] = make([]lane, levels)
 		for level := range p.lanes[n] {
-			p.lanes[n][level].listed = noBox
+			p.lanes[n][level].listed = space.NoBox
 		}
 	}
 	return p
@@ -74,22 +77,32 @@ type planner struct {
 func (pl *planner) follow(l *loader, now streaming.Loader) {
 	d, p := pl.demand, &l.plan
 	from, turned := p.center, p.turnedTo(now.View)
-	p.pos, p.center, p.reach, p.farthest = now.Pos, d.grids[0].ChunkAt(now.Pos), d.reachOf(now), uint32(now.PreloadRadius)
-	p.arriving = p.arriving || space.Coord(from).Vec().Sub(space.Coord(p.center).Vec()).Len() > jumpChunks
+	p.pos, p.center, p.reach, p.farthest = now.Pos, space.Coord(d.grids[0].ChunkAt(now.Pos)), d.reachOf(now), uint32(now.PreloadRadius)
+	p.arriving = p.arriving || from.Vec().Sub(p.center.Vec()).Len() > jumpChunks
 	if turned {
 		p.view = rankView(now.View)
 	}
 	for level := range uint8(len(l.spans)) {
 		// A step of half a chunk changes enough of what is in view.
 		half := max(level, 1) - 1
-		moved := Key{Pos: from}.Ancestor(half) != Key{Pos: p.center}.Ancestor(half)
+		moved := from.Coarser(half) != p.center.Coarser(half)
 		for n := range needKept {
-			lane, box := &p.lanes[n][level], l.spans[level][n]
+			lane, box := &p.lanes[n][level], pl.families(l, n, level)
 			if moved || turned || box != lane.listed {
 				lane.listed, lane.ranked = lane.listed.Intersect(box), false
 			}
 		}
 	}
+}
+
+// families returns the families that a loader has a need for. It preloads none if that would add none.
+func (pl *planner) families(l *loader, n need, level uint8) space.Box {
+	t, s := pl.demand.tree, &l.spans[level]
+	box := t.familiesOf(level, s[n])
+	if n == needPreload && box == t.familiesOf(level, s[needVisible]) {
+		return space.NoBox
+	}
+	return box
 }
 
 // forgetRanks has all of a loader's lanes ranked again.
@@ -101,8 +114,8 @@ func (p *plan) forgetRanks() {
 	}
 }
 
-// next returns the chunk that a loader would load next for a need, or nil.
-func (pl *planner) next(l *loader, n need) *node {
+// next returns the chunk that a loader would load next for a need, if any.
+func (pl *planner) next(l *loader, n need) (none resident.Chunk) {
 	var best *ranked
 	if n == needNear {
 		best = pl.ground(l)
@@ -110,9 +123,9 @@ func (pl *planner) next(l *loader, n need) *node {
 		best = pl.coarsest(l, n)
 	}
 	if best == nil {
-		return nil
+		return none
 	}
-	return best.family.closestQueued(l.plan.center)
+	return pl.demand.tree.closestQueued(best, l.plan.center)
 }
 
 // ground picks from level 0 up, so that the ground is shown at once and stays. A
@@ -160,10 +173,10 @@ func (pl *planner) first(l *loader, n need, level uint8) *ranked {
 		pl.renew(l, n, level)
 	}
 	for last := len(lane.waiting) - 1; last >= 0; last-- {
-		if r := &lane.waiting[last]; r.family.hasQueued() {
+		if r := &lane.waiting[last]; pl.demand.tree.hasQueued(level, r.family) {
 			return r
 		}
-		lane.waiting[last], lane.waiting = ranked{}, lane.waiting[:last]
+		lane.waiting = lane.waiting[:last]
 	}
 	if cap(lane.waiting) > keptRanks {
 		lane.waiting = nil
@@ -173,14 +186,14 @@ func (pl *planner) first(l *loader, n need, level uint8) *ranked {
 
 // renew lists what came into a lane's box, forgets what left it or is done, and sorts the rest.
 func (pl *planner) renew(l *loader, n need, level uint8) {
-	p, box := &l.plan, l.spans[level][n]
-	lane, families := &p.lanes[n][level], pl.demand.tree.levels[level].families
+	t, p, box := pl.demand.tree, &l.plan, pl.families(l, n, level)
+	lane := &p.lanes[n][level]
 	lane.waiting = slices.DeleteFunc(lane.waiting, func(r ranked) bool {
-		return !lane.listed.Contains(r.family.pos) || !r.family.hasQueued()
+		return !lane.listed.Contains(r.family) || !t.hasQueued(level, r.family)
 	})
-	eachOutside(box, lane.listed, func(pos streaming.Coord) {
-		if f := families[pos]; f.hasQueued() {
-			lane.waiting = append(lane.waiting, ranked{family: f})
+	box.EachOutside(lane.listed, func(pos space.Coord) {
+		if t.hasQueued(level, pos) {
+			lane.waiting = append(lane.waiting, ranked{family: pos, level: level})
 		}
 	})
 	lane.listed, lane.ranked = box, true
@@ -222,7 +235,7 @@ func (pl *planner) score(p *plan, view rank.View, level uint8, families []ranked
 	}
 	for i := range families {
 		r := &families[i]
-		c, size := r.family.pos, g.ChunkSize
+		c, size := r.family, g.ChunkSize
 		x, y, z := offset(c.X, p.pos.X, size.X), offset(c.Y, p.pos.Y, size.Y), offset(c.Z, p.pos.Z, size.Z)
 		in := lens.Offset(x, y, z)
 		in.Distance, in.MaxDistance = uint32(chunks*max(x, -x, y, -y, z, -z)), p.farthest
@@ -231,23 +244,25 @@ func (pl *planner) score(p *plan, view rank.View, level uint8, families []ranked
 	}
 }
 
-func (f *family) hasQueued() bool {
-	for i := range f.members {
-		if f.members[i].queued() {
+// queued reports whether a wanted chunk waits for its turn to load.
+func queued(c resident.Chunk) bool { return c.State() <= resident.Due }
+
+func (t *tree) hasQueued(level uint8, family space.Coord) bool {
+	for pos := range t.membersOf(level, space.Box{Min: family, Max: family}).All() {
+		if queued(t.levels[level].chunks.At(pos)) {
 			return true
 		}
 	}
 	return false
 }
 
-// closestQueued returns the queued member that is closest to a base chunk, or nil.
-func (f *family) closestQueued(base streaming.Coord) (closest *node) {
-	center, least := Key{Pos: base}.Ancestor(f.level).Pos, int64(math.MaxInt64)
-	for i := range f.members {
-		n := &f.members[i]
-		x, y, z := int64(n.pos.X-center.X), int64(n.pos.Y-center.Y), int64(n.pos.Z-center.Z)
-		if d := x*x + y*y + z*z; n.queued() && d < least {
-			closest, least = n, d
+// closestQueued returns the queued member of a family that is closest to a base chunk.
+func (t *tree) closestQueued(r *ranked, base space.Coord) (closest resident.Chunk) {
+	center, least := base.Coarser(r.level), int64(math.MaxInt64)
+	for pos := range t.membersOf(r.level, space.Box{Min: r.family, Max: r.family}).All() {
+		x, y, z := int64(pos.X-center.X), int64(pos.Y-center.Y), int64(pos.Z-center.Z)
+		if c, d := t.levels[r.level].chunks.At(pos), x*x+y*y+z*z; d < least && queued(c) {
+			closest, least = c, d
 		}
 	}
 	return closest

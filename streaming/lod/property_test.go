@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
@@ -91,6 +92,8 @@ type game struct {
 	marks    map[coord]int // every edit so far
 	edits    int
 	loaded   int
+	store    *fickle // or nil
+	serving
 }
 
 func newGame(seed uint64, grid streaming.Grid, editing bool) *game {
@@ -111,11 +114,16 @@ func newGame(seed uint64, grid streaming.Grid, editing bool) *game {
 		g.config.Levels, g.config.Budget = min(g.config.Levels, 4), 4*g.config.Budget
 	}
 	if editing && g.IntN(4) > 0 {
-		g.config.Store, g.config.Codec = new(store.Memory), plotCodec{}
+		g.store = &fickle{indexed: g.IntN(2) == 0}
+		g.config.Store, g.config.Codec = g.store, plotCodec{}
 		if g.IntN(2) == 0 {
 			g.config.Cache = new(store.Memory)
 			g.settleEarlier()
 		}
+	}
+	g.config.CanEdit = g.canEdit
+	if editing && g.IntN(3) == 0 {
+		g.config.Deactivate = g.deactivate
 	}
 	g.start()
 	return g
@@ -135,6 +143,7 @@ func (g *game) settleEarlier() {
 
 func (g *game) start() {
 	g.sink, g.gate, g.ids = newMirror(), &gate{}, nil
+	g.serving = serving{activated: map[coord]bool{}, invalidated: map[coord]bool{}, versions: map[lod.Key]versioned{}}
 	if g.config.Workers == 0 {
 		g.gate.instant = g.outcome
 	}
@@ -203,33 +212,16 @@ func (g *game) changeLoaders() (err error) {
 	return err
 }
 
-// edit marks a chunk near some loader, if that chunk is resident.
-func (g *game) edit() error {
-	if len(g.ids) == 0 {
-		return nil
-	}
-	c := g.config.Grid.ChunkAt(g.place(g.model.loaders[g.ids[g.IntN(len(g.ids))]].Pos, 2))
-	g.edits++
-	var found int
-	err := g.p.Edit(c, func(p **plot) { found, (*p).marks[c] = (*p).marks[c], g.edits })
-	switch {
-	case errors.Is(err, streaming.ErrNotResident) && g.sink.marks[lod.Key{Pos: c}] == nil:
-		return nil
-	case err == nil && found != g.marks[c]:
-		return fmt.Errorf("chunk %v had the mark %d, want %d", c, found, g.marks[c])
-	}
-	g.marks[c] = g.edits
-	return err
-}
-
 // tick lets a share of the waiting loads end, ticks, and checks all that must then hold.
 func (g *game) tick(share float64) error {
 	g.gate.release(func() (bool, error) { return g.Float64() < share, g.outcome() })
 	before := maps.Clone(g.sink.marks)
 	r := g.p.Tick()
+	g.followServing(r)
+	time.Sleep(10 * time.Millisecond)
 	g.loaded += r.Stats.LoadedThisTick
 	resident := func(k lod.Key) bool { _, ok := g.p.Get(k); return ok && g.sink.marks[k] != nil }
-	if err := cmp.Or(g.sink.err, g.model.follow(r, resident), g.model.checkSeams(r, g.p.Seams)); err != nil {
+	if err := cmp.Or(g.fault, g.sink.err, g.model.follow(r, resident), g.model.checkSeams(r, g.p.Seams)); err != nil {
 		return err
 	}
 	switch st := r.Stats; {
@@ -252,6 +244,7 @@ func (g *game) tick(share float64) error {
 // rest lets every load succeed until the pyramid is idle, and checks what is left.
 func (g *game) rest() error {
 	g.failRate = 0
+	g.mend()
 	_ = g.p.SetBudget(1000) // which is valid
 	// The last ticks are for retries that do not keep it from being idle, and for evictions.
 	for tick, idle := 0, 0; idle < 3; tick++ {
@@ -261,27 +254,24 @@ func (g *game) rest() error {
 		if tick > 2000 {
 			return fmt.Errorf("no rest: %+v", g.p.LastTick().Stats)
 		}
-		if st := g.p.LastTick().Stats; st.State == streaming.Idle && st.InFlight+st.Failed+st.LoadedThisTick == 0 {
+		if st := g.p.LastTick().Stats; st.State == streaming.Idle && st.InFlight+st.Failed+st.LoadedThisTick+len(g.promises) == 0 {
 			idle++
 		} else {
 			idle = 0
 		}
 	}
-	return cmp.Or(g.checkKept(), g.checkMarks(), g.p.SetBudget(g.config.Budget))
+	// A stale chunk that was not ready is asked for again up to 30 ticks later.
+	for tick := 0; tick < 40 && len(g.invalidated) > 0 && g.checkMarks() != nil; tick++ {
+		if err := g.tick(1); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(g.checkServing(), g.p.SetBudget(g.config.Budget))
 }
 
 // checkKept checks that nothing stays in memory but what is within an UnloadRadius, and its siblings.
 func (g *game) checkKept() error {
-	kept := keySet{}
-	for level := range g.config.Levels {
-		for k := range g.model.within(level, true) {
-			if kept[k] = true; level < g.config.Levels-1 {
-				for _, sibling := range g.model.children(above(k, level+1)) {
-					kept[sibling] = true
-				}
-			}
-		}
-	}
+	kept := g.model.widened(true)
 	for k := range g.sink.marks {
 		if !kept[k] {
 			return fmt.Errorf("%v is still resident: %v", k, g.p.Explain(k))
@@ -346,8 +336,17 @@ func (g *game) pace() error {
 }
 
 func (g *game) close() error {
-	if err := cmp.Or(g.p.Close(), g.sink.err); err != nil {
+	g.mend()
+	if err := cmp.Or(g.p.Close(), g.fault, g.sink.err); err != nil {
 		return err
+	}
+	for c, mark := range g.marks {
+		if g.store != nil && g.store.mark(c) != mark {
+			return fmt.Errorf("after Close the store has %v at %d, want %d", c, g.store.mark(c), mark)
+		}
+	}
+	if slices.ContainsFunc(g.promises, func(p promise) bool { return !p.request.Done() }) {
+		return errors.New("a request outlives Close")
 	}
 	if len(g.sink.slots) > 0 {
 		return fmt.Errorf("after Close the sink has %d chunks", len(g.sink.slots))
@@ -365,11 +364,12 @@ func (g *game) play(editing bool) (err error) {
 			for err == nil && (len(g.ids) == 0 || g.IntN(1+restless) == 0) {
 				err = g.changeLoaders()
 			}
-			for err == nil && editing && g.IntN(2) == 0 {
-				err = g.edit()
+			for editing && g.IntN(3) > 0 {
+				g.act()
 			}
 			g.p.SetPaused(g.IntN(20) == 0)
 			err = cmp.Or(err, g.tick(share))
+			g.serve()
 		}
 		g.p.SetPaused(false)
 		if err == nil && g.config.Store != nil && g.IntN(3) == 0 {
@@ -409,7 +409,7 @@ func TestTheFourRulesHoldForAnyMovesAndAnyOrderOfLoads(t *testing.T) {
 	t.Run("columns", func(t *testing.T) { checkGames(t, 30, columns, false) })
 }
 
-func TestEveryEditReachesEveryLevelThroughMovesFailuresAndRestarts(t *testing.T) {
+func TestEveryChangeReachesEveryLevelAndClientThroughMovesFailuresAndRestarts(t *testing.T) {
 	t.Parallel()
 	t.Run("3D", func(t *testing.T) { checkGames(t, 8, cubes, true) })
 	t.Run("columns", func(t *testing.T) { checkGames(t, 60, columns, true) })

@@ -13,16 +13,26 @@ type Result struct {
 	Restitch []Key
 	// Failed lists the loads that failed. Each is tried again while its chunk is wanted.
 	Failed []Failure
+	// Changes lists what game logic should react to, at level 0; see [streaming.TickResult].
+	Changes []streaming.Change
 	// Stats counts the chunks of all levels together. A chunk is visible if it or a
 	// sibling is within some Radius, shown or not. The state is Idle once all those
 	// are resident and every edit has reached them.
 	Stats streaming.TickStats
 	// Totals counts what all ticks so far have done. Every coarse chunk counts as generated.
 	Totals streaming.Totals
+	// Traffic describes the batches of loads, and what goes out to players.
+	Traffic streaming.Traffic
 	// Grids holds what the viewer sees at each level, in chunks of that level. Below
 	// the top level, Box is widened to whole parents. At rest, the chunks that are shown
 	// for the viewer at a level are its Box less the parents of the finer level's Box.
 	Grids []streaming.GridInfo
+}
+
+// clear empties the lists of what has changed.
+func (r *Result) clear() {
+	r.Shown, r.Hidden, r.Edited, r.Restitch = r.Shown[:0], r.Hidden[:0], r.Edited[:0], r.Restitch[:0]
+	r.Failed, r.Changes = emptied(r.Failed), r.Changes[:0]
 }
 
 // Failure is a load that failed.

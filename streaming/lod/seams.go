@@ -1,6 +1,11 @@
 package lod
 
-import "github.com/chunkstream/chunkstream/streaming"
+import (
+	"slices"
+
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // Face is one side of a chunk.
 type Face uint8
@@ -35,76 +40,87 @@ func (f Face) touches(c streaming.Coord) bool { return *f.along(&c)&1 == int32(f
 
 func (f Face) opposite() Face { return f ^ 1 }
 
-// across returns the node on the other side of a face: that of the same level, or
-// its finest ancestor in the tree, or nil. It goes by way of the parents, and so
-// looks a key up only at the top level.
-func (t *tree) across(n *node, f Face) *node {
-	k := n.key()
+// across returns the chunk of the same level on the other side of a face, if the grid has one.
+func (t *tree) across(k Key, f Face) (Key, bool) {
 	p := f.along(&k.Pos)
 	to := int64(*p) + 2*int64(f&1) - 1
-	if *p = int32(to); int64(*p) != to || !t.inside(k) {
-		return nil
-	}
-	switch parent := n.family.parent; {
-	case parent == nil:
-		return t.find(k)
-	case !f.touches(n.pos):
-		return n.family.member(k.Pos)
-	default:
-		other := t.across(parent, f)
-		if other != nil && other.family.level == parent.family.level && other.children != nil {
-			return other.children.member(k.Pos)
-		}
-		return other
-	}
+	*p = int32(to)
+	return k, int64(*p) == to && t.inside(k)
 }
 
-// seamsOf works out the seams of a shown node.
-func (t *tree) seamsOf(n *node) (s Seams) {
+// seamsOf works out the seams of a shown chunk.
+func (t *tree) seamsOf(k Key) (s Seams) {
 	for f := NegX; f <= PosZ; f++ {
 		// Across any other face is a sibling, and the parent that they share is not shown.
-		if f.touches(n.pos) {
-			if other := shownAtOrAbove(t.across(n, f)); other != nil {
-				s[f] = other.family.level - n.family.level
+		if other, ok := t.across(k, f); ok && f.touches(k.Pos) {
+			if other, ok = t.shownAt(other.Parent()); ok {
+				s[f] = other.Level - k.Level
 			}
 		}
 	}
 	return s
 }
 
-// restitch renews the seams after the cut has changed, and appends the chunks that
-// stayed shown and whose seams changed.
+func (t *tree) stayedShown(k Key) bool {
+	p, bit := t.find(k)
+	return p != nil && p.shown.Has(bit) && !p.flipped.Has(bit)
+}
+
+// restitch appends the chunks that stayed shown and whose seams the cut has just changed.
+// Those are the ones that touch a coarser chunk that it has shown or hidden.
 func (t *tree) restitch(c *cut, changed []Key) []Key {
-	for _, n := range c.shown {
-		n.seams = t.seamsOf(n)
-	}
-	for _, nodes := range [2][]*node{c.shown, c.hidden} {
-		for _, n := range nodes {
-			for f := NegX; f <= PosZ && n.family.level > 0; f++ {
-				if other := t.across(n, f); other != nil && other.family.level == n.family.level {
+	for p := range c.pages {
+		if p.level == 0 || p.flipped.Empty() || !t.finerShownAround(p) {
+			continue
+		}
+		for bit := range p.flipped.All() {
+			for f := NegX; f <= PosZ; f++ {
+				if other, ok := t.across(t.keyOf(p, bit), f); ok {
 					changed = t.restitchBelow(other, f.opposite(), changed)
 				}
 			}
 		}
 	}
-	return changed
+	return unique(changed)
 }
 
-// restitchBelow renews the seams of the shown descendants of n that lie on one of its faces.
-func (t *tree) restitchBelow(n *node, f Face, changed []Key) []Key {
-	if !n.reached || n.shown || n.children == nil {
+// finerShownAround reports whether a finer chunk may have stayed shown beside a chunk of a
+// page. It spares a teleport from looking around every chunk that it hides.
+func (t *tree) finerShownAround(p *page) bool {
+	for f := NegX; f <= PosZ; f++ {
+		key := streaming.Coord(p.key)
+		*f.along(&key) += 2*int32(f&1) - 1
+		if t.levels[p.level].pages.Find(space.Key(key)).hasFinerThatStayed() {
+			return true
+		}
+	}
+	return p.hasFinerThatStayed()
+}
+
+func (p *page) hasFinerThatStayed() bool {
+	return p != nil && !p.open.Empty() && slices.ContainsFunc(p.children[:], func(child *page) bool {
+		if child == nil {
+			return false
+		}
+		var stayed space.Mask
+		stayed.AndNot(&child.shown, &child.flipped)
+		return !stayed.Empty() || child.hasFinerThatStayed()
+	})
+}
+
+// restitchBelow appends the descendants of k that lie on one of its faces and stayed shown.
+func (t *tree) restitchBelow(k Key, f Face, changed []Key) []Key {
+	p, bit := t.find(k)
+	if p == nil || !p.open.Has(bit) || p.children == [8]*page{} {
 		return changed
 	}
-	for i := range n.children.members {
-		switch child := &n.children.members[i]; {
-		case !f.touches(child.pos):
-		case !child.shown:
-			changed = t.restitchBelow(child, f, changed)
+	for child := range childrenIn(k, 0xff) {
+		switch {
+		case !f.touches(child.Pos) || !t.inside(child):
+		case t.stayedShown(child):
+			changed = append(changed, child)
 		default:
-			if seams := t.seamsOf(child); seams != child.seams {
-				child.seams = seams
-				changed = append(changed, child.key())
-			}
+			changed = t.restitchBelow(child, f, changed)
 		}
 	}
 	return changed

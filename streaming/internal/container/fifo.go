@@ -24,6 +24,9 @@ func (q *FIFO[T]) Push(v T) {
 // Front returns the oldest item. The pointer is valid until the next Push or Pop.
 func (q *FIFO[T]) Front() *T { return &q.items[q.head] }
 
+// Items returns the items, the oldest first. The slice is valid until the next Push or Pop.
+func (q *FIFO[T]) Items() []T { return q.items[q.head:] }
+
 // Pop removes and returns the oldest item.
 func (q *FIFO[T]) Pop() T {
 	var zero T

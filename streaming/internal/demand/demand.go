@@ -17,8 +17,9 @@ type Want struct {
 	schedule.Owner
 	// Loader is the ID of the loader, if it is one.
 	Loader uint64
+	// Wait is the caller's.
+	Wait schedule.Wait[*Want]
 
-	wait    wait
 	view    rank.View
 	inClass container.Link[*Want]
 	nearby  container.Link[*Want]

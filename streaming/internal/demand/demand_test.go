@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -109,21 +108,5 @@ func TestInRotationGoesOnWhereItStopped(t *testing.T) {
 	}
 	if got := slices.Collect(d.InRotation(soa.ClassPreload)); !slices.Equal(got, []*Want{b, c, a}) {
 		t.Errorf("got %d wants, or in the wrong order", len(got))
-	}
-}
-
-func TestEachWaitingLoaderIsLookedAtOnceForEachDoubt(t *testing.T) {
-	var s Waits
-	a, b, c := &Want{}, &Want{}, &Want{}
-	for _, w := range []*Want{a, b, c} {
-		s.Begin(w, 1, time.Time{})
-	}
-	s.Doubt()
-	if s.Next() != a {
-		t.Fatal("the first to wait is not the first looked at")
-	}
-	s.End(a)
-	if s.Next() != b || s.Next() != c || s.Next() != nil || s.Doubtful() || s.Has(a) || !s.Has(b) {
-		t.Error("the others were not looked at once each")
 	}
 }

@@ -1,27 +1,34 @@
 // Package fetch gets the content of chunks: from the store if it has them, and
-// otherwise from the source. A [Loader] does that on the caller's goroutine, a
-// [Pool] on workers, and [Retries] remembers what failed.
+// otherwise from the source. A [Pool] does that for jobs of many chunks, and
+// [Retries] remembers what failed.
 package fetch
 
 import (
 	"context"
+	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
-// Outcome says how a load that did not fail ended.
+// Outcome says what a load found.
 type Outcome uint8
 
 const (
-	// Generated means that the source made the chunk.
-	Generated Outcome = iota
-	// Read means that the store had it.
-	Read
-	// NotStored means that the store lacks it, and the source was not to be asked.
+	// Nothing means that the load failed.
+	Nothing Outcome = iota
+	// NotStored means that the store lacks the chunk, and the source was not to be asked.
 	NotStored
 	// Stored means that the store has it, and it was not to be decoded.
 	Stored
+	// Generated means that the source made it.
+	Generated
+	// Read means that the store had it.
+	Read
 )
+
+// HasData reports whether the load brought content.
+func (o Outcome) HasData() bool { return o >= Generated }
 
 // Mode says how far a load goes.
 type Mode uint8
@@ -35,50 +42,60 @@ const (
 	IfMissing
 )
 
-// Loader is the user's code for getting a chunk. K names a chunk.
-type Loader[K, T any] struct {
+// Incomplete is an error that comes with content, which is to be used until a later load does better.
+type Incomplete struct{ Err error }
+
+func (e Incomplete) Error() string { return e.Err.Error() }
+
+// Loader is the user's code for getting a chunk. A store holds only level 0.
+type Loader[T any] struct {
+	// Lacks, if set, says which chunks need no Read.
+	Lacks func(ctx context.Context, chunks []space.Coord, lacks []bool) error
 	// Read is nil without a store. It decodes what it finds only if asked to.
-	Read func(ctx context.Context, k K, decode bool) (data T, found bool, err error)
+	Read func(ctx context.Context, c space.Coord, decode bool) (data T, found bool, err error)
 	// Generate calls the source.
-	Generate func(ctx context.Context, k K) (T, error)
+	Generate func(ctx context.Context, at space.Address) (T, error)
 }
 
-// Result is how a load ended. Data counts if Err is nil and the outcome is Generated or Read.
+// Result is how a load ended. It has both content and an error if it was [Incomplete].
 type Result[T any] struct {
 	Data    T
-	Outcome Outcome
 	Err     error
+	Outcome Outcome
 }
 
-// Load gets a chunk now. A panic in the user's code becomes the result's error.
-func (l *Loader[K, T]) Load(ctx context.Context, k K, mode Mode) (r Result[T]) {
-	if l.Read == nil || l.read(ctx, k, mode, &r) {
-		l.generate(ctx, k, &r)
-	}
-	return r
+// A store has lacksPatience to say what it lacks. After that each chunk is read instead, for lacksPause.
+const lacksPatience, lacksPause = time.Second, 5 * time.Second
+
+func (l *Loader[T]) lacks(ctx context.Context, chunks []space.Coord, lacks []bool) (err error) {
+	defer guard.Catch(&err)
+	ctx, cancel := context.WithTimeout(ctx, lacksPatience)
+	defer cancel()
+	return l.Lacks(ctx, chunks, lacks)
 }
 
-// read reports whether the chunk is to be generated. A record that cannot be read
-// fails the chunk: generating it instead would bury a player's work.
-func (l *Loader[K, T]) read(ctx context.Context, k K, mode Mode, r *Result[T]) (generate bool) {
+// read fails a chunk whose record cannot be read: generating it instead would bury a player's work.
+func (l *Loader[T]) read(ctx context.Context, c space.Coord, mode Mode, r *Result[T]) {
 	defer guard.Catch(&r.Err)
 	var found bool
-	r.Data, found, r.Err = l.Read(ctx, k, mode != IfMissing)
+	r.Data, found, r.Err = l.Read(ctx, c, mode != IfMissing)
 	switch {
 	case r.Err != nil:
-	case found && mode == IfMissing:
-		r.Outcome = Stored
-	case found:
-		r.Outcome = Read
-	case mode == ReadOnly:
+	case !found:
 		r.Outcome = NotStored
+	case mode == IfMissing:
+		r.Outcome = Stored
 	default:
-		return true
+		r.Outcome = Read
 	}
-	return false
 }
 
-func (l *Loader[K, T]) generate(ctx context.Context, k K, r *Result[T]) {
+func (l *Loader[T]) generate(ctx context.Context, at space.Address, r *Result[T]) {
 	defer guard.Catch(&r.Err)
-	r.Data, r.Err = l.Generate(ctx, k)
+	r.Data, r.Err = l.Generate(ctx, at)
+	if r.Err == nil {
+		r.Outcome = Generated
+	} else if partly, ok := r.Err.(Incomplete); ok { //nolint:errorlint // a wrapped one is another load's
+		r.Err, r.Outcome = partly.Err, Generated
+	}
 }

@@ -2,238 +2,288 @@ package fetch
 
 import (
 	"context"
+	"iter"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
-	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
-// Job is one load on a [Pool]. Read its Result and Took once it is the pool's Next.
-type Job[K, T any] struct {
-	Key  K
-	Mode Mode
-	// Tag is the caller's own.
-	Tag uint8
-	Result[T]
-	// Took is the time spent in the user's code, if the pool is timed.
-	Took time.Duration
-
-	ctx       jobContext
-	order     int64
-	queue     *container.Heap[*Job[K, T]] // where it waits, or nil
-	place     int
-	cancelled bool
-}
-
-// Order returns the order that the job was given or promoted to.
-func (j *Job[K, T]) Order() int64 { return j.order }
-
-// Before puts the job of lower order first.
-func (j *Job[K, T]) Before(o *Job[K, T]) bool { return j.order < o.order }
-
-// Placed keeps the job's place in its queue.
-func (j *Job[K, T]) Placed(place int) {
-	if j.place = place; place == 0 {
-		j.queue = nil
-	}
-}
-
-func (j *Job[K, T]) enter(queue *container.Heap[*Job[K, T]]) {
-	j.queue = queue
-	queue.Push(j)
-}
-
-// Pool runs loads on goroutines, those of lowest order first. Some goroutines only
-// read the store and others only generate, so a slow source holds up no saved chunk.
+// Pool runs jobs, those of lowest order first. Some workers only read the store and
+// others only generate, so a slow source holds up no saved chunk. With no workers the
+// caller runs the jobs, through [Pool.Work].
 //
 // Its methods belong to one goroutine. It has no channel for its jobs, because
 // they change their order and their number has no fixed bound.
-type Pool[K comparable, T any] struct {
-	loader  Loader[K, T]
-	ctx     context.Context
-	timed   atomic.Bool
-	workers atomic.Int32
+type Pool[T any] struct {
+	loader Loader[T]
+	shape  *space.Shape
+	ctx    context.Context
+
+	pages     []space.Pages[container.List[*Job[T]]] // by level
+	unsent    container.List[*Job[T]]
+	newest    *Job[T]
+	spares    container.Spares[Job[T]]
+	loads     int           // that are open
+	abandoned int           // as of the last Collect or End
+	perLoad   time.Duration // as of the last Collect
+
+	mu      sync.Mutex
+	queues  [stages]queue[T]
+	inbox   container.List[*Job[T]]
+	workers []*worker[T]
+	crews   [2]crew
+	pace    pace
+	askFrom time.Time // until then the store is not asked what it lacks
+	live    int       // goroutines
+	stopped bool
 	exited  chan struct{}
-
-	jobs      map[K]*Job[K, T]           // neither ended nor cancelled
-	abandoned int                        // cancelled, and not yet back from a worker
-	finished  container.Heap[*Job[K, T]] // collected, and not yet ended
-
-	mu                  sync.Mutex
-	reading, generating stage[K, T]
-	inbox               []*Job[K, T]
-	stopped             bool
-}
-
-// stage is the jobs that wait for one kind of worker.
-type stage[K, T any] struct {
-	waiting container.Heap[*Job[K, T]]
-	wake    sync.Cond
 }
 
 // NewPool starts so many goroutines that generate, and with a store as many that
-// read it. Each job's context descends from ctx.
-func NewPool[K comparable, T any](ctx context.Context, l Loader[K, T], workers int) *Pool[K, T] {
-	p := &Pool[K, T]{loader: l, ctx: ctx, jobs: map[K]*Job[K, T]{}, exited: make(chan struct{})}
-	p.reading.wake.L, p.generating.wake.L = &p.mu, &p.mu
-	for range workers {
-		p.startWorker(&p.generating)
-		if l.Read != nil {
-			p.startWorker(&p.reading)
-		}
+// read it. Each load's context descends from ctx. Unless paced, it reads no clock.
+func NewPool[T any](ctx context.Context, l Loader[T], shape *space.Shape, levels, workers int, paced bool) *Pool[T] {
+	p := &Pool[T]{
+		loader: l, shape: shape, ctx: ctx, perLoad: unknownPace, pace: pace{on: paced},
+		pages: make([]space.Pages[container.List[*Job[T]]], levels), exited: make(chan struct{}),
 	}
+	p.hire(workers)
 	return p
 }
 
-// SetTimed says whether jobs measure how long they take.
-func (p *Pool[K, T]) SetTimed(on bool) { p.timed.Store(on) }
+// Len returns the number of loads that have not been ended.
+func (p *Pool[T]) Len() int { return p.loads }
 
-// Len returns the number of jobs that have neither ended nor been cancelled.
-func (p *Pool[K, T]) Len() int { return len(p.jobs) }
+// Abandoned returns the number of ended loads that still occupy a worker.
+func (p *Pool[T]) Abandoned() int { return p.abandoned }
 
-// Abandoned returns the number of cancelled jobs that still occupy a worker.
-func (p *Pool[K, T]) Abandoned() int { return p.abandoned }
+// PerLoad returns about how long a load takes.
+func (p *Pool[T]) PerLoad() time.Duration { return p.perLoad }
 
-// Find returns a chunk's job, or nil.
-func (p *Pool[K, T]) Find(k K) *Job[K, T] { return p.jobs[k] }
-
-// Start begins the load of a chunk that has no job.
-func (p *Pool[K, T]) Start(k K, mode Mode, order int64) *Job[K, T] {
-	j := &Job[K, T]{Key: k, Mode: mode, order: order}
-	j.ctx.parent = p.ctx
-	p.jobs[k] = j
-	first := &p.reading
-	if p.loader.Read == nil {
-		first = &p.generating
+// Begin returns a new job, to which the caller must add a load.
+func (p *Pool[T]) Begin(t Terms, order int64) *Job[T] {
+	j := p.spares.Get()
+	if j.inPage.Value == nil {
+		j.inPage.Value, j.unsent.Value, j.inbox.Value = j, j, j
+		for s := range j.seats {
+			j.seats[s].job = j
+		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	j.enter(&first.waiting)
-	first.wake.Signal()
+	j.Terms, j.order = t, order
+	p.pages[t.Level].Obtain(t.Page).Push(&j.inPage)
+	p.unsent.Push(&j.unsent)
+	p.newest = j
 	return j
 }
 
-// Promote lowers a job's order, if the new one is lower.
-func (p *Pool[K, T]) Promote(j *Job[K, T], order int64) {
-	if order >= j.order {
+// Joinable returns the job begun last, if it has these terms and has not been handed over.
+func (p *Pool[T]) Joinable(t Terms) *Job[T] {
+	if j := p.newest; j != nil && j.unsent.Listed() && j.Terms == t {
+		return j
+	}
+	return nil
+}
+
+// Add adds a chunk that has no load to a job that has not been handed over.
+func (p *Pool[T]) Add(j *Job[T], bit int) {
+	j.open |= Only(len(j.Loads))
+	j.Loads = append(j.Loads, Load[T]{Bit: int16(bit)})
+	p.loads++
+}
+
+// HandOver gives the new jobs to the workers.
+func (p *Pool[T]) HandOver() {
+	if p.unsent.First() == nil {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if j.order = order; j.queue != nil {
-		j.queue.Replace(j.place, j)
+	for l := p.unsent.First(); l != nil; l = p.unsent.First() {
+		p.unsent.Remove(l)
+		j, first := l.Value, asking
+		switch {
+		case j.Level > 0 || p.loader.Read == nil:
+			first = generating
+		case p.loader.Lacks == nil || !p.askFrom.IsZero() && time.Until(p.askFrom) > 0:
+			first = reading
+		}
+		p.enter(j, first, j.open)
 	}
 }
 
-// End forgets a job and cancels its context. If it is still running, its result will be thrown away.
-func (p *Pool[K, T]) End(j *Job[K, T]) {
-	delete(p.jobs, j.Key)
-	j.ctx.end()
+// In yields the jobs of a page. The loop may end the one that it is given.
+func (p *Pool[T]) In(level uint8, page space.Key) iter.Seq[*Job[T]] {
+	return func(yield func(*Job[T]) bool) {
+		list := p.pages[level].Find(page)
+		if list == nil {
+			return
+		}
+		for l := list.First(); l != nil; {
+			j := l.Value
+			l = l.Next()
+			if !yield(j) {
+				return
+			}
+		}
+	}
+}
+
+// All returns every job.
+func (p *Pool[T]) All() (jobs []*Job[T]) {
+	for level := range p.pages {
+		for page := range p.pages[level].All() {
+			for j := range p.In(uint8(level), page) {
+				jobs = append(jobs, j)
+			}
+		}
+	}
+	return jobs
+}
+
+// Find returns a chunk's load, or a nil job.
+func (p *Pool[T]) Find(at space.Address) (*Job[T], int) {
+	if p.loads == 0 {
+		return nil, 0
+	}
+	bit := int16(p.shape.Bit(at.Pos))
+	for j := range p.In(at.Level, p.shape.Key(at.Pos)) {
+		for i := range j.open.All() {
+			if j.Loads[i].Bit == bit {
+				return j, i
+			}
+		}
+	}
+	return nil, 0
+}
+
+// Promote moves some loads, wherever they have got to, into a job of their own with
+// other terms and a lower order. It reports false, and does nothing, if the order is no lower.
+func (p *Pool[T]) Promote(j *Job[T], loads Set, t Terms, order int64) bool {
+	if order >= j.order {
+		return false
+	}
+	p.HandOver()
+	to := p.Begin(t, order)
+	p.unsent.Remove(&to.unsent)
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if j.queue != nil {
-		j.queue.Remove(j.place)
+	to.Loads = append(to.Loads, j.Loads...)
+	to.open = loads
+	for s := range stages {
+		p.queues[s].add(&to.seats[s], j.seats[s].loads&loads)
+	}
+	p.enter(to, asking, j.asked&loads)
+	p.finish(to, j.finished&loads)
+	to.running = j.running & loads
+	p.withdraw(j, loads, to)
+	p.mu.Unlock()
+	p.close(j, loads)
+	return true
+}
+
+// End forgets some open loads. One that is still running has its context cancelled,
+// and its result will be thrown away.
+func (p *Pool[T]) End(j *Job[T], loads Set) {
+	if loads&^j.Ready() == 0 {
+		p.queues[collected].remove(&j.seats[collected], loads)
+	} else {
+		p.mu.Lock()
+		p.abandoned += (j.running & loads).Count()
+		p.withdraw(j, loads, nil)
+		p.mu.Unlock()
+	}
+	p.loads -= loads.Count()
+	p.close(j, loads)
+}
+
+// withdraw takes loads out of every stage. Those that are running go on for heir, or are cancelled.
+func (p *Pool[T]) withdraw(j *Job[T], loads Set, heir *Job[T]) {
+	for s := range stages {
+		p.queues[s].remove(&j.seats[s], loads)
+	}
+	for i := 0; j.running&loads != 0; i++ {
+		if w := p.workers[i]; w.job == j && Only(w.index)&loads != 0 {
+			j.running &^= Only(w.index)
+			w.job = heir
+			if heir == nil {
+				w.cancel()
+			}
+		}
+	}
+	j.asked &^= loads
+	if j.asked == 0 {
+		j.asker = nil
+	}
+	j.finished &^= loads
+	if j.finished == 0 && j.inbox.Listed() {
+		p.inbox.Remove(&j.inbox)
+	}
+}
+
+// close recycles a job once it has no open load.
+func (p *Pool[T]) close(j *Job[T], loads Set) {
+	j.open &^= loads
+	if j.open != 0 {
 		return
 	}
-	j.cancelled = true
-	p.abandoned++
+	if j.unsent.Listed() {
+		p.unsent.Remove(&j.unsent)
+	}
+	list := p.pages[j.Level].Find(j.Page)
+	list.Remove(&j.inPage)
+	if list.First() == nil {
+		p.pages[j.Level].Release(j.Page)
+	}
+	clear(j.Loads)
+	j.Loads = j.Loads[:0]
+	p.spares.Put(j)
 }
 
 // Collect takes in what the workers have finished. Nothing arrives at any other time.
-func (p *Pool[K, T]) Collect() {
-	if len(p.jobs)+p.abandoned == 0 {
+func (p *Pool[T]) Collect() {
+	if p.loads+p.abandoned == 0 {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, j := range p.inbox {
-		if j.cancelled {
-			p.abandoned--
-		} else {
-			j.enter(&p.finished)
-		}
-	}
-	clear(p.inbox)
-	p.inbox = p.inbox[:0]
+	p.collect()
+	p.supervise()
 }
 
-// Next returns the collected job of lowest order, or nil. It stays the next until it is ended.
-func (p *Pool[K, T]) Next() *Job[K, T] {
-	if p.finished.Len() == 0 {
+func (p *Pool[T]) collect() {
+	for l := p.inbox.First(); l != nil; l = p.inbox.First() {
+		p.inbox.Remove(l)
+		j := l.Value
+		p.queues[collected].add(&j.seats[collected], j.finished)
+		j.finished = 0
+	}
+	p.perLoad = p.pace.perLoad()
+}
+
+// Next returns the job of lowest order that has Ready loads, or nil.
+func (p *Pool[T]) Next() *Job[T] {
+	if p.queues[collected].Len() == 0 {
 		return nil
 	}
-	return p.finished.At(1)
+	return p.queues[collected].At(1).job
 }
 
-// Jobs returns the jobs that have neither ended nor been cancelled. The caller must not change the map.
-func (p *Pool[K, T]) Jobs() map[K]*Job[K, T] { return p.jobs }
+// SetTimed says whether each load measures how long it takes.
+func (p *Pool[T]) SetTimed(on bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pace.timed = on
+}
 
-// Stop lets no further job begin. The channel is closed when every worker has
+// Stop lets no further load begin. The channel is closed when every worker has
 // returned, so cancel the pool's context first. It may be called again.
-func (p *Pool[K, T]) Stop() <-chan struct{} {
+func (p *Pool[T]) Stop() <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.live == 0 && !p.stopped {
+		close(p.exited)
+	}
 	p.stopped = true
-	p.reading.wake.Broadcast()
-	p.generating.wake.Broadcast()
+	p.rouseAll()
 	return p.exited
-}
-
-func (p *Pool[K, T]) startWorker(s *stage[K, T]) {
-	p.workers.Add(1)
-	go p.work(s, nil)
-}
-
-// work hands in a failed job, if there is one, and then runs jobs until Stop. If the user's
-// code ends the goroutine, its job fails and another goroutine takes over.
-func (p *Pool[K, T]) work(s *stage[K, T], failed *Job[K, T]) {
-	j := p.exchange(s, failed, false)
-	defer func() {
-		if j != nil {
-			j.Err = guard.Exited()
-			go p.work(s, j)
-		} else if p.workers.Add(-1) == 0 {
-			close(p.exited)
-		}
-	}()
-	for j != nil {
-		j = p.exchange(s, j, p.run(s, j))
-	}
-}
-
-// run does one stage of a job, and reports whether it has yet to be generated.
-func (p *Pool[K, T]) run(s *stage[K, T], j *Job[K, T]) (generate bool) {
-	if j.Err = j.ctx.Err(); j.Err != nil {
-		return false
-	}
-	if p.timed.Load() {
-		defer func(start time.Time) { j.Took += time.Since(start) }(time.Now())
-	}
-	if s == &p.reading {
-		return p.loader.read(&j.ctx, j.Key, j.Mode, &j.Result)
-	}
-	p.loader.generate(&j.ctx, j.Key, &j.Result)
-	return false
-}
-
-// exchange passes on a worker's last job, if any, and waits for its next. It returns nil after Stop.
-func (p *Pool[K, T]) exchange(s *stage[K, T], last *Job[K, T], generate bool) *Job[K, T] {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	switch {
-	case generate && !last.cancelled:
-		last.enter(&p.generating.waiting)
-		p.generating.wake.Signal()
-	case last != nil:
-		p.inbox = append(p.inbox, last)
-	}
-	for s.waiting.Len() == 0 && !p.stopped {
-		s.wake.Wait()
-	}
-	if p.stopped {
-		return nil
-	}
-	return s.waiting.Remove(1)
 }

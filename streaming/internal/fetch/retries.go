@@ -1,6 +1,9 @@
 package fetch
 
-import "github.com/chunkstream/chunkstream/streaming/internal/container"
+import (
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
+)
 
 // BackOff is the wait after failures, in ticks: First, doubling up to Most.
 type BackOff struct{ First, Most int }
@@ -11,8 +14,8 @@ func (b BackOff) After(failures int) int64 {
 }
 
 // Failure is what is known of a chunk whose last load failed.
-type Failure[K any] struct {
-	Key K
+type Failure struct {
+	Key space.Address
 	Err error
 	// Attempts counts the loads that failed in a row.
 	Attempts int
@@ -24,36 +27,36 @@ type Failure[K any] struct {
 }
 
 // Before puts the failure that is due sooner first.
-func (f *Failure[K]) Before(o *Failure[K]) bool {
+func (f *Failure) Before(o *Failure) bool {
 	return f.Due < o.Due || f.Due == o.Due && f.order < o.order
 }
 
 // Placed keeps the failure's place among those that wait.
-func (f *Failure[K]) Placed(place int) { f.place = place }
+func (f *Failure) Placed(place int) { f.place = place }
 
 // Retries remembers the chunks whose last load failed, and when each is due
 // again. Its work for a tick follows what is due, not how many have failed.
-type Retries[K comparable] struct {
+type Retries struct {
 	BackOff
-	failures map[K]*Failure[K]
-	waiting  container.Heap[*Failure[K]]
+	failures map[space.Address]*Failure
+	waiting  container.Heap[*Failure]
 	count    int64
 }
 
 // Len returns the number of chunks whose last load failed.
-func (r *Retries[K]) Len() int { return len(r.failures) }
+func (r *Retries) Len() int { return len(r.failures) }
 
 // Find returns a chunk's failure, or nil.
-func (r *Retries[K]) Find(k K) *Failure[K] { return r.failures[k] }
+func (r *Retries) Find(k space.Address) *Failure { return r.failures[k] }
 
 // Fail records that a load failed in the present tick.
-func (r *Retries[K]) Fail(k K, err error, now int64) *Failure[K] {
+func (r *Retries) Fail(k space.Address, err error, now int64) *Failure {
 	f := r.failures[k]
 	if f == nil {
 		if r.failures == nil {
-			r.failures = map[K]*Failure[K]{}
+			r.failures = map[space.Address]*Failure{}
 		}
-		f = &Failure[K]{Key: k}
+		f = &Failure{Key: k}
 		r.failures[k] = f
 	} else if f.place != 0 {
 		r.waiting.Remove(f.place)
@@ -66,24 +69,25 @@ func (r *Retries[K]) Fail(k K, err error, now int64) *Failure[K] {
 }
 
 // Forget drops a chunk's failure, if it has one.
-func (r *Retries[K]) Forget(k K) {
+func (r *Retries) Forget(k space.Address) {
 	if len(r.failures) > 0 {
 		r.forget(k)
 	}
 }
 
-func (r *Retries[K]) forget(k K) {
+func (r *Retries) forget(k space.Address) {
 	if f := r.failures[k]; f != nil && f.place != 0 {
 		r.waiting.Remove(f.place)
 	}
-	if delete(r.failures, k); len(r.failures) == 0 {
+	delete(r.failures, k)
+	if len(r.failures) == 0 {
 		r.failures = nil // a map never shrinks
 		r.waiting.Trim()
 	}
 }
 
 // NextDue returns a chunk whose wait is over, once. Its failure is kept until Forget.
-func (r *Retries[K]) NextDue(now int64) (k K, ok bool) {
+func (r *Retries) NextDue(now int64) (k space.Address, ok bool) {
 	if r.waiting.Len() == 0 || r.waiting.At(1).Due > now {
 		return k, false
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/demand"
-	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -26,9 +25,6 @@ var marked = [...]resident.State{schedule.Retry: resident.Due, schedule.Generate
 // A want that has looked through a zone does not look again. So every chunk in a
 // marked state must have a want of its class that is awake, or its page must be listed here.
 type Lanes struct {
-	// Unwanted, if set, hears of each chunk that was to wait again, and that nothing wants.
-	Unwanted func(resident.Chunk)
-
 	chunks  *resident.Chunks
 	demand  *demand.Demand
 	pending container.FIFO[space.Key]
@@ -39,6 +35,7 @@ type Lanes struct {
 func New(chunks *resident.Chunks, d *demand.Demand) *Lanes {
 	l := &Lanes{chunks: chunks, demand: d}
 	d.Left = l.left
+	chunks.Waiting = func(c resident.Chunk) { l.list(c.Page().Key()) }
 	return l
 }
 
@@ -73,21 +70,6 @@ func (l *Lanes) Waiting(lane schedule.Lane, class soa.Class) int {
 	}
 	return l.chunks.UpTo(resident.Untouched, class) + l.chunks.UpTo(resident.Reopened, class)
 }
-
-// Open makes a chunk that is not resident wait in a lane, if anything wants it.
-func (l *Lanes) Open(c resident.Chunk, lane schedule.Lane) {
-	if c.Class() >= rank.Wanted {
-		if l.chunks.SetState(c, resident.Untouched); l.Unwanted != nil {
-			l.Unwanted(c)
-		}
-		return
-	}
-	l.chunks.SetState(c, marked[lane])
-	l.list(c.Page().Key())
-}
-
-// Reopen opens a chunk in the fresh lane.
-func (l *Lanes) Reopen(c resident.Chunk) { l.Open(c, schedule.Fresh) }
 
 func (l *Lanes) list(key space.Key) {
 	if l.listed.Find(key) == nil {
@@ -134,17 +116,18 @@ func (l *Lanes) WakeNext(wake func(*demand.Want, schedule.Lane)) {
 func (l *Lanes) cover(p *resident.Page, chunks *space.Mask, lane schedule.Lane, wake func(*demand.Want, schedule.Lane)) {
 	shape := l.chunks.Shape()
 	box, uncovered, seen := shape.Box(p.Key()), *chunks, 0
-	var w space.Walk
+	var m space.Mask
 	for want := range l.demand.Near(box) {
 		seen++
 		useful := false
 		for zone, within := range want.Zones {
-			if w.Start(shape, box.Intersect(within), space.NoBox); !w.Next() || !w.Mask.Meets(chunks) {
+			shape.Within(p.Key(), within, &m)
+			if !m.Meets(chunks) {
 				continue
 			}
-			p.KeepClass(&w.Mask, want.ClassOf(zone))
-			useful = useful || seen <= mostWoken || w.Mask.Meets(&uncovered)
-			uncovered.AndNot(&uncovered, &w.Mask)
+			p.KeepClass(&m, want.ClassOf(zone))
+			useful = useful || seen <= mostWoken || m.Meets(&uncovered)
+			uncovered.AndNot(&uncovered, &m)
 		}
 		if useful {
 			wake(want, lane)

@@ -14,12 +14,12 @@ import (
 
 func TestARetryWakesAFewOfACrowdAndOthersWhenThoseLeave(t *testing.T) {
 	shape := space.NewShape(space.Vec{X: 1})
-	chunks, d := &resident.NewTable[int](shape).Chunks, demand.New(shape)
+	chunks, d := &resident.NewTable[int](shape, 0).Chunks, demand.New(shape)
 	l, pos := New(chunks, d), space.Coord{X: 5}
 	unwanted := 0
-	l.Unwanted = func(resident.Chunk) { unwanted++ }
+	chunks.Forgotten = func(resident.Chunk) { unwanted++ }
 	publish := func() {
-		d.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask, _ bool) { chunks.Classify(key, wanted, nil) })
+		d.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask, _ bool) { chunks.Classify(key, wanted, nil, nil) })
 	}
 	add := func(class soa.Class) *demand.Want {
 		w := d.Add(class)
@@ -30,7 +30,8 @@ func TestARetryWakesAFewOfACrowdAndOthersWhenThoseLeave(t *testing.T) {
 	wake := func() (woken []*demand.Want) {
 		for l.Pending() {
 			l.WakeNext(func(w *demand.Want, lane schedule.Lane) {
-				if woken = append(woken, w); lane != schedule.Retry {
+				woken = append(woken, w)
+				if lane != schedule.Retry {
 					t.Errorf("woken for lane %d", lane)
 				}
 			})
@@ -42,7 +43,7 @@ func TestARetryWakesAFewOfACrowdAndOthersWhenThoseLeave(t *testing.T) {
 	}
 	urgent := add(soa.ClassUrgent)
 
-	l.Open(chunks.At(pos), schedule.Retry)
+	chunks.At(pos).Retry()
 	if !l.Has(schedule.Retry, pos) || l.Has(schedule.Fresh, pos) || l.Waiting(schedule.Retry, soa.ClassUrgent) != 1 {
 		t.Error("the chunk does not wait in the retry lane alone")
 	}
@@ -50,10 +51,12 @@ func TestARetryWakesAFewOfACrowdAndOthersWhenThoseLeave(t *testing.T) {
 		t.Errorf("%d were woken; the one that gives the chunk its class must be among a few", len(woken))
 	}
 	d.Remove(urgent)
-	if publish(); len(wake()) == 0 {
+	publish()
+	if len(wake()) == 0 {
 		t.Error("nobody took over from the want that left")
 	}
-	if l.Reopen(chunks.Obtain(space.Coord{X: 6})); l.Pending() || unwanted != 1 {
+	chunks.Obtain(space.Coord{X: 6}).Reopen()
+	if l.Pending() || unwanted != 1 {
 		t.Error("a chunk that nothing wants was made to wait")
 	}
 }

@@ -7,52 +7,52 @@ import (
 )
 
 // record is one encoded version of a chunk.
-type record[K any] struct {
-	chunk *chunk[K]
+type record struct {
+	chunk *chunk
 	data  []byte
 }
 
 // segment is records that the store must get in one batch.
-type segment[K any] struct {
-	records []record[K]
+type segment struct {
+	records []record
 	epoch   uint64 // the value of chains.epoch when its oldest edit was encoded
 	writing bool   // it is in a batch, and must not change
 }
 
-func (g *segment[K]) chain() *chain[K] { return g.records[0].chunk.chain }
+func (g *segment) chain() *chain { return g.records[0].chunk.chain }
 
 // chain is segments that the store must get in order, because a later one holds a
 // newer version of a chunk in an earlier one. A chunk is in one chain at most, and
 // nearly every chain is one segment with one record.
-type chain[K any] struct {
-	link     container.Link[*chain[K]]
-	segments []*segment[K]
+type chain struct {
+	link     container.Link[*chain]
+	segments []*segment
 	writing  int   // segments that are in a batch; meanwhile the chain is in no queue
 	refusal  error // why the store last refused its first segment
 }
 
 // chains holds every record that is not yet saved. The saver's lock guards it.
-type chains[K any] struct {
-	ready, refused chainQueue[K]
+type chains struct {
+	ready, refused chainQueue
 	backlog        int            // records
 	epoch          uint64         // rises with each barrier
 	live           map[uint64]int // how many segments there are of each epoch
 	marks          uint64         // rises with each search, which tags the chunks that it has seen
 }
 
-type chainQueue[K any] struct {
-	list container.List[*chain[K]]
+type chainQueue struct {
+	list container.List[*chain]
 	len  int
 }
 
-func (s *chains[K]) queueOf(c *chain[K]) *chainQueue[K] {
+func (s *chains) queueOf(c *chain) *chainQueue {
 	if c.refusal != nil {
 		return &s.refused
 	}
 	return &s.ready
 }
 
-func (s *chains[K]) enqueue(c *chain[K]) {
+func (s *chains) enqueue(c *chain) {
 	if c.writing == 0 && len(c.segments) > 0 && !c.link.Listed() {
 		q := s.queueOf(c)
 		q.list.Push(&c.link)
@@ -60,7 +60,7 @@ func (s *chains[K]) enqueue(c *chain[K]) {
 	}
 }
 
-func (s *chains[K]) dequeue(c *chain[K]) {
+func (s *chains) dequeue(c *chain) {
 	if c.link.Listed() {
 		q := s.queueOf(c)
 		q.list.Remove(&c.link)
@@ -69,8 +69,8 @@ func (s *chains[K]) dequeue(c *chain[K]) {
 }
 
 // add takes the records of one group, after all that hold older versions of its chunks.
-func (s *chains[K]) add(records []record[K]) {
-	var host *chain[K]
+func (s *chains) add(records []record) {
+	var host *chain
 	for _, r := range records {
 		switch c := r.chunk.chain; {
 		case host == nil:
@@ -80,14 +80,14 @@ func (s *chains[K]) add(records []record[K]) {
 		}
 	}
 	if host == nil {
-		host = &chain[K]{}
+		host = &chain{}
 		host.link.Value = host
 	}
 	for _, r := range records {
 		r.chunk.chain = host
 		r.chunk.records++
 	}
-	host.segments = append(host.segments, &segment[K]{records: records, epoch: s.epoch})
+	host.segments = append(host.segments, &segment{records: records, epoch: s.epoch})
 	s.backlog += len(records)
 	s.live[s.epoch]++
 	s.shorten(host, max(len(host.segments)-2, 0))
@@ -95,7 +95,7 @@ func (s *chains[K]) add(records []record[K]) {
 }
 
 // unite makes one chain of two that share no chunk, so either may go first.
-func (s *chains[K]) unite(a, b *chain[K]) *chain[K] {
+func (s *chains) unite(a, b *chain) *chain {
 	if len(a.segments) < len(b.segments) {
 		a, b = b, a
 	}
@@ -116,7 +116,7 @@ func (s *chains[K]) unite(a, b *chain[K]) *chain[K] {
 
 // shorten merges neighbouring segments, from a place on, wherever they fit in one
 // batch. The newer version of a chunk replaces the older.
-func (s *chains[K]) shorten(c *chain[K], from int) {
+func (s *chains) shorten(c *chain, from int) {
 	for i := from; i+1 < len(c.segments); {
 		if s.merge(c.segments[i], c.segments[i+1]) {
 			c.segments = slices.Delete(c.segments, i+1, i+2)
@@ -126,7 +126,7 @@ func (s *chains[K]) shorten(c *chain[K], from int) {
 	}
 }
 
-func (s *chains[K]) merge(older, newer *segment[K]) bool {
+func (s *chains) merge(older, newer *segment) bool {
 	if older.writing || newer.writing {
 		return false
 	}
@@ -143,7 +143,7 @@ func (s *chains[K]) merge(older, newer *segment[K]) bool {
 	if size > MaxGroup {
 		return false
 	}
-	older.records = slices.DeleteFunc(older.records, func(r record[K]) bool {
+	older.records = slices.DeleteFunc(older.records, func(r record) bool {
 		replaced := r.chunk.mark == s.marks
 		if replaced {
 			r.chunk.records--
@@ -157,7 +157,7 @@ func (s *chains[K]) merge(older, newer *segment[K]) bool {
 	return true
 }
 
-func (s *chains[K]) retire(epoch uint64) {
+func (s *chains) retire(epoch uint64) {
 	if s.live[epoch]--; s.live[epoch] == 0 {
 		delete(s.live, epoch)
 	}
@@ -167,7 +167,7 @@ func (s *chains[K]) retire(epoch uint64) {
 const maxBatchBytes = 32 << 20
 
 // take returns the first segments of up to so many chains, as one batch.
-func (s *chains[K]) take(q *chainQueue[K], most int) (batch []*segment[K]) {
+func (s *chains) take(q *chainQueue, most int) (batch []*segment) {
 	for records, bytes := 0, 0; q.len > 0 && len(batch) < most && bytes < maxBatchBytes; {
 		c := q.list.First().Value
 		g := c.segments[0]
@@ -184,7 +184,7 @@ func (s *chains[K]) take(q *chainQueue[K], most int) (batch []*segment[K]) {
 }
 
 // remove drops a segment that was being written, and appends the chunks that have no other record.
-func (s *chains[K]) remove(g *segment[K], saved []*chunk[K]) []*chunk[K] {
+func (s *chains) remove(g *segment, saved []*chunk) []*chunk {
 	c := g.chain()
 	i := slices.Index(c.segments, g)
 	c.segments, c.refusal = slices.Delete(c.segments, i, i+1), nil
@@ -201,7 +201,7 @@ func (s *chains[K]) remove(g *segment[K], saved []*chunk[K]) []*chunk[K] {
 }
 
 // putBack returns a segment that was not saved. A refusal sends its chain to the refused.
-func (s *chains[K]) putBack(g *segment[K], refusal error) {
+func (s *chains) putBack(g *segment, refusal error) {
 	c := g.chain()
 	if g.writing = false; refusal != nil {
 		c.refusal = refusal
@@ -213,16 +213,16 @@ func (s *chains[K]) putBack(g *segment[K], refusal error) {
 
 // discard drops every record tied to a chunk by chains and groups, and returns the
 // chunks concerned. It does nothing if one of them is being written.
-func (s *chains[K]) discard(first *chunk[K]) []*chunk[K] {
+func (s *chains) discard(first *chunk) []*chunk {
 	s.marks++
-	var tied []*chunk[K]
-	visit := func(c *chunk[K]) {
+	var tied []*chunk
+	visit := func(c *chunk) {
 		if c.mark != s.marks {
 			c.mark, tied = s.marks, append(tied, c)
 		}
 	}
 	visit(first)
-	seen := map[*chain[K]]bool{nil: true}
+	seen := map[*chain]bool{nil: true}
 	for i := 0; i < len(tied); i++ {
 		if g := tied[i].group; g != nil {
 			for _, c := range g.chunks {
@@ -257,7 +257,7 @@ func (s *chains[K]) discard(first *chunk[K]) []*chunk[K] {
 }
 
 // holdsUpTo reports whether a segment of an epoch or an earlier one is not yet saved.
-func (s *chains[K]) holdsUpTo(epoch uint64) bool {
+func (s *chains) holdsUpTo(epoch uint64) bool {
 	for e := range s.live {
 		if e <= epoch {
 			return true
@@ -267,9 +267,9 @@ func (s *chains[K]) holdsUpTo(epoch uint64) bool {
 }
 
 // readyUpTo reports whether such a segment is in a chain that the store has not refused.
-func (s *chains[K]) readyUpTo(epoch uint64) bool {
+func (s *chains) readyUpTo(epoch uint64) bool {
 	for l := s.ready.list.First(); l != nil; l = l.Next() {
-		if slices.ContainsFunc(l.Value.segments, func(g *segment[K]) bool { return g.epoch <= epoch }) {
+		if slices.ContainsFunc(l.Value.segments, func(g *segment) bool { return g.epoch <= epoch }) {
 			return true
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 // MaxGroup is the most chunks in a group, and in a batch.
@@ -31,44 +32,46 @@ const MaxGroup = 256
 const encodesPerTick = 32
 
 // Record is the saved form of one chunk.
-type Record[K any] struct {
-	Key  K
+type Record struct {
+	Pos  space.Coord
 	Data []byte
 }
 
-// Config connects [Edits] to the content and the store. K names a chunk.
-type Config[K any] struct {
+// Config connects [Edits] to the content and the store.
+type Config struct {
 	// Encode returns the bytes of an unsaved chunk. They are copied.
-	Encode func(K) ([]byte, error)
+	Encode func(space.Coord) ([]byte, error)
 	// Save writes a whole batch or none of it, on the saver's goroutine. It is nil
 	// without a store, and then chunks stay unsaved for good.
-	Save func(context.Context, []Record[K]) error
+	Save func(context.Context, []Record) error
 	// Refusal reports whether an error of Save says that the store works, and will not take the records.
 	Refusal func(error) bool
 	// Saved, if set, hears of each chunk that is no longer unsaved.
-	Saved func(K)
+	Saved func(space.Coord)
+	// Discarded, if set, hears of each chunk that is given up.
+	Discarded func(space.Coord)
 
 	AutosaveTicks int
 	BackOff       fetch.BackOff
 }
 
 // chunk is an unsaved chunk.
-type chunk[K any] struct {
-	key       K
-	group     *group[K] // if it is dirty
-	generated bool      // it was never edited
+type chunk struct {
+	key       space.Coord
+	group     *group // if it is dirty
+	generated bool   // it was never edited
 
 	// These are the saver's, under its lock.
-	chain   *chain[K] // if some record of it is not yet saved
-	records int       // in that chain
-	mark    uint64    // the last of chains.marks that it was tagged with
+	chain   *chain // if some record of it is not yet saved
+	records int    // in that chain
+	mark    uint64 // the last of chains.marks that it was tagged with
 }
 
 // group is dirty chunks that must be encoded together. Most groups have one chunk.
-type group[K any] struct {
-	link   container.Link[*group[K]]
-	chunks []*chunk[K]
-	one    [1]*chunk[K] // storage for chunks
+type group struct {
+	link   container.Link[*group]
+	chunks []*chunk
+	one    [1]*chunk // storage for chunks
 	// An autosave lines up every group by starting a new sweep, so a group is lined
 	// up if its sweep is not the present one. Lined-up groups are in order of sweep.
 	sweep uint64
@@ -76,12 +79,12 @@ type group[K any] struct {
 }
 
 // Edits knows which chunks are unsaved, and saves them.
-type Edits[K comparable] struct {
-	config Config[K]
-	chunks map[K]*chunk[K]
-	saver  *saver[K] // nil without a store
+type Edits struct {
+	config Config
+	chunks map[space.Coord]*chunk
+	saver  *saver // nil without a store
 
-	dirty, linedUp    container.List[*group[K]]
+	dirty, linedUp    container.List[*group]
 	dirtyCount, lined int // groups in each
 	sweep             uint64
 	generated         int  // chunks marked as such since the last tick
@@ -89,16 +92,17 @@ type Edits[K comparable] struct {
 	sweptAt           int64
 	unencodable       int // groups with an error
 	encodeErr         error
+	encoding          *group // the codec is at work on it
 	flushes           []*Flush
-	saved             container.FIFO[*chunk[K]] // collected from the saver, and not yet let go
+	saved             container.FIFO[*chunk] // collected from the saver, and not yet let go
 	status            status
 	outages, refusals retryTimer
 	now               int64
 }
 
 // New returns Edits with nothing unsaved.
-func New[K comparable](c Config[K]) *Edits[K] {
-	e := &Edits[K]{config: c, chunks: map[K]*chunk[K]{}, sweep: 2}
+func New(c Config) *Edits {
+	e := &Edits{config: c, chunks: map[space.Coord]*chunk{}, sweep: 2}
 	if c.Save != nil {
 		e.saver = newSaver(c.Save, c.Refusal)
 	}
@@ -106,33 +110,36 @@ func New[K comparable](c Config[K]) *Edits[K] {
 }
 
 // Len returns the number of unsaved chunks.
-func (e *Edits[K]) Len() int { return len(e.chunks) }
+func (e *Edits) Len() int { return len(e.chunks) }
 
 // Idle reports whether Collect and Tick have nothing to do, and need not be called.
-func (e *Edits[K]) Idle() bool {
+func (e *Edits) Idle() bool {
 	return len(e.chunks)+len(e.flushes) == 0 && e.status.outage == nil && e.status.refusal == nil
 }
 
+// Flushing reports whether a flush is under way.
+func (e *Edits) Flushing() bool { return len(e.flushes) > 0 }
+
 // Has reports whether a chunk is unsaved.
-func (e *Edits[K]) Has(k K) bool { return len(e.chunks) > 0 && e.chunks[k] != nil }
+func (e *Edits) Has(k space.Coord) bool { return len(e.chunks) > 0 && e.chunks[k] != nil }
 
 // Edited reports whether a chunk is unsaved because of an edit, and not only because it was generated.
-func (e *Edits[K]) Edited(k K) bool { return e.Has(k) && !e.chunks[k].generated }
+func (e *Edits) Edited(k space.Coord) bool { return e.Has(k) && !e.chunks[k].generated }
 
 // All yields the unsaved chunks in no particular order.
-func (e *Edits[K]) All() iter.Seq[K] { return maps.Keys(e.chunks) }
+func (e *Edits) All() iter.Seq[space.Coord] { return maps.Keys(e.chunks) }
 
 // Backlog returns how many records the saver had yet to write when last asked.
-func (e *Edits[K]) Backlog() int { return e.status.backlog }
+func (e *Edits) Backlog() int { return e.status.backlog }
 
 // Down reports whether the store seems to take nothing at all.
-func (e *Edits[K]) Down() bool { return e.status.outage != nil }
+func (e *Edits) Down() bool { return e.status.outage != nil }
 
 // Written returns the number of records that the store has taken.
-func (e *Edits[K]) Written() uint64 { return e.status.written }
+func (e *Edits) Written() uint64 { return e.status.written }
 
 // Err returns why saving is failing, or nil.
-func (e *Edits[K]) Err() error {
+func (e *Edits) Err() error {
 	if err := e.status.err(); err != nil || e.unencodable == 0 {
 		return err
 	}
@@ -140,7 +147,7 @@ func (e *Edits[K]) Err() error {
 }
 
 // ErrFor returns why one chunk is not being saved, or nil.
-func (e *Edits[K]) ErrFor(k K) error {
+func (e *Edits) ErrFor(k space.Coord) error {
 	c := e.chunks[k]
 	switch {
 	case c == nil || e.saver == nil:
@@ -154,10 +161,10 @@ func (e *Edits[K]) ErrFor(k K) error {
 }
 
 // Mark says that a chunk was edited.
-func (e *Edits[K]) Mark(k K) { e.mark(k).generated = false }
+func (e *Edits) Mark(k space.Coord) { e.mark(k).generated = false }
 
 // MarkGenerated says that a chunk came from the source and is to be saved soon.
-func (e *Edits[K]) MarkGenerated(k K) {
+func (e *Edits) MarkGenerated(k space.Coord) {
 	if !e.Has(k) {
 		e.mark(k).generated = true
 		e.Hurry(k)
@@ -165,15 +172,15 @@ func (e *Edits[K]) MarkGenerated(k K) {
 	}
 }
 
-func (e *Edits[K]) mark(k K) *chunk[K] {
+func (e *Edits) mark(k space.Coord) *chunk {
 	c := e.chunks[k]
 	if c == nil {
 		e.wasEmpty = e.wasEmpty || len(e.chunks) == 0
-		c = &chunk[K]{key: k}
+		c = &chunk{key: k}
 		e.chunks[k] = c
 	}
 	if c.group == nil {
-		g := &group[K]{one: [1]*chunk[K]{c}, sweep: e.sweep}
+		g := &group{one: [1]*chunk{c}, sweep: e.sweep}
 		g.link.Value, g.chunks, c.group = g, g.one[:], g
 		e.dirty.Push(&g.link)
 		e.dirtyCount++
@@ -188,8 +195,8 @@ var ErrChain = errors.New("too many earlier transactions are unsaved")
 // the groups that they are in. Where that would pass MaxGroup, those groups are
 // encoded first as they now stand, and the saver writes them before the new one.
 // That fails if one cannot be encoded, or if the saver already has most records.
-func (e *Edits[K]) Prepare(keys []K, most int) error {
-	var groups []*group[K]
+func (e *Edits) Prepare(keys []space.Coord, most int) error {
+	var groups []*group
 	size := 0
 	for _, k := range keys {
 		switch c := e.chunks[k]; {
@@ -214,8 +221,8 @@ func (e *Edits[K]) Prepare(keys []K, most int) error {
 }
 
 // MarkAll says that prepared chunks were edited in one transaction.
-func (e *Edits[K]) MarkAll(keys []K) {
-	var joined *group[K]
+func (e *Edits) MarkAll(keys []space.Coord) {
+	var joined *group
 	for _, k := range keys {
 		e.Mark(k)
 		g := e.chunks[k].group
@@ -229,7 +236,7 @@ func (e *Edits[K]) MarkAll(keys []K) {
 }
 
 // join merges two groups into the one that is to be encoded sooner, which keeps its place.
-func (e *Edits[K]) join(a, b *group[K]) *group[K] {
+func (e *Edits) join(a, b *group) *group {
 	if b.sweep < a.sweep {
 		a, b = b, a
 	}
@@ -242,7 +249,7 @@ func (e *Edits[K]) join(a, b *group[K]) *group[K] {
 	return a
 }
 
-func (e *Edits[K]) unlist(g *group[K]) {
+func (e *Edits) unlist(g *group) {
 	if g.sweep == e.sweep {
 		e.dirty.Remove(&g.link)
 		e.dirtyCount--
@@ -252,7 +259,7 @@ func (e *Edits[K]) unlist(g *group[K]) {
 	}
 }
 
-func (e *Edits[K]) setErr(g *group[K], err error) {
+func (e *Edits) setErr(g *group, err error) {
 	if g.err != nil {
 		e.unencodable--
 	}
@@ -263,7 +270,7 @@ func (e *Edits[K]) setErr(g *group[K], err error) {
 }
 
 // Hurry lines a chunk up for encoding now, if it is dirty.
-func (e *Edits[K]) Hurry(k K) {
+func (e *Edits) Hurry(k space.Coord) {
 	if len(e.chunks) == 0 {
 		return
 	}
@@ -276,7 +283,7 @@ func (e *Edits[K]) Hurry(k K) {
 }
 
 // lineUpAll starts an autosave. It takes the same time for any number of chunks.
-func (e *Edits[K]) lineUpAll() {
+func (e *Edits) lineUpAll() {
 	e.linedUp.Append(&e.dirty)
 	e.lined, e.dirtyCount = e.lined+e.dirtyCount, 0
 	e.sweep += 2 // the number between is for groups that are hurried
@@ -285,9 +292,11 @@ func (e *Edits[K]) lineUpAll() {
 
 // encode hands a group to the saver. If a chunk cannot be encoded, the whole
 // group stays dirty until the next autosave.
-func (e *Edits[K]) encode(g *group[K]) error {
-	records := make([]record[K], len(g.chunks))
+func (e *Edits) encode(g *group) error {
+	records := make([]record, len(g.chunks))
 	e.unlist(g)
+	e.encoding = g
+	defer func() { e.encoding = nil }()
 	for i, c := range g.chunks {
 		data, err := e.encodeChunk(c.key)
 		if err != nil {
@@ -298,7 +307,7 @@ func (e *Edits[K]) encode(g *group[K]) error {
 			e.dirtyCount++
 			return g.err
 		}
-		records[i] = record[K]{c, slices.Clone(data)} // the codec may reuse its buffer
+		records[i] = record{c, slices.Clone(data)} // the codec may reuse its buffer
 	}
 	e.setErr(g, nil)
 	for _, c := range g.chunks {
@@ -308,13 +317,13 @@ func (e *Edits[K]) encode(g *group[K]) error {
 	return nil
 }
 
-func (e *Edits[K]) encodeChunk(k K) (data []byte, err error) {
+func (e *Edits) encodeChunk(k space.Coord) (data []byte, err error) {
 	defer guard.Catch(&err)
 	return e.config.Encode(k)
 }
 
 // Collect takes in what the saver has done. Nothing arrives at any other time.
-func (e *Edits[K]) Collect() {
+func (e *Edits) Collect() {
 	if e.saver == nil || len(e.chunks) == 0 && e.status.err() == nil {
 		return
 	}
@@ -326,7 +335,7 @@ func (e *Edits[K]) Collect() {
 
 // Tick does a tick's share of saving, for as long as more says that there is time.
 // When pressed, which is while loads wait for the store, it does not wait for the autosave.
-func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
+func (e *Edits) Tick(now int64, pressed bool, more func() bool) {
 	if e.saver == nil || len(e.chunks)+len(e.flushes) == 0 {
 		return
 	}
@@ -356,7 +365,7 @@ func (e *Edits[K]) Tick(now int64, pressed bool, more func() bool) {
 }
 
 // letGo forgets the saved chunks that have not been edited since.
-func (e *Edits[K]) letGo(more func() bool) {
+func (e *Edits) letGo(more func() bool) {
 	for e.saved.Len() > 0 && more() {
 		if c := e.saved.Pop(); c.group == nil && e.chunks[c.key] == c && !e.saver.holds(c) {
 			delete(e.chunks, c.key)
@@ -370,13 +379,13 @@ func (e *Edits[K]) letGo(more func() bool) {
 
 // Discard gives up a chunk's unsaved edits, and those of every chunk that
 // transactions tie to it. It returns those chunks, or none if the chunk is not
-// unsaved or if one of them is being written.
-func (e *Edits[K]) Discard(k K) (keys []K) {
+// unsaved or if one of them is being encoded or written.
+func (e *Edits) Discard(k space.Coord) (keys []space.Coord) {
 	first := e.chunks[k]
-	if first == nil {
+	if first == nil || first.group != nil && first.group == e.encoding {
 		return nil
 	}
-	tied := []*chunk[K]{first}
+	tied := []*chunk{first}
 	if e.saver != nil {
 		tied = e.saver.discard(first)
 	}
@@ -388,6 +397,9 @@ func (e *Edits[K]) Discard(k K) (keys []K) {
 		c.group = nil
 		delete(e.chunks, c.key)
 		keys = append(keys, c.key)
+		if e.config.Discarded != nil {
+			e.config.Discarded(c.key)
+		}
 	}
 	return keys
 }

@@ -20,7 +20,7 @@ type Flush struct {
 func (f *Flush) Done() (bool, error) { return f.done, f.err }
 
 // StartFlush begins a flush that later ticks carry on.
-func (e *Edits[K]) StartFlush() *Flush {
+func (e *Edits) StartFlush() *Flush {
 	f := &Flush{sweep: e.sweep, done: e.saver == nil || len(e.chunks) == 0}
 	if !f.done {
 		e.lineUpAll()
@@ -30,7 +30,7 @@ func (e *Edits[K]) StartFlush() *Flush {
 }
 
 // Flush saves every edit made so far, and waits for the store or the end of ctx.
-func (e *Edits[K]) Flush(ctx context.Context) error {
+func (e *Edits) Flush(ctx context.Context) error {
 	if e.saver == nil {
 		return nil
 	}
@@ -53,7 +53,7 @@ func (e *Edits[K]) Flush(ctx context.Context) error {
 
 // Interrupt cancels the context of a save that is under way, and fails the flushes that
 // wait for the store. No other save begins before the next Tick or Flush.
-func (e *Edits[K]) Interrupt() {
+func (e *Edits) Interrupt() {
 	if e.saver != nil {
 		e.saver.interrupt()
 		e.advanceFlushes()
@@ -61,7 +61,7 @@ func (e *Edits[K]) Interrupt() {
 }
 
 // failFlushes tells the flushes that wait for a group that it cannot be encoded.
-func (e *Edits[K]) failFlushes(g *group[K]) {
+func (e *Edits) failFlushes(g *group) {
 	for _, f := range e.flushes {
 		if g.sweep <= f.sweep {
 			f.err = g.err
@@ -69,7 +69,7 @@ func (e *Edits[K]) failFlushes(g *group[K]) {
 	}
 }
 
-func (e *Edits[K]) advanceFlushes() {
+func (e *Edits) advanceFlushes() {
 	e.flushes = slices.DeleteFunc(e.flushes, func(f *Flush) bool {
 		if f.barrier == nil {
 			if e.lined > 0 && e.linedUp.First().Value.sweep <= f.sweep {

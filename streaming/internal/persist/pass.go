@@ -26,8 +26,8 @@ const (
 // When a batch fails, the pass must tell an outage from a refusal. In an outage
 // the store takes nothing, so further calls only waste time-outs. After a refusal
 // the batch is halved again and again, until the records at fault stand alone.
-type pass[K any] struct {
-	saver          *saver[K]
+type pass struct {
+	saver          *saver
 	ctx            context.Context
 	ready, refused int // chains yet to offer
 	retry          bool
@@ -42,7 +42,7 @@ type pass[K any] struct {
 	since        time.Time
 }
 
-func (p *pass[K]) run() {
+func (p *pass) run() {
 	s := p.saver
 	for p.ready > 0 && p.outage == nil && p.ctx.Err() == nil {
 		most := MaxGroup
@@ -73,7 +73,7 @@ func (p *pass[K]) run() {
 }
 
 // write saves a batch that has not been refused before.
-func (p *pass[K]) write(batch []*segment[K]) {
+func (p *pass) write(batch []*segment) {
 	err := p.try(batch)
 	if err == nil {
 		return
@@ -102,7 +102,7 @@ func (p *pass[K]) write(batch []*segment[K]) {
 }
 
 // split deals with a batch that failed because of something in it.
-func (p *pass[K]) split(batch []*segment[K], err error) {
+func (p *pass) split(batch []*segment, err error) {
 	switch {
 	case len(batch) == 1 && p.ctx.Err() == nil:
 		p.saver.putBack(batch, err)
@@ -114,7 +114,7 @@ func (p *pass[K]) split(batch []*segment[K], err error) {
 	}
 }
 
-func (p *pass[K]) retryHalves(batch []*segment[K]) {
+func (p *pass) retryHalves(batch []*segment) {
 	for half := range slices.Chunk(batch, (len(batch)+1)/2) {
 		if p.outage != nil {
 			p.saver.putBack(half, nil)
@@ -125,16 +125,16 @@ func (p *pass[K]) retryHalves(batch []*segment[K]) {
 }
 
 // hopeless reports whether so much has failed in a row that the store itself must be at fault.
-func (p *pass[K]) hopeless() bool {
+func (p *pass) hopeless() bool {
 	return p.ctx.Err() != nil || p.slow >= 2 || p.system > mostSystemErrors || !p.since.IsZero() && time.Since(p.since) > patience
 }
 
 // try offers a batch once, and notes what the answer says of the store.
-func (p *pass[K]) try(batch []*segment[K]) error {
-	var records []Record[K]
+func (p *pass) try(batch []*segment) error {
+	var records []Record
 	for _, g := range batch {
 		for _, r := range g.records {
-			records = append(records, Record[K]{r.chunk.key, r.data})
+			records = append(records, Record{r.chunk.key, r.data})
 		}
 	}
 	start := time.Now()
@@ -163,6 +163,6 @@ func (p *pass[K]) try(batch []*segment[K]) error {
 	return fmt.Errorf("save: %w", err)
 }
 
-func (p *pass[K]) call(records []Record[K]) error {
+func (p *pass) call(records []Record) error {
 	return guard.Apart(func() error { return p.saver.save(p.ctx, records) })
 }

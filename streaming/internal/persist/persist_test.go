@@ -15,13 +15,24 @@ import (
 
 	"github.com/chunkstream/chunkstream/internal/property"
 	"github.com/chunkstream/chunkstream/streaming/internal/fetch"
+	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
 var errRefused, errOdd = errors.New("refused"), errors.New("odd")
 
+// at returns a chunk by its number.
+func at(k int) space.Coord { return space.Coord{X: int32(k)} }
+
+func chunksAt(keys []int) (chunks []space.Coord) {
+	for _, k := range keys {
+		chunks = append(chunks, at(k))
+	}
+	return chunks
+}
+
 // world is chunks whose content is the number of their last edit, and a store for them.
 type world struct {
-	*Edits[int]
+	*Edits
 	t           *testing.T
 	content     map[int]int
 	edits       [][]int // the chunks of each
@@ -38,7 +49,7 @@ type world struct {
 func withWorld(t *testing.T, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t, content: map[int]int{}, stored: map[int]int{}, edits: [][]int{nil}, unencodable: -1}
-		w.Edits = New(Config[int]{
+		w.Edits = New(Config{
 			Encode: w.encode, Save: w.save, Refusal: func(err error) bool { return errors.Is(err, errRefused) },
 			AutosaveTicks: 5, BackOff: fetch.BackOff{First: 2, Most: 4},
 		})
@@ -47,14 +58,15 @@ func withWorld(t *testing.T, test func(*world)) {
 	})
 }
 
-func (w *world) encode(k int) ([]byte, error) {
+func (w *world) encode(pos space.Coord) ([]byte, error) {
+	k := int(pos.X)
 	if k == w.unencodable {
 		panic(errOdd)
 	}
 	return []byte(strconv.Itoa(w.content[k])), nil
 }
 
-func (w *world) save(ctx context.Context, batch []Record[int]) error {
+func (w *world) save(ctx context.Context, batch []Record) error {
 	w.mu.Lock()
 	fail, delay := w.fail, w.delay
 	w.calls++
@@ -66,7 +78,7 @@ func (w *world) save(ctx context.Context, batch []Record[int]) error {
 	}
 	var keys []int
 	for _, r := range batch {
-		keys = append(keys, r.Key)
+		keys = append(keys, int(r.Pos.X))
 	}
 	if fail != nil && fail(keys) != nil {
 		return fail(keys)
@@ -78,10 +90,10 @@ func (w *world) save(ctx context.Context, batch []Record[int]) error {
 	}
 	for _, r := range batch {
 		edit, _ := strconv.Atoi(string(r.Data))
-		if edit < w.stored[r.Key] {
-			w.t.Errorf("chunk %d went back from edit %d to %d", r.Key, w.stored[r.Key], edit)
+		if edit < w.stored[int(r.Pos.X)] {
+			w.t.Errorf("chunk %d went back from edit %d to %d", int(r.Pos.X), w.stored[int(r.Pos.X)], edit)
 		}
-		w.stored[r.Key] = edit
+		w.stored[int(r.Pos.X)] = edit
 	}
 	// A crash now must find each transaction whole or not at all.
 	for edit, chunks := range w.edits {
@@ -112,7 +124,7 @@ func span(from, n int) (keys []int) {
 
 // edit changes some chunks in one transaction.
 func (w *world) edit(keys ...int) error {
-	if err := w.Prepare(keys, 1000); err != nil {
+	if err := w.Prepare(chunksAt(keys), 1000); err != nil {
 		return err
 	}
 	w.mu.Lock()
@@ -121,7 +133,7 @@ func (w *world) edit(keys ...int) error {
 		w.content[k] = len(w.edits)
 	}
 	w.edits = append(w.edits, keys)
-	w.MarkAll(keys)
+	w.MarkAll(chunksAt(keys))
 	return nil
 }
 
@@ -162,7 +174,7 @@ func TestNoMixOfTransactionsFaultsAndFlushesTearsOrLosesAnEdit(t *testing.T) {
 				case 0, 1, 2:
 					_ = w.edit(span(k, []int{1, 2, 20, 150, MaxGroup}[r.IntN(5)])...) // a refused one changes nothing
 				case 3:
-					w.Hurry(k)
+					w.Hurry(at(k))
 				case 4:
 					down := func([]int) error { return syscall.EIO }
 					w.set(time.Duration(r.IntN(4))*time.Millisecond, []func([]int) error{nil, nil, down, refusing(k, errRefused), refusing(k, errOdd)}[r.IntN(5)])
@@ -190,7 +202,7 @@ func (w *world) checkPromises(flushes map[*Flush]map[int]int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for k, edit := range w.content {
-		if !w.Has(k) && w.stored[k] != edit {
+		if !w.Has(at(k)) && w.stored[k] != edit {
 			w.t.Fatalf("chunk %d counts as saved, and the store lacks edit %d", k, edit)
 		}
 	}
@@ -225,8 +237,8 @@ func TestARefusalIsBisectedAndAnOutageIsNot(t *testing.T) {
 				w.set(c.delay, c.fail)
 				w.editEach(span(0, 100)...)
 				w.flush(c.err, c.unsaved)
-				if k := slices.Min(slices.Collect(w.All())); w.calls > c.mostCalls || w.Down() != (c.unsaved > 1) || !errors.Is(w.ErrFor(k), c.err) {
-					w.t.Errorf("%d calls, down: %v, chunk %d: %v", w.calls, w.Down(), k, w.ErrFor(k))
+				if k := slices.MinFunc(slices.Collect(w.All()), space.Coord.Compare); w.calls > c.mostCalls || w.Down() != (c.unsaved > 1) || !errors.Is(w.ErrFor(k), c.err) {
+					w.t.Errorf("%d calls, down: %v, chunk %v: %v", w.calls, w.Down(), k, w.ErrFor(k))
 				}
 				w.set(0, nil)
 				w.flush(nil, 0)
@@ -254,7 +266,7 @@ func TestAGroupThatCannotBeEncodedStaysWholeAndHoldsUpNoOther(t *testing.T) {
 		_ = w.edit(1, 2)
 		w.editEach(3)
 		w.flush(errOdd, 2)
-		if got := w.Discard(1); len(got) != 2 || w.Err() != nil || len(w.stored) != 1 {
+		if got := w.Discard(at(1)); len(got) != 2 || w.Err() != nil || len(w.stored) != 1 {
 			w.t.Errorf("discarded %v, with error %v and store %v", got, w.Err(), w.stored)
 		}
 	})
@@ -271,7 +283,7 @@ func TestAChainIsBoundedAndDiscardedWholeButNotWhileItIsWritten(t *testing.T) {
 			w.t.Fatalf("an endless chain gave %v", err)
 		}
 		flush := w.StartFlush()
-		if w.ticks(1); w.Discard(1000) != nil {
+		if w.ticks(1); w.Discard(at(1000)) != nil {
 			w.t.Fatal("a chain was discarded while it was being written")
 		}
 		w.Interrupt()
@@ -279,7 +291,7 @@ func TestAChainIsBoundedAndDiscardedWholeButNotWhileItIsWritten(t *testing.T) {
 		if done, err := flush.Done(); !done || !errors.Is(err, context.Canceled) {
 			w.t.Errorf("the interrupted flush is done: %v, with %v", done, err)
 		}
-		if got := w.Discard(1000); len(got) != len(w.content) || w.Len() != 0 {
+		if got := w.Discard(at(1000)); len(got) != len(w.content) || w.Len() != 0 {
 			w.t.Errorf("discarded %d of %d", len(got), len(w.content))
 		}
 	})
@@ -293,7 +305,7 @@ func TestAnInterruptAlsoStopsASaveThatHasYetToBegin(t *testing.T) {
 		cancel()
 		_ = w.Flush(ctx)
 		w.Interrupt()
-		if time.Sleep(2 * time.Hour); w.Discard(1) == nil || len(w.stored) > 0 {
+		if time.Sleep(2 * time.Hour); w.Discard(at(1)) == nil || len(w.stored) > 0 {
 			w.t.Error("the save went ahead")
 		}
 	})
@@ -302,7 +314,7 @@ func TestAnInterruptAlsoStopsASaveThatHasYetToBegin(t *testing.T) {
 func TestAChunkStaysUnsavedWhileANewerRecordOfItIsWithTheSaver(t *testing.T) {
 	withWorld(t, func(w *world) {
 		w.editEach(1)
-		w.Hurry(1)
+		w.Hurry(at(1))
 		w.ticks(1) // the store has it, and no tick has heard so
 		w.set(0, refusing(1, errRefused))
 		w.editEach(1)
@@ -313,12 +325,12 @@ func TestAChunkStaysUnsavedWhileANewerRecordOfItIsWithTheSaver(t *testing.T) {
 func TestAGeneratedMarkNeverHidesAnEdit(t *testing.T) {
 	withWorld(t, func(w *world) {
 		w.editEach(1)
-		w.MarkGenerated(1)
-		w.MarkGenerated(2)
-		w.MarkGenerated(3)
+		w.MarkGenerated(at(1))
+		w.MarkGenerated(at(2))
+		w.MarkGenerated(at(3))
 		w.editEach(3)
-		if !w.Edited(1) || w.Edited(2) || !w.Has(2) || !w.Edited(3) {
-			w.t.Errorf("edited: %v, %v and %v", w.Edited(1), w.Edited(2), w.Edited(3))
+		if !w.Edited(at(1)) || w.Edited(at(2)) || !w.Has(at(2)) || !w.Edited(at(3)) {
+			w.t.Errorf("edited: %v, %v and %v", w.Edited(at(1)), w.Edited(at(2)), w.Edited(at(3)))
 		}
 	})
 }

@@ -11,13 +11,13 @@ import (
 
 // saver writes records to the store, off the tick's goroutine. One goroutine at
 // most does so, and only while there is work, so versions arrive in order.
-type saver[K any] struct {
-	save    func(context.Context, []Record[K]) error
+type saver struct {
+	save    func(context.Context, []Record) error
 	refusal func(error) bool
 
 	mu       sync.Mutex
-	chains   chains[K]
-	saved    []*chunk[K] // since the last collect
+	chains   chains
+	saved    []*chunk // since the last collect
 	status   status
 	barriers []*barrier
 	running  bool
@@ -45,25 +45,25 @@ type barrier struct {
 	err   error
 }
 
-func newSaver[K any](save func(context.Context, []Record[K]) error, refusal func(error) bool) *saver[K] {
-	return &saver[K]{save: save, refusal: refusal, chains: chains[K]{live: map[uint64]int{}}}
+func newSaver(save func(context.Context, []Record) error, refusal func(error) bool) *saver {
+	return &saver{save: save, refusal: refusal, chains: chains{live: map[uint64]int{}}}
 }
 
 // put takes the records of one group, and returns the backlog.
-func (s *saver[K]) put(records []record[K]) int {
+func (s *saver) put(records []record) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.chains.add(records)
 	return s.chains.backlog
 }
 
-func (s *saver[K]) holds(c *chunk[K]) bool {
+func (s *saver) holds(c *chunk) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return c.chain != nil
 }
 
-func (s *saver[K]) refusalOf(c *chunk[K]) error {
+func (s *saver) refusalOf(c *chunk) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c.chain == nil {
@@ -72,14 +72,14 @@ func (s *saver[K]) refusalOf(c *chunk[K]) error {
 	return c.chain.refusal
 }
 
-func (s *saver[K]) discard(c *chunk[K]) []*chunk[K] {
+func (s *saver) discard(c *chunk) []*chunk {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.chains.discard(c)
 }
 
 // collect pushes the chunks whose last record has been saved.
-func (s *saver[K]) collect(saved *container.FIFO[*chunk[K]]) status {
+func (s *saver) collect(saved *container.FIFO[*chunk]) status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.saved {
@@ -97,7 +97,7 @@ func (s *saver[K]) collect(saved *container.FIFO[*chunk[K]]) status {
 }
 
 // start has the saver write what it has not yet offered, and with retry also what was refused.
-func (s *saver[K]) start(retry bool) {
+func (s *saver) start(retry bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.running || s.status.outage == nil {
@@ -105,7 +105,7 @@ func (s *saver[K]) start(retry bool) {
 	}
 }
 
-func (s *saver[K]) wake(retry bool) {
+func (s *saver) wake(retry bool) {
 	s.retry, s.stopped = s.retry || retry, false
 	if !s.running && (s.retry || s.chains.ready.len > 0) {
 		s.running = true
@@ -114,7 +114,7 @@ func (s *saver[K]) wake(retry bool) {
 }
 
 // await returns a barrier, and starts the work that it waits for.
-func (s *saver[K]) await() *barrier {
+func (s *saver) await() *barrier {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b := &barrier{epoch: s.chains.epoch, done: make(chan struct{})}
@@ -128,7 +128,7 @@ func (s *saver[K]) await() *barrier {
 	return b
 }
 
-func (s *saver[K]) interrupt() {
+func (s *saver) interrupt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endBarriers(context.Canceled)
@@ -137,7 +137,7 @@ func (s *saver[K]) interrupt() {
 	}
 }
 
-func (s *saver[K]) endBarriers(err error) {
+func (s *saver) endBarriers(err error) {
 	for _, b := range s.barriers {
 		b.err = err
 		close(b.done)
@@ -145,7 +145,7 @@ func (s *saver[K]) endBarriers(err error) {
 	s.barriers = nil
 }
 
-func (s *saver[K]) run() {
+func (s *saver) run() {
 	for more := true; more; {
 		p := s.beginPass()
 		p.run()
@@ -153,10 +153,10 @@ func (s *saver[K]) run() {
 	}
 }
 
-func (s *saver[K]) beginPass() *pass[K] {
+func (s *saver) beginPass() *pass {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := &pass[K]{saver: s, ready: s.chains.ready.len, retry: s.retry, wary: s.slow}
+	p := &pass{saver: s, ready: s.chains.ready.len, retry: s.retry, wary: s.slow}
 	if s.retry {
 		p.refused = s.chains.refused.len
 	}
@@ -171,7 +171,7 @@ func (s *saver[K]) beginPass() *pass[K] {
 }
 
 // endPass ends the barriers that the pass has met or failed, and reports whether another pass is to follow.
-func (s *saver[K]) endPass(p *pass[K]) bool {
+func (s *saver) endPass(p *pass) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancel()
@@ -196,13 +196,13 @@ func (s *saver[K]) endPass(p *pass[K]) bool {
 	return s.running
 }
 
-func (s *saver[K]) take(q *chainQueue[K], most int) []*segment[K] {
+func (s *saver) take(q *chainQueue, most int) []*segment {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.chains.take(q, most)
 }
 
-func (s *saver[K]) finish(batch []*segment[K]) {
+func (s *saver) finish(batch []*segment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range batch {
@@ -211,7 +211,7 @@ func (s *saver[K]) finish(batch []*segment[K]) {
 	}
 }
 
-func (s *saver[K]) putBack(batch []*segment[K], refusal error) {
+func (s *saver) putBack(batch []*segment, refusal error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range batch {

@@ -47,25 +47,20 @@ func (p *Page) Misreported(m *space.Mask) {
 	}
 }
 
-// Toggle flips what the game was told of some resident chunks: activated, or not.
-func (t *Chunks) Toggle(p *Page, m *space.Mask) {
+// ToggleActivated flips what the game was told of some resident chunks: activated, or not.
+func (p *Page) ToggleActivated(m *space.Mask) {
 	for i := range m {
 		p.Activated()[i] ^= m[i]
 	}
 }
 
-// Unsettled sets m to the chunks that need a look after a change of class: every one that
-// is loading, and the unwanted ones that still wait for a load or are Unreported.
-func (p *Page) Unsettled(m *space.Mask) {
-	*m = space.Mask{}
-	if p.Plain() {
-		return
-	}
+// Abandoned sets m to the chunks that are neither wanted nor resident, and still wait for a load or a report.
+func (p *Page) Abandoned(m *space.Mask) {
 	settled, wanted := space.FullMask, space.FullMask
 	p.KeepStateUpTo(&settled, Untouched)
 	settled.AndNot(&settled, p.Unreported())
 	p.KeepWanted(&wanted)
-	p.KeepStateUpTo(&wanted, Loading-1)
 	settled.Or(&wanted)
+	settled.Or(p.Resident())
 	m.AndNot(&space.FullMask, &settled)
 }

@@ -23,7 +23,7 @@ func (t *Table[T]) Check() error {
 	if counts != t.counts || flagged != t.flagged {
 		return fmt.Errorf("counted %v and %v; the table says %v and %v", counts, flagged, t.counts, t.flagged)
 	}
-	return nil
+	return t.misstep
 }
 
 func (t *Table[T]) checkPage(p *Page, counts *[states][Classes]int, flagged *[soa.ChunksFlags]int) error {
@@ -44,11 +44,11 @@ func (t *Table[T]) checkPage(p *Page, counts *[states][Classes]int, flagged *[so
 		resident := state == Resident
 		switch {
 		case aged.Has(bit) != (resident && class >= t.ages.first):
-			return fmt.Errorf("chunk %v is %v and %v, which does not go with its age", t.Pos(c), state, class)
-		case resident && (c.Has(Held) || p.StateAt(bit) != Untouched), !resident && (c.Activated() || c.Has(Stale)):
-			return fmt.Errorf("chunk %v is %v, which does not go with its flags", t.Pos(c), state)
-		case c.InMemory() != (resident || c.Has(Held)), !c.InMemory() && t.Version(c) != 0:
-			return fmt.Errorf("chunk %v is %v, which does not go with its content or its version", t.Pos(c), state)
+			return fmt.Errorf("chunk %v is %v and %v, which does not go with its age", c.Pos(), state, class)
+		case resident && (c.Has(Held) || p.StateAt(bit) != Untouched), !resident && p.Activated().Has(bit), !c.InMemory() && c.Has(Stale):
+			return fmt.Errorf("chunk %v is %v, which does not go with its flags", c.Pos(), state)
+		case c.InMemory() != (resident || c.Has(Held)), !c.InMemory() && t.columns.VersionAt(&p.ChunksPage, bit) != 0:
+			return fmt.Errorf("chunk %v is %v, which does not go with its content or its version", c.Pos(), state)
 		}
 	}
 	for f := Held; f < soa.ChunksFlags; f++ { // the rare ones

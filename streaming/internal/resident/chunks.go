@@ -1,6 +1,7 @@
 package resident
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
@@ -13,13 +14,21 @@ import (
 type Chunks struct {
 	// Reclassed, if set, hears of each chunk that is not Untouched and has changed its class.
 	Reclassed func(c Chunk, from soa.Class)
+	// Waiting hears of each wanted chunk that has come to wait for its turn again. Those
+	// who want it may have passed it over meanwhile.
+	Waiting func(Chunk)
+	// Forgotten hears of each chunk that was to wait again, and that nothing wants.
+	Forgotten func(Chunk)
 
-	shape   *space.Shape
-	pages   space.Pages[Page]
-	last    *Page // the page found last, since work comes page by page
-	columns soa.ChunksStore
-	changed container.FIFO[*Page]
-	ages    ages
+	shape    *space.Shape
+	level    uint8
+	pages    space.Pages[Page]
+	last     *Page // the page found last, since work comes page by page
+	columns  soa.ChunksStore
+	changed  container.FIFO[*Page]
+	ages     ages
+	versions uint64 // given out so far
+	misstep  error
 
 	// counts[s][class] is the chunks in a state. Untouched ones are counted only in
 	// the classes before cached, since all of space is cached and untouched.
@@ -50,12 +59,9 @@ func (t *Chunks) Obtain(c space.Coord) Chunk {
 
 func (t *Chunks) obtain(key space.Key) *Page {
 	p := t.pages.Obtain(key)
-	p.key = key
+	p.key, p.chunks = key, t
 	return p
 }
-
-// Pos returns a chunk's coordinate.
-func (t *Chunks) Pos(c Chunk) space.Coord { return t.shape.Coord(c.page.key, c.bit) }
 
 // Warm readies some pages for Classify; see [soa.PageIndex.Warm].
 func (t *Chunks) Warm(keys []space.Key) { t.pages.Warm(keys) }
@@ -123,9 +129,9 @@ func (t *Chunks) AllResident(box space.Box) bool {
 }
 
 // Classify gives each chunk of a page the first class that wants it. Of the rest,
-// the active ones become trailing and the others cached. In wanted a nil mask is
-// empty; a nil active means that the same chunks are active as before.
-func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask, active *space.Mask) {
+// the kept ones become trailing and the others cached. In wanted a nil mask is empty. A nil
+// active means that the same chunks are active as before, and a nil kept that those are kept.
+func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask, active, kept *space.Mask) {
 	p := t.obtain(key)
 	t.list(p)
 	if active != nil {
@@ -137,7 +143,7 @@ func (t *Chunks) Classify(key space.Key, wanted *[soa.ClassTrailing]*space.Mask,
 			t.claim(p, &left, m, soa.Class(class))
 		}
 	}
-	t.claim(p, &left, p.Active(), soa.ClassTrailing)
+	t.claim(p, &left, cmp.Or(kept, p.Active()), soa.ClassTrailing)
 	t.claim(p, &left, &left, soa.ClassCached)
 }
 
@@ -165,69 +171,12 @@ func (t *Chunks) claim(p *Page, left, m *space.Mask, to soa.Class) {
 	}
 }
 
-// recount moves chunks from the counts of their states to another's, and starts the
-// age of those that become resident.
-func (t *Chunks) recount(p *Page, m *space.Mask, to State) {
-	var alike space.Mask
-	for left := *m; !left.Empty(); {
-		from, class := p.takeAlike(&left, &alike)
-		n := alike.Count()
-		t.counts[from][class] -= n
-		t.counts[to][class] += n
-		if to == Resident {
-			t.ages.add(p, &alike, class)
-		}
-	}
-}
-
-// SetState changes the state of a chunk that is not resident, to one that is not Resident.
-// Only a [Table] makes and unmakes resident chunks.
-func (t *Chunks) SetState(c Chunk, to State) {
-	if from, class := c.State(), c.Class(); from != to {
-		t.counts[from][class]--
-		t.counts[to][class]++
-		t.columns.SetStateAt(&c.page.ChunksPage, c.bit, to)
-		t.listIfEmpty(c.page)
-	}
-}
-
-// SetStates is SetState for some chunks of a page, whose states may differ.
-func (t *Chunks) SetStates(p *Page, m *space.Mask, to State) {
-	t.recount(p, m, to)
-	t.columns.FillState(&p.ChunksPage, m, to)
-	t.listIfEmpty(p)
-}
-
-// SetFlag sets or clears a flag other than Held, which belongs to the [Table].
-func (t *Chunks) SetFlag(c Chunk, f Flag, on bool) {
-	if c.Has(f) != on {
-		p, m := c.Alone()
-		t.SetFlags(p, &m, f, on)
-	}
-}
-
-// SetFlags is SetFlag for some chunks of a page.
-func (t *Chunks) SetFlags(p *Page, m *space.Mask, f Flag, on bool) {
+func (t *Chunks) setFlags(p *Page, m *space.Mask, f Flag, on bool) {
 	t.flagged[f] -= p.Flag(f).Count()
 	t.columns.FillFlag(&p.ChunksPage, m, f, on)
 	t.flagged[f] += p.Flag(f).Count()
 	t.listIfEmpty(p)
 }
-
-// SetActivated records what the game was told of a resident chunk.
-func (t *Chunks) SetActivated(c Chunk, on bool) {
-	t.columns.SetFlagAt(&c.page.ChunksPage, c.bit, soa.ChunksActivated, on)
-}
-
-// Slot returns the slot of a resident chunk.
-func (t *Chunks) Slot(c Chunk) int32 { return t.columns.SlotAt(&c.page.ChunksPage, c.bit) }
-
-// Version returns the version of a known chunk's content. It is 0 until set, and again
-// once the chunk leaves memory.
-func (t *Chunks) Version(c Chunk) uint64 { return t.columns.VersionAt(&c.page.ChunksPage, c.bit) }
-
-// SetVersion sets the version of a chunk that is in memory.
-func (t *Chunks) SetVersion(c Chunk, v uint64) { t.columns.SetVersionAt(&c.page.ChunksPage, c.bit, v) }
 
 // Trim gives back storage after a burst.
 func (t *Chunks) Trim() { t.changed.Trim() }

@@ -37,9 +37,7 @@ const (
 	Held       = soa.ChunksHeld
 	Unreported = soa.ChunksUnreported
 	Stale      = soa.ChunksStale
-	Failed     = soa.ChunksFailed
 	Overtaken  = soa.ChunksOvertaken
-	Pinned     = soa.ChunksPinned
 	Requested  = soa.ChunksRequested
 )
 
@@ -48,6 +46,7 @@ const Classes = soa.ClassCached + 1
 
 // Page is the record of 512 chunks. Only this package may change its masks.
 type Page struct {
+	chunks *Chunks
 	key    space.Key
 	listed bool                 // in Chunks.changed
 	runs   container.List[*run] // oldest first
@@ -56,6 +55,9 @@ type Page struct {
 
 // Key returns the page's position.
 func (p *Page) Key() space.Key { return p.key }
+
+// Level returns the page's level of detail.
+func (p *Page) Level() uint8 { return p.chunks.level }
 
 // KeepVisible removes from m the chunks that are neither Near nor Visible.
 func (p *Page) KeepVisible(m *space.Mask) { p.KeepClassUpTo(m, soa.ClassVisible) }
@@ -66,8 +68,15 @@ func (p *Page) KeepWanted(m *space.Mask) { p.KeepClassUpTo(m, soa.ClassTrailing-
 // KeepActive removes from m the chunks that the tracker does not hold.
 func (p *Page) KeepActive(m *space.Mask) { m.And(m, p.Active()) }
 
-// KeepFlag removes from m the chunks that lack a flag.
-func (p *Page) KeepFlag(m *space.Mask, f Flag) { m.And(m, p.Flag(f)) }
+// KeepNoted removes from m the cached chunks that have no flag, and so concern nobody.
+func (p *Page) KeepNoted(m *space.Mask) {
+	noted := *m
+	p.KeepClassUpTo(&noted, soa.ClassTrailing)
+	for f := Held; f < soa.ChunksFlags && p.HasRare(); f++ {
+		noted.Or(p.Flag(f))
+	}
+	m.And(m, &noted)
+}
 
 // KeepState removes from m the chunks in any other state.
 func (p *Page) KeepState(m *space.Mask, s State) {
@@ -111,48 +120,3 @@ func (p *Page) takeAlike(left, alike *space.Mask) (State, soa.Class) {
 	left.AndNot(left, alike)
 	return state, class
 }
-
-// Chunk names a chunk by its page. It is valid until that page is tidied away,
-// which only [Chunks.Settled] does. The zero Chunk is none.
-type Chunk struct {
-	page *Page
-	bit  int
-}
-
-// Known reports whether the chunk has a page. If not, only Known, State, Has and InMemory may be called.
-func (c Chunk) Known() bool { return c.page != nil }
-
-// Page returns the chunk's page.
-func (c Chunk) Page() *Page { return c.page }
-
-// Alone returns the chunk as a set of its page's chunks.
-func (c Chunk) Alone() (p *Page, m space.Mask) {
-	m.Set(c.bit)
-	return c.page, m
-}
-
-// Class returns how much the chunk is wanted. One that is not wanted at all counts as cached.
-func (c Chunk) Class() soa.Class { return c.page.ClassAt(c.bit) }
-
-// Active reports whether the tracker holds the chunk.
-func (c Chunk) Active() bool { return c.page.Active().Has(c.bit) }
-
-// Activated reports whether the game was last told that the chunk is activated.
-func (c Chunk) Activated() bool { return c.page.Activated().Has(c.bit) }
-
-// State returns the chunk's state.
-func (c Chunk) State() State {
-	switch {
-	case c.page == nil:
-		return Untouched
-	case c.page.Resident().Has(c.bit):
-		return Resident
-	}
-	return c.page.StateAt(c.bit)
-}
-
-// Has reports whether the chunk has a flag.
-func (c Chunk) Has(f Flag) bool { return c.page != nil && c.page.Flag(f).Has(c.bit) }
-
-// InMemory reports whether the chunk has content.
-func (c Chunk) InMemory() bool { return c.page != nil && c.page.HasPayload().Has(c.bit) }

@@ -14,16 +14,19 @@ type Meter struct {
 	// Budget is a tick's time, or 0 for no bound.
 	Budget time.Duration
 
-	start time.Time
-	debt  time.Duration // what earlier ticks overspent
-	out   bool          // the present tick has used its time
-	first int           // the kind of work that begins the next tick
-	idled int           // ticks in a row that had no time for any kind
+	start    time.Time
+	debt     time.Duration // what earlier ticks overspent
+	forgiven time.Duration // of the present tick's time
+	out      bool          // the present tick has used its time
+	late     bool          // the last tick did
+	first    int           // the kind of work that begins the next tick
+	idled    int           // ticks in a row that had no time for any kind
 }
 
 // Start begins a tick.
 func (m *Meter) Start() {
-	if m.out = false; m.Budget > 0 {
+	m.late, m.out, m.forgiven = m.out, false, 0
+	if m.Budget > 0 {
 		m.Budget, m.start = max(m.Budget, leastBudget), time.Now()
 	}
 }
@@ -36,18 +39,45 @@ func (m *Meter) timeLeft() bool {
 	return !m.out
 }
 
+// Remaining returns the time that the tick has left, if it has a bound.
+func (m *Meter) Remaining() time.Duration {
+	if m.Budget == 0 {
+		return 0
+	}
+	return max(m.Budget-m.debt-time.Since(m.start), 0)
+}
+
 // Out reports whether work was left undone for lack of time.
 func (m *Meter) Out() bool { return m.out }
 
 // Settled reports whether the tick has had all the time that it needed.
 func (m *Meter) Settled() bool { return !m.out && m.debt == 0 }
 
+// Hurry runs the three parts of the work that must not wait for a debt to be paid, if this tick
+// may not get to them otherwise. Each has a quarter of a tick's time. They add half a
+// tick to the debt at most, so that it is paid in the end however slow they are.
+func (m *Meter) Hurry(do func(part int)) {
+	if m.Budget == 0 || m.Left() && !m.late && m.debt == 0 {
+		return
+	}
+	was, start := *m, time.Now()
+	defer func() {
+		*m = was
+		m.forgiven = max(time.Since(start)-m.Budget/2, 0)
+	}()
+	for part := 0; part < 3 && (part == 0 || was.idled < mostDebt); part++ { // the other work must not starve either
+		m.start, m.debt, m.out = time.Now().Add(m.Budget/4-m.Budget), 0, false
+		do(part)
+	}
+}
+
 // Run calls do for each kind of work from 0 to kinds-1, while there is time. When
 // one kind uses up a tick, the next tick begins with the kind after it, so every
 // kind gets a turn however much the others have to do.
 func (m *Meter) Run(kinds int, do func(kind int)) {
 	if !m.Left() {
-		if m.idled++; m.idled <= mostDebt {
+		m.idled++
+		if m.idled <= mostDebt {
 			return
 		}
 		// No debt lasts this long, so what ticks do before Run takes all their time. Start afresh.
@@ -57,7 +87,8 @@ func (m *Meter) Run(kinds int, do func(kind int)) {
 	first := m.first
 	for i := range kinds {
 		kind := (first + i) % kinds
-		if do(kind); !m.Left() {
+		do(kind)
+		if !m.Left() {
 			m.first = (kind + 1) % kinds
 			return
 		}
@@ -68,7 +99,7 @@ func (m *Meter) Run(kinds int, do func(kind int)) {
 // Stop ends a tick, and carries what it overspent to the next.
 func (m *Meter) Stop() {
 	if m.Budget > 0 {
-		m.debt = max(time.Since(m.start)+m.debt-m.Budget, 0)
+		m.debt = max(time.Since(m.start)+m.debt-m.forgiven-m.Budget, 0)
 		if m.debt/mostDebt > m.Budget {
 			m.debt = mostDebt * m.Budget
 		}

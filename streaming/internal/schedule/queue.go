@@ -42,7 +42,9 @@ type Queue struct {
 	visits    int
 	hurrying  bool // the urgent hints are in the FreshVisible lane, and up to date
 
+	tick      int64
 	effortEnd int     // the scorer's count at which the tick's effort is spent
+	reordered int     // how often a hint has changed its place in this tick
 	last      *cursor // the loader that had the last load
 	walk      space.Walk
 }
@@ -75,9 +77,14 @@ func (q *Queue) Visits() int { return q.visits }
 // Idle reports whether no owner has anything to look for.
 func (q *Queue) Idle() bool { return q.spares.InUse() == 0 }
 
-// StartTick renews the tick's effort.
-func (q *Queue) StartTick(budget int) {
-	q.effortEnd, q.last = q.scorer.Scored()+baseEffort+effortPerLoad*min(budget, 1<<20), nil
+// StartTick renews the effort, once in each tick.
+func (q *Queue) StartTick(t *Tick) {
+	if q.tick == t.Now {
+		return
+	}
+	q.tick = t.Now
+	q.effortEnd, q.last = q.scorer.Scored()+baseEffort+effortPerLoad*min(t.Budget, 1<<20), nil
+	q.reordered = 0
 	for lane := range q.pressures {
 		for i := range q.pressures[lane] {
 			q.pressures[lane][i].startTick(q.cursors[lane] > 0)
@@ -218,7 +225,8 @@ func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
 		switch {
 		case !ok:
 			q.advance(c)
-		case c.place != 0 && c.head != e:
+		case c.place != 0 && c.head != e && !q.spent():
+			q.reordered++
 			c.head = e
 			l.hints.Replace(c.place, c)
 		default:
@@ -228,14 +236,16 @@ func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
 	return Pick{}, false
 }
 
+// spent reports whether the tick's effort is used up. In a crowd, thousands of owners rank the same
+// chunks, and each load spoils all their lists. From then on one owner goes on, and a loader pays later.
+func (q *Queue) spent() bool { return q.scorer.Scored()+q.reordered > q.effortEnd }
+
 // head returns the cursor whose turn it is, or nil if it had to leave the line.
 func (q *Queue) head(l *line, class soa.Class) *cursor {
 	if l.hints.Len() > 0 {
 		return l.hints.At(1)
 	}
-	// In a crowd, thousands of loaders rank the same chunks, and each load spoils all
-	// their lists. Once the tick's effort is spent, one loader goes on, and pays later.
-	if c := q.last; c != nil && q.scorer.Scored() > q.effortEnd && q.lineOf(c, c.zone) == l {
+	if c := q.last; c != nil && q.spent() && q.lineOf(c, c.zone) == l {
 		return c
 	}
 	c := l.loaders.Next()

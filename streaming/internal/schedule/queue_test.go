@@ -15,6 +15,7 @@ type row struct {
 	shape   *space.Shape
 	waiting map[int32]Lane
 	offer   Offer
+	now     int64
 }
 
 func newRow() *row {
@@ -61,7 +62,9 @@ func (r *row) move(o *Owner, x int32, radii ...int32) {
 
 // tick returns the next picks, so many at most.
 func (r *row) tick(most int) (xs []int32) {
-	for r.StartTick(most); len(xs) < most; {
+	r.now++
+	r.StartTick(&Tick{Now: r.now, Budget: most})
+	for len(xs) < most {
 		p, ok := r.Next(&r.offer)
 		if !ok {
 			break

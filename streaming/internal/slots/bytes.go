@@ -24,13 +24,13 @@ type bytes struct {
 	}
 }
 
-// Bytes is [LRU], bounded by the sum of the chunks' sizes. slotOf gives a resident chunk's slot.
-func Bytes(w World, most int64, slotOf func(resident.Chunk) int32) Policy {
+// Bytes is [LRU], bounded by the sum of the chunks' sizes.
+func Bytes(w World, most int64) Policy {
 	b := &bytes{victims: newVictims(w), most: most}
 	b.miss.class = rank.Wanted
 	w.Chunks.Reclassed = func(c resident.Chunk, from soa.Class) {
 		if c.State() == resident.Resident {
-			size := b.sizes[slotOf(c)]
+			size := b.sizes[c.Slot()]
 			b.used[from] -= size
 			b.used[c.Class()] += size
 		}
@@ -92,7 +92,7 @@ func (b *bytes) Resize(c resident.Chunk, slot int32, size int64) {
 	b.sizes[slot] = size
 }
 
-func (*bytes) TakeFree(slots []int32, _ int) []int32 { return slots }
+func (*bytes) Vacant() int { return 0 }
 
 func (b *bytes) Free(p *resident.Page, m *space.Mask, slots []int32) {
 	i := 0

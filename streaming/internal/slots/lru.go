@@ -40,11 +40,6 @@ func (l *lru) Room(c resident.Chunk, _ int64) (victim resident.Chunk, a Answer) 
 	return victim, Full
 }
 
-func (l *lru) TakeFree(slots []int32, n int) []int32 {
-	if l.victims.Chunks.Total(resident.Resident)+n > l.n {
-		return slots
-	}
-	return l.numbers.TakeFree(slots, n)
-}
+func (l *lru) Vacant() int { return l.n - l.victims.Chunks.Total(resident.Resident) }
 
 func (*lru) Surplus(int) (*resident.Page, space.Mask) { return nil, space.Mask{} }

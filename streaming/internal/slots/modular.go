@@ -37,7 +37,7 @@ func (m *modular) slotAt(c space.Coord) int32 {
 	return int32(mod(c.X, m.x) + m.x*(mod(c.Y, m.y)+m.y*mod(c.Z, m.z)))
 }
 
-func (m *modular) slotOf(c resident.Chunk) int32 { return m.slotAt(m.Chunks.Pos(c)) }
+func (m *modular) slotOf(c resident.Chunk) int32 { return m.slotAt(c.Pos()) }
 
 func (m *modular) holder(slot int32) (no resident.Chunk) {
 	pos := m.holders[slot]
@@ -58,7 +58,9 @@ func (*modular) Limit() soa.Class                         { return rank.Wanted }
 func (*modular) Sure(soa.Class) int                       { return 0 }
 func (*modular) Resize(resident.Chunk, int32, int64)      {}
 func (*modular) Surplus(int) (*resident.Page, space.Mask) { return nil, space.Mask{} }
-func (*modular) TakeFree(slots []int32, _ int) []int32    { return slots }
+func (*modular) Vacant() int                              { return 0 }
+func (*modular) TakeVacant(slots []int32, _ int) []int32  { return slots }
+func (*modular) MayEvict(resident.Chunk) bool             { return true }
 
 func (m *modular) Admit(c resident.Chunk) bool {
 	slot := m.slotOf(c)
@@ -66,8 +68,8 @@ func (m *modular) Admit(c resident.Chunk) bool {
 	if yields(m.holder(slot)) && yields(m.claimant(slot)) {
 		return true
 	}
-	m.Chunks.SetState(c, resident.Blocked)
-	pos := m.Chunks.Pos(c)
+	c.Block()
+	pos := c.Pos()
 	first, others := m.blocked[slot]
 	if !others {
 		m.blocked[slot], m.rings[pos] = pos, ring{pos, pos}
@@ -88,12 +90,12 @@ func (m *modular) link(a, b space.Coord) {
 func (m *modular) Claim(c resident.Chunk) resident.Chunk {
 	slot := m.slotOf(c)
 	rival := m.claimant(slot)
-	m.claims[slot] = m.Chunks.Pos(c)
+	m.claims[slot] = c.Pos()
 	return rival
 }
 
 func (m *modular) Abandon(c resident.Chunk) {
-	pos := m.Chunks.Pos(c)
+	pos := c.Pos()
 	slot := m.slotAt(pos)
 	if claimant, ok := m.claims[slot]; ok && claimant == pos {
 		delete(m.claims, slot)
@@ -105,7 +107,8 @@ func (m *modular) Abandon(c resident.Chunk) {
 	}
 	m.link(r.prev, r.next)
 	delete(m.rings, pos)
-	if m.blocked[slot] = r.next; r.next == pos {
+	m.blocked[slot] = r.next
+	if r.next == pos {
 		delete(m.blocked, slot)
 	}
 }
@@ -116,7 +119,7 @@ func (m *modular) unblockAll(slot int32) {
 	for first := pos; more; more = pos != first {
 		next := m.rings[pos].next
 		delete(m.rings, pos)
-		m.Reopen(m.Chunks.At(pos))
+		m.Chunks.At(pos).Reopen()
 		pos = next
 	}
 }
@@ -125,7 +128,7 @@ func (m *modular) reclassed(c resident.Chunk, from soa.Class) {
 	switch state := c.State(); {
 	case state == resident.Blocked && c.Class() < from:
 		m.Abandon(c)
-		m.Reopen(c)
+		c.Reopen()
 	case state >= resident.Loading && c.Class() > from:
 		m.unblockAll(m.slotOf(c))
 	}
@@ -142,9 +145,10 @@ func (m *modular) Room(c resident.Chunk, _ int64) (resident.Chunk, Answer) {
 }
 
 func (m *modular) Take(c resident.Chunk, _ int64) int32 {
-	pos := m.Chunks.Pos(c)
+	pos := c.Pos()
 	slot := m.slotAt(pos)
-	if m.holders[slot] = pos; len(m.claims) > 0 && m.claims[slot] == pos {
+	m.holders[slot] = pos
+	if len(m.claims) > 0 && m.claims[slot] == pos {
 		delete(m.claims, slot)
 	}
 	return slot

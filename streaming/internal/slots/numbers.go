@@ -21,6 +21,7 @@ type numbers struct {
 
 func (*numbers) Admit(resident.Chunk) bool                { return true }
 func (*numbers) Claim(resident.Chunk) (no resident.Chunk) { return no }
+func (*numbers) MayEvict(resident.Chunk) bool             { return true }
 func (*numbers) Abandon(resident.Chunk)                   {}
 func (*numbers) Resize(resident.Chunk, int32, int64)      {}
 
@@ -41,13 +42,14 @@ func (n *numbers) takeUnlisted() int32 {
 		return n.next - 1
 	}
 	slot := last<<6 | bits.TrailingZeros64(n.unlisted[last])
-	for n.unlisted[last] &= n.unlisted[last] - 1; last >= 0 && n.unlisted[last] == 0; last-- {
+	n.unlisted[last] &= n.unlisted[last] - 1
+	for ; last >= 0 && n.unlisted[last] == 0; last-- {
 		n.unlisted = n.unlisted[:last]
 	}
 	return int32(slot)
 }
 
-func (n *numbers) TakeFree(slots []int32, count int) []int32 {
+func (n *numbers) TakeVacant(slots []int32, count int) []int32 {
 	keep := max(len(n.listed)-count, 0)
 	slots, count, n.listed = append(slots, n.listed[keep:]...), count-len(n.listed[keep:]), n.listed[:keep]
 	for range count {

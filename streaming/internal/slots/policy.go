@@ -29,8 +29,12 @@ type Policy interface {
 	Take(c resident.Chunk, size int64) (slot int32)
 	// Resize notes the new size of a resident chunk.
 	Resize(c resident.Chunk, slot int32, size int64)
-	// TakeFree appends n slots for chunks of no size, if so many are free, and otherwise none.
-	TakeFree(slots []int32, n int) []int32
+	// Vacant returns how many chunks can have a slot each with no question asked.
+	Vacant() int
+	// TakeVacant appends so many of those slots.
+	TakeVacant(slots []int32, n int) []int32
+	// MayEvict reports whether a cached chunk may lose its slot before the policy says so.
+	MayEvict(c resident.Chunk) bool
 	// Free takes back the slots of chunks that have been evicted, given in the order of their bits.
 	Free(p *resident.Page, m *space.Mask, slots []int32)
 	// Surplus returns up to most chunks that should be evicted although no other needs
@@ -57,6 +61,4 @@ type World struct {
 	Chunks *resident.Chunks
 	Demand *demand.Demand
 	Scorer *rank.Scorer
-	// Reopen makes a blocked chunk wait for its turn again.
-	Reopen func(resident.Chunk)
 }

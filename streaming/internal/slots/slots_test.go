@@ -21,15 +21,14 @@ type row struct {
 	reopened []int32
 }
 
-func newRow(t *testing.T, policy func(World, *row) Policy) *row {
+func newRow(t *testing.T, policy func(World) Policy) *row {
 	shape := space.NewShape(space.Vec{X: 1})
-	r := &row{t: t, table: resident.NewTable[int64](shape), demand: demand.New(shape)}
+	r := &row{t: t, table: resident.NewTable[int64](shape, 0), demand: demand.New(shape)}
 	scorer := &rank.Scorer{Shape: shape}
 	scorer.SetWeights(rank.Weights{Distance: 1})
-	r.Policy = policy(World{Chunks: &r.table.Chunks, Demand: r.demand, Scorer: scorer, Reopen: func(c resident.Chunk) {
-		r.table.SetState(c, resident.Reopened)
-		r.reopened = append(r.reopened, r.table.Pos(c).X)
-	}}, r)
+	r.table.Waiting = func(c resident.Chunk) { r.reopened = append(r.reopened, c.Pos().X) }
+	r.table.Forgotten = r.table.Waiting
+	r.Policy = policy(World{Chunks: &r.table.Chunks, Demand: r.demand, Scorer: scorer})
 	return r
 }
 
@@ -47,12 +46,12 @@ func (r *row) end(w *demand.Want) { r.demand.Remove(w); r.publish() }
 
 func (r *row) publish() {
 	r.table.Age()
-	r.demand.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask, _ bool) { r.table.Classify(key, wanted, nil) })
+	r.demand.Publish(func(key space.Key, wanted *[rank.Wanted]*space.Mask, _ bool) { r.table.Classify(key, wanted, nil, nil) })
 }
 
 func (r *row) evict(p *resident.Page, m space.Mask) {
 	for bit := range m.All() {
-		r.evicted = append(r.evicted, r.table.Pos(p.Chunk(bit)).X)
+		r.evicted = append(r.evicted, p.Chunk(bit).Pos().X)
 	}
 	r.Free(p, &m, r.table.Evict(p, &m, &space.Mask{}, nil))
 }
@@ -67,7 +66,8 @@ func (r *row) load(size int64, want Answer, xs ...int32) {
 		if answer != want {
 			r.t.Fatalf("chunk %d got answer %d, want %d", x, answer, want)
 		} else if answer == Fits {
-			r.table.Place(r.at(x), r.Take(r.at(x), size), size)
+			p, m := r.at(x).Alone()
+			r.table.Place(p, &m, []int32{r.Take(r.at(x), size)}, []int64{size})
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (r *row) wantLimit(want soa.Class) {
 }
 
 func TestUnboundedCachesTheChunksThatWereWantedLast(t *testing.T) {
-	r := newRow(t, func(w World, _ *row) Policy { return Unbounded(w, 3) })
+	r := newRow(t, func(w World) Policy { return Unbounded(w, 3) })
 	a, b := r.want(soa.ClassNear, 0, 1), r.want(soa.ClassNear, 10, 12)
 	r.load(0, Fits, 0, 1, 10, 11, 12)
 	r.end(b)
@@ -107,7 +107,7 @@ func TestUnboundedCachesTheChunksThatWereWantedLast(t *testing.T) {
 }
 
 func TestLRUEvictsTheCachedThenTheLowestScoreAndNeverAnEqual(t *testing.T) {
-	r := newRow(t, func(w World, _ *row) Policy { return LRU(w, 4) })
+	r := newRow(t, func(w World) Policy { return LRU(w, 4) })
 	r.want(soa.ClassHinted, 0, 2)
 	gone := r.want(soa.ClassHinted, 50, 50)
 	r.load(0, Fits, 1, 2, 0, 50)
@@ -115,7 +115,7 @@ func TestLRUEvictsTheCachedThenTheLowestScoreAndNeverAnEqual(t *testing.T) {
 	r.end(gone)
 	r.wantLimit(rank.Wanted)
 	r.want(soa.ClassNear, 10, 14)
-	if sure, free := r.Sure(soa.ClassNear), r.TakeFree(nil, 1); sure != 4 || len(free) > 0 {
+	if sure, free := r.Sure(soa.ClassNear), r.Vacant(); sure != 4 || free > 0 {
 		t.Fatalf("sure of %d slots, with %v free", sure, free)
 	}
 	r.load(0, Fits, 10, 11, 12, 13)
@@ -125,7 +125,7 @@ func TestLRUEvictsTheCachedThenTheLowestScoreAndNeverAnEqual(t *testing.T) {
 }
 
 func TestBytesEvictsUntilAChunkFitsAndAfterOneHasGrown(t *testing.T) {
-	r := newRow(t, func(w World, r *row) Policy { return Bytes(w, 10, r.table.Slot) })
+	r := newRow(t, func(w World) Policy { return Bytes(w, 10) })
 	r.want(soa.ClassHinted, 0, 2)
 	r.load(3, Fits, 0, 1, 2)
 	near := r.want(soa.ClassNear, 10, 12)
@@ -135,7 +135,7 @@ func TestBytesEvictsUntilAChunkFitsAndAfterOneHasGrown(t *testing.T) {
 	r.load(5, Full, 11)
 	r.heard(&r.evicted)
 	r.wantLimit(soa.ClassNear) // until something changes
-	r.Resize(r.at(10), r.table.Slot(r.at(10)), 8)
+	r.Resize(r.at(10), r.at(10).Slot(), 8)
 	r.trim()
 	r.heard(&r.evicted, 0)
 	r.end(near)
@@ -145,11 +145,11 @@ func TestBytesEvictsUntilAChunkFitsAndAfterOneHasGrown(t *testing.T) {
 }
 
 func TestModularBlocksAChunkUntilItsSlotCanBeHad(t *testing.T) {
-	r := newRow(t, func(w World, _ *row) Policy { return Modular(w, 4, 1, 1) })
+	r := newRow(t, func(w World) Policy { return Modular(w, 4, 1, 1) })
 	holder := r.want(soa.ClassUrgent, -1, -1)
 	r.want(soa.ClassHinted, 0, 20)
 	r.load(0, Fits, -1)
-	if slot := r.table.Slot(r.at(-1)); slot != 3 || r.Admit(r.at(3)) || r.Admit(r.at(7)) || r.Admit(r.at(11)) || !r.Admit(r.at(4)) {
+	if slot := r.at(-1).Slot(); slot != 3 || r.Admit(r.at(3)) || r.Admit(r.at(7)) || r.Admit(r.at(11)) || !r.Admit(r.at(4)) {
 		t.Fatalf("chunk -1 has slot %d, or the wrong chunks were admitted", slot)
 	}
 	urgent := r.want(soa.ClassNear, 7, 7)
@@ -173,11 +173,11 @@ func TestModularBlocksAChunkUntilItsSlotCanBeHad(t *testing.T) {
 func TestEveryFreeNumberIsReusedOnceBeforeAHigherOne(t *testing.T) {
 	const count = mostListed + 1000
 	var n numbers
-	all := n.TakeFree(nil, count)
+	all := n.TakeVacant(nil, count)
 	for slots := range slices.Chunk(all, 512) {
 		n.Free(nil, nil, slots)
 	}
-	again := n.TakeFree([]int32{n.Take(resident.Chunk{}, 0)}, count)
+	again := n.TakeVacant([]int32{n.Take(resident.Chunk{}, 0)}, count)
 	if slices.Sort(again); !slices.Equal(again, append(all, count)) {
 		t.Errorf("got %d slots from %d to %d", len(again), again[0], again[len(again)-1])
 	}

@@ -22,6 +22,7 @@ func Unbounded(w World, cache int) Policy {
 }
 
 func (*unbounded) Limit() soa.Class   { return rank.Wanted }
+func (*unbounded) Vacant() int        { return math.MaxInt }
 func (*unbounded) Sure(soa.Class) int { return math.MaxInt }
 
 func (*unbounded) Room(resident.Chunk, int64) (no resident.Chunk, a Answer) { return no, Fits }
@@ -33,3 +34,6 @@ func (u *unbounded) Surplus(most int) (*resident.Page, space.Mask) {
 	}
 	return u.chunks.Oldest(soa.ClassCached, min(over, most))
 }
+
+// Endless has a slot for every chunk, and evicts none. It is for a front that embeds it, and says what to evict.
+func Endless() Policy { return &unbounded{} }

@@ -91,6 +91,12 @@ func (b Box) Count() int {
 	return x * y * z
 }
 
+// Volume is Count for a box of any size.
+func (b Box) Volume() float64 {
+	side := func(lo, hi int32) float64 { return max(float64(hi)-float64(lo)+1, 0) }
+	return side(b.Min.X, b.Max.X) * side(b.Min.Y, b.Max.Y) * side(b.Min.Z, b.Max.Z)
+}
+
 // minus returns the chunks of b outside o as up to six disjoint boxes, stored in buf.
 func (b Box) minus(o Box, buf *[6]Box) []Box {
 	out := buf[:0]

@@ -32,6 +32,7 @@ type Shape struct {
 	offsets [soa.PageSize]Coord
 	// middles[bit] is the same plus a half, which saves converting it for each event.
 	middles [soa.PageSize]Vec
+	families
 }
 
 // NewShape returns the shape for chunks of a size, which must not be all zero.
@@ -52,6 +53,7 @@ func NewShape(chunkSize Vec) *Shape {
 		}
 		s.from[axis] = from
 	}
+	s.initFamilies()
 	return s
 }
 

@@ -74,3 +74,16 @@ func (s *Shape) span(axis int, first, last bool, lo, hi int32) (from, beyond *Ma
 	}
 	return &masks[lo&top], &masks[hi&top+1]
 }
+
+// Within sets m to the chunks of a page that are in a box.
+func (s *Shape) Within(page Key, box Box, m *Mask) {
+	if box = box.Intersect(s.Box(page)); box.Empty() {
+		*m = Mask{}
+		return
+	}
+	m.AndNot(s.span(0, true, true, box.Min.X, box.Max.X))
+	lo, hi := s.span(1, true, true, box.Min.Y, box.Max.Y)
+	m.Cut(m, lo, hi)
+	lo, hi = s.span(2, true, true, box.Min.Z, box.Max.Z)
+	m.Cut(m, lo, hi)
+}

@@ -1,233 +1,234 @@
 package watch
 
 import (
+	"slices"
+
+	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
-// Kind is what a client is to do with a chunk.
-type Kind uint8
-
-// An outbox gives None when it is empty.
-const (
-	None Kind = iota
-	Entered
-	Left
-	Updated
-)
-
-// viewZones is how many of a loader's zones lie within its Radius.
-const viewZones = 2
-
-// Post is what all the outboxes of a streamer share.
-type Post struct {
-	chunks   *resident.Chunks
-	scorer   *rank.Scorer
-	board    Board[*sentPage]
-	searches container.Spares[search]
-}
-
-// NewPost returns a post with no outboxes.
-func NewPost(chunks *resident.Chunks, s *rank.Scorer) *Post { return &Post{chunks: chunks, scorer: s} }
-
-// Arrived notes that a page has a new resident chunk.
-func (p *Post) Arrived(page space.Key) { p.board.Alert(page) }
-
-// Deliver tells the outboxes of the chunks that have arrived.
-func (p *Post) Deliver() { p.board.Deliver((*sentPage).arrived) }
-
-// Edited queues an update in each outbox whose client has the chunk.
-func (p *Post) Edited(c space.Coord) {
-	bit := p.scorer.Shape.Bit(c)
-	p.board.Each(p.scorer.Shape.Key(c), func(s *sentPage) {
-		if s.sent.Has(bit) && !s.outdated.Has(bit) {
-			s.outdated.Set(bit)
-			s.outbox.updates.Push(c)
-		}
-	})
-}
-
-// Trim gives back storage after a burst.
-func (p *Post) Trim() { p.board.Trim() }
-
 // Outbox is the difference between what one client has and what it should have.
-// It keeps only the first, as masks, so its memory is bounded by the view.
+// It keeps only the first, so its memory is bounded by the view.
 type Outbox struct {
-	// These come first because they are all that an empty outbox looks at.
-	zone    int // the first that may have an unsent chunk
-	left    container.FIFO[space.Run]
-	updates container.FIFO[space.Coord] // may name chunks that have left since
+	hasNews bool // this comes first, because it is all that an empty outbox looks at
 
 	post       *Post
-	area       *rank.Area
-	region     space.Region
-	pages      space.Pages[sentPage]
-	unsent     space.Box // holds every chunk that may be unsent
-	search     *search   // of the zone, while one is being sent
+	views      []view // by level
+	left       container.FIFO[leaving]
+	updates    container.FIFO[space.Address] // may name chunks that have left since
+	search     *search                       // while a zone is being sent
 	updateNext bool
+
+	// had is the versions that the client has of the chunks that have changed, or left memory, since.
+	had  map[space.Address]uint64
+	last Delivery
+	// lastNow and lastHad are the versions of the last delivery. The first is 0 until it is needed.
+	lastNow, lastHad uint64
+
+	loader    uint64
+	throttled container.Link[*Outbox]
+	since     int64 // the tick from which it has been held back
+}
+
+// Delivery is what a client is to do with a chunk.
+type Delivery struct {
+	Kind soa.FeedKind
+	At   space.Address
+}
+
+type leaving struct {
+	space.Run
+	level uint8
 }
 
 // search is an outbox's way through the unsent part of one zone.
 type search struct {
+	view *view
 	area rank.Area
 	list rank.Shortlist
 }
 
-type sentPage struct {
-	link   container.Link[*sentPage]
-	outbox *Outbox
-	key    space.Key
-	sent   space.Mask // what the client has, less what is queued in left
-	// outdated is the part of sent that has been edited since. Those of it in stranded
-	// were not resident when their turn came, and are queued again when they are.
-	outdated space.Mask
-	stranded *space.Mask
-}
-
-// Open makes o an empty outbox.
-func (p *Post) Open(o *Outbox) {
-	*o = Outbox{post: p, region: space.NoRegion, zone: viewZones, unsent: space.NoBox}
-}
-
-// Follow moves the outbox with its loader. The area is nil once the loader is gone.
-func (o *Outbox) Follow(to space.Region, area *rank.Area) {
-	shape := o.post.scorer.Shape
-	var w space.Walk
-	for w.Start(shape, to.Load, o.region.Load); w.Next(); {
-		if p := o.pages.Obtain(w.Key); !p.link.Listed() {
-			p.link.Value, p.outbox, p.key = p, o, w.Key
-			o.post.board.Add(w.Key, &p.link)
-		}
-		o.unsent = o.unsent.Hull(w.Part())
+// Open makes o an empty outbox for a loader.
+func (p *Post) Open(o *Outbox, loader uint64) {
+	*o = Outbox{post: p, views: make([]view, len(p.levels)), loader: loader, last: Delivery{Kind: soa.Left}}
+	for level := range o.views {
+		o.views[level] = view{outbox: o, level: uint8(level), load: space.NoBox, unload: space.NoBox, zone: viewZones, unsent: space.NoBox}
 	}
-	for w.Start(shape, o.region.Unload, to.Unload); w.Next(); {
-		p := o.pages.Find(w.Key)
-		if p == nil {
+}
+
+// Close drops all that the outbox knows, and all that it has to send.
+func (o *Outbox) Close() {
+	for level := range o.views {
+		o.Follow(uint8(level), space.NoBox, space.NoBox, nil)
+	}
+	o.post.Open(o, o.loader)
+}
+
+// HasNews reports whether Next may have something to give.
+func (o *Outbox) HasNews() bool { return o.hasNews }
+
+// Next returns what to send next, and counts it as sent. The chunk is set for Entered and Updated.
+func (o *Outbox) Next() (d Delivery, c resident.Chunk, ok bool) {
+	var had uint64
+	switch {
+	case o.left.Len() > 0:
+		d = o.nextLeft()
+	// New chunks and updates take turns, so that neither can starve the other.
+	case o.updateNext && o.nextUpdate(&d, &c, &had), o.nextUnsent(&d, &c), o.nextUpdate(&d, &c, &had):
+		o.updateNext = d.Kind == soa.Entered
+	default:
+		o.hasNews = false
+		return d, c, false
+	}
+	o.last, o.lastNow, o.lastHad = d, 0, had
+	return d, c, true
+}
+
+func (o *Outbox) nextLeft() Delivery {
+	r := o.left.Front()
+	bit := r.Mask.First()
+	d := Delivery{soa.Left, space.Address{Level: r.level, Pos: o.post.scorer.Shape.Coord(r.Page, bit)}}
+	r.Mask.Clear(bit)
+	if r.Mask.Empty() {
+		o.left.Pop()
+	}
+	return d
+}
+
+func (o *Outbox) nextUpdate(d *Delivery, c *resident.Chunk, had *uint64) bool {
+	for o.updates.Len() > 0 {
+		at := o.updates.Pop()
+		o.updates.Trim()
+		p, bit := o.find(at)
+		if p == nil || !p.outdated.Has(bit) {
 			continue
 		}
-		if w.Mask.And(&w.Mask, &p.sent); !w.Mask.Empty() {
-			o.left.Push(space.Run{Mask: w.Mask, Page: w.Key})
-			p.sent.AndNot(&p.sent, &w.Mask)
-			p.outdated.AndNot(&p.outdated, &w.Mask)
+		if *c = p.view.chunks().At(at.Pos); c.State() == resident.Resident {
+			p.outdated.Clear(bit)
+			*d, *had = Delivery{soa.Updated, at}, o.had[at]
+			delete(o.had, at)
+			return true
 		}
-		if p.sent.Empty() && shape.Box(w.Key).Intersect(to.Load).Empty() {
-			o.post.board.Remove(w.Key, &p.link)
-			p.stranded = nil
-			o.pages.Release(w.Key)
+		if p.stranded == nil {
+			p.stranded = new(space.Mask)
 		}
+		p.stranded.Set(bit)
 	}
-	o.region, o.area, o.unsent = to, area, o.unsent.Intersect(to.Load)
-	if o.rewind(); area == nil {
-		o.zone = viewZones
-	}
+	return false
 }
 
-func (o *Outbox) rewind() {
-	if o.zone = 0; o.search != nil {
+func (o *Outbox) nextUnsent(d *Delivery, c *resident.Chunk) bool {
+	for o.search != nil || o.beginSearch() {
+		s, v := o.search, o.search.view
+		e, ok := o.post.scorer.First(&s.list, &s.area, v.zone, v, rank.Few/2)
+		if !ok {
+			o.endSearch()
+			v.zone++
+			if v.zone == viewZones {
+				v.unsent = space.NoBox
+			}
+			continue
+		}
+		s.list.Pop()
+		if *c = v.chunks().At(e.Pos); c.State() == resident.Resident { // or it was evicted since it was listed
+			v.pages.Find(c.Page().Key()).sent.Set(c.Bit())
+			*d = Delivery{soa.Entered, space.Address{Level: v.level, Pos: e.Pos}}
+			return true
+		}
+	}
+	return false
+}
+
+// beginSearch turns to the first zone that may have an unsent chunk: the ground
+// underfoot from the finest level up, and then the rest from the coarsest down.
+func (o *Outbox) beginSearch() bool {
+	var first *view
+	for i := range o.views {
+		if v := &o.views[i]; v.zone < viewZones && (first == nil || first.zone > 0) {
+			first = v
+		}
+	}
+	if first == nil {
+		return false
+	}
+	s := o.post.searches.Get()
+	s.view, s.area, o.search = first, *first.area, s
+	s.area.Zones[first.zone] = s.area.Zones[first.zone].Intersect(first.unsent)
+	return true
+}
+
+func (o *Outbox) endSearch() {
+	if o.search != nil {
+		o.search.view = nil
 		o.search.list.Reset()
 		o.post.searches.Put(o.search)
 		o.search = nil
 	}
 }
 
-func (p *sentPage) arrived() {
-	o := p.outbox
-	page := o.post.chunks.Find(p.key)
-	if page == nil {
+// find returns the page that says whether the client has a chunk, or nil.
+func (o *Outbox) find(at space.Address) (p *sentPage, bit int) {
+	if int(at.Level) >= len(o.views) {
+		return nil, 0
+	}
+	shape := o.post.scorer.Shape
+	return o.views[at.Level].pages.Find(shape.Key(at.Pos)), shape.Bit(at.Pos)
+}
+
+// remember keeps the version that the client has of a chunk, before the table loses it.
+func (o *Outbox) remember(c resident.Chunk) {
+	at := c.Address()
+	if _, known := o.had[at]; known {
 		return
 	}
-	shape := o.post.scorer.Shape
-	var m space.Mask
-	if p.stranded != nil {
-		m.And(p.stranded, page.Resident())
-		p.stranded.AndNot(p.stranded, &m)
-		for bit := range m.All() {
-			o.updates.Push(shape.Coord(p.key, bit))
-		}
+	if o.had == nil {
+		o.had = map[space.Address]uint64{}
 	}
-	var w space.Walk
-	if w.Start(shape, shape.Box(p.key).Intersect(o.region.Load), space.NoBox); w.Next() {
-		if m.Cut(&w.Mask, page.Resident(), &p.sent); !m.Empty() {
-			o.unsent = o.unsent.Hull(w.Part())
-			o.rewind()
-		}
+	o.had[at] = c.Version()
+	if at == o.last.At {
+		o.Versions()
 	}
 }
 
-// Keep makes the outbox the filter for its own unsent chunks.
-func (o *Outbox) Keep(key space.Key, m *space.Mask) {
-	m.Cut(m, o.post.chunks.Find(key).Resident(), &o.pages.Find(key).sent)
+// Versions returns the version of the last delivery, and the one that the client had before.
+func (o *Outbox) Versions() (now, had uint64) {
+	if o.lastNow == 0 && o.last.Kind != soa.Left {
+		o.lastNow = o.post.levels[o.last.At.Level].At(o.last.At.Pos).Version()
+	}
+	return o.lastNow, o.lastHad
 }
 
-// Next returns what to send next, and counts it as sent. The chunk is set for Entered and Updated.
-func (o *Outbox) Next() (Kind, space.Coord, resident.Chunk) {
-	if o.left.Len() > 0 {
-		r := o.left.Front()
-		bit := r.Mask.First()
-		pos := o.post.scorer.Shape.Coord(r.Page, bit)
-		if r.Mask.Clear(bit); r.Mask.Empty() {
-			o.left.Pop()
-		}
-		return Left, pos, resident.Chunk{}
+// Resend queues an update for a chunk that the client has, as if it had no version of it.
+func (o *Outbox) Resend(at space.Address) {
+	if p, bit := o.find(at); p != nil && p.sent.Has(bit) {
+		o.remember(p.view.chunks().At(at.Pos))
+		o.had[at] = 0
+		p.outdate(bit)
 	}
-	// New chunks and updates take turns, so that neither can starve the other.
-	for o.zone < viewZones || o.updates.Len() > 0 {
-		if o.updates.Len() > 0 && (o.updateNext || o.zone == viewZones) {
-			if pos, c := o.nextUpdate(); c.Known() {
-				o.updateNext = false
-				return Updated, pos, c
-			}
-		} else if pos, c := o.nextUnsent(); c.Known() {
-			o.updateNext = true
-			return Entered, pos, c
-		}
-	}
-	return None, space.Coord{}, resident.Chunk{}
 }
 
-func (o *Outbox) nextUpdate() (pos space.Coord, no resident.Chunk) {
-	shape := o.post.scorer.Shape
-	pos = o.updates.Pop()
-	o.updates.Trim()
-	p, bit := o.pages.Find(shape.Key(pos)), shape.Bit(pos)
-	if p == nil || !p.outdated.Has(bit) {
-		return pos, no
-	}
-	if c := o.post.chunks.At(pos); c.State() == resident.Resident {
-		p.outdated.Clear(bit)
-		return pos, c
-	}
-	if p.stranded == nil {
-		p.stranded = new(space.Mask)
-	}
-	p.stranded.Set(bit)
-	return pos, no
+// Has reports whether a chunk has been delivered, and its Left has not.
+func (o *Outbox) Has(at space.Address) bool {
+	p, bit := o.find(at)
+	key := o.post.scorer.Shape.Key(at.Pos)
+	return p != nil && p.sent.Has(bit) || slices.ContainsFunc(o.left.Items(), func(r leaving) bool {
+		return r.level == at.Level && r.Page == key && r.Mask.Has(bit)
+	})
 }
 
-// nextUnsent takes one step through the zones, which may find nothing.
-func (o *Outbox) nextUnsent() (pos space.Coord, no resident.Chunk) {
-	if o.search == nil {
-		o.search = o.post.searches.Get()
-		o.search.area = *o.area
-		o.search.area.Zones[o.zone] = o.area.Zones[o.zone].Intersect(o.unsent)
+// Len returns how many deliveries Next has to give.
+func (o *Outbox) Len() (n int) {
+	if !o.hasNews {
+		return 0
 	}
-	e, ok := o.post.scorer.First(&o.search.list, &o.search.area, o.zone, o, rank.Few/2)
-	if !ok {
-		zone := o.zone
-		o.rewind()
-		if o.zone = zone + 1; o.zone == viewZones {
-			o.unsent = space.NoBox
-		}
-		return pos, no
+	for _, r := range o.left.Items() {
+		n += r.Mask.Count()
 	}
-	o.search.list.Pop()
-	c := o.post.chunks.At(e.Pos)
-	if c.State() != resident.Resident { // evicted since it was listed
-		return pos, no
+	for level := range o.views {
+		n += o.views[level].len()
 	}
-	shape := o.post.scorer.Shape
-	o.pages.Find(shape.Key(e.Pos)).sent.Set(shape.Bit(e.Pos))
-	return e.Pos, c
+	return n
 }

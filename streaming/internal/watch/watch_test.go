@@ -10,6 +10,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
+	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -43,43 +44,43 @@ type client struct {
 
 func newClient(t *testing.T) *client {
 	c := &client{t: t, shape: space.NewShape(space.Vec{X: 1})}
-	c.table = resident.NewTable[int](c.shape)
+	c.table = resident.NewTable[int](c.shape, 0)
 	for _, x := range []int32{-1, 0} {
-		c.table.Classify(space.Key{X: x}, &[soa.ClassTrailing]*space.Mask{soa.ClassVisible: &space.FullMask}, nil)
+		c.table.Classify(space.Key{X: x}, &[soa.ClassTrailing]*space.Mask{soa.ClassVisible: &space.FullMask}, nil, nil)
 	}
 	scorer := &rank.Scorer{Shape: c.shape}
 	scorer.SetWeights(rank.Weights{Distance: 1})
-	c.post = NewPost(&c.table.Chunks, scorer)
-	c.post.Open(&c.Outbox)
+	c.post = NewPost([]*resident.Chunks{&c.table.Chunks}, scorer, &schedule.Tick{})
+	c.post.Open(&c.Outbox, 1)
 	return c
 }
 
 func (c *client) moveTo(x int32) {
 	center, box := space.Coord{X: x}, space.Box{Min: space.Coord{X: x - 2}, Max: space.Coord{X: x + 2}}
 	area := &rank.Area{Center: center, MaxDistance: 2, Zones: rank.Zones{box.Within(center, 1), box, space.NoBox}}
-	c.Follow(space.Region{Center: center, Load: box, Preload: box, Unload: box}, area)
+	c.Follow(0, box, box, area)
 }
 
 func (c *client) load(xs ...int32) {
 	for _, x := range xs {
-		chunk := c.table.At(space.Coord{X: x})
-		c.table.Place(chunk, 0, 0)
-		c.post.Arrived(chunk.Page().Key())
+		p, m := c.table.At(space.Coord{X: x}).Alone()
+		c.table.Place(p, &m, []int32{0}, []int{0})
+		c.post.Arrived(p)
 	}
 	c.post.Deliver()
 }
 
 func (c *client) edit(xs ...int32) {
 	for _, x := range xs {
-		c.post.Edited(space.Coord{X: x})
+		c.post.Changed(c.table.At(space.Coord{X: x}))
 	}
 }
 
 func (c *client) gets(want string) {
 	c.t.Helper()
 	var got []string
-	for kind, pos, _ := c.Next(); kind != None; kind, pos, _ = c.Next() {
-		got = append(got, fmt.Sprint(map[Kind]string{Entered: "in", Left: "out", Updated: "new"}[kind], ":", pos.X))
+	for d, _, ok := c.Next(); ok; d, _, ok = c.Next() {
+		got = append(got, fmt.Sprint(map[soa.FeedKind]string{soa.Entered: "in", soa.Left: "out", soa.Updated: "new"}[d.Kind], ":", d.At.Pos.X))
 	}
 	if text := strings.Join(got, " "); text != want {
 		c.t.Fatalf("got %q, want %q", text, want)
@@ -97,7 +98,8 @@ func TestAnOutboxGivesTheDifferenceLeftFirstAndThenTheNearest(t *testing.T) {
 	c.moveTo(50) // and on again, before anything is read
 	c.moveTo(100)
 	c.gets("out:0 out:1 out:2 out:3 out:4")
-	if c.Follow(space.NoRegion, nil); c.pages.Len()+c.post.board.pages.Len() > 0 {
+	c.Follow(0, space.NoBox, space.NoBox, nil)
+	if c.views[0].pages.Len()+c.post.boards[0].pages.Len()+len(c.had) > 0 {
 		t.Error("pages are left after the loader has gone")
 	}
 }
