@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/chunkstream/chunkstream/streaming"
@@ -22,7 +23,7 @@ func readFixture(t *testing.T, name string, into any) {
 }
 
 // The store has an empty record, one with a row that is crossing, and a counter that is far ahead of the clock.
-func TestRecordsOfVersion1StillOpen(t *testing.T) {
+func TestRecordsOfVersion1StillOpenAfterAColumnWasAdded(t *testing.T) {
 	var fixture struct {
 		Records []streaming.Record
 		Rows    map[uint64]string
@@ -34,6 +35,9 @@ func TestRecordsOfVersion1StillOpen(t *testing.T) {
 	g.flush()
 	if got := textsOf(g.rows, savedText); len(got) != 3 || !maps.Equal(got, fixture.Rows) {
 		t.Errorf("got %v, want %v", got, fixture.Rows)
+	}
+	if got := g.rows.Luck(); !slices.Equal(got, []uint8{7, 7, 7}) {
+		t.Errorf("the new column holds %v", got)
 	}
 	if id := g.NewID(); id != fixture.NextID {
 		t.Errorf("the next ID is %d, want %d", id, fixture.NextID)

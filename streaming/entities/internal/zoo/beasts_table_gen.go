@@ -38,6 +38,7 @@ type Beasts struct {
 	colTags    [][2][]string
 	colPockets [][9]uint8
 	colMemory  [][][]int8
+	colLuck    []uint8
 
 	ids      []uint32 // by row
 	rows     []uint32 // by id
@@ -84,6 +85,7 @@ func (t *Beasts) Add() (row int) {
 	t.colTags = append(t.colTags, [2][]string{})
 	t.colPockets = append(t.colPockets, [9]uint8{})
 	t.colMemory = append(t.colMemory, nil)
+	t.colLuck = append(t.colLuck, 7)
 	t.indexID.at = append(t.indexID.at, 0)
 	return row
 }
@@ -142,6 +144,9 @@ func (t *Beasts) Remove(row int) bool {
 	t.colMemory[row] = t.colMemory[last]
 	t.colMemory[last] = nil
 	t.colMemory = t.colMemory[:last]
+	t.colLuck[row] = t.colLuck[last]
+	t.colLuck[last] = 0
+	t.colLuck = t.colLuck[:last]
 	t.indexID.drop(row)
 	t.indexID.swap(row, last)
 	t.indexID.at = t.indexID.at[:last]
@@ -182,6 +187,7 @@ func (t *Beasts) Reserve(n int) {
 	t.colTags = slices.Grow(t.colTags, max(n, len(t.colTags))-len(t.colTags))
 	t.colPockets = slices.Grow(t.colPockets, max(n, len(t.colPockets))-len(t.colPockets))
 	t.colMemory = slices.Grow(t.colMemory, max(n, len(t.colMemory))-len(t.colMemory))
+	t.colLuck = slices.Grow(t.colLuck, max(n, len(t.colLuck))-len(t.colLuck))
 	t.ids = slices.Grow(t.ids, max(n, len(t.ids))-len(t.ids))
 	t.rows = slices.Grow(t.rows, max(n, len(t.rows))-len(t.rows))
 	t.gens = slices.Grow(t.gens, max(n, len(t.gens))-len(t.gens))
@@ -219,6 +225,8 @@ func (t *Beasts) Clear() {
 	t.colPockets = t.colPockets[:0]
 	clear(t.colMemory)
 	t.colMemory = t.colMemory[:0]
+	clear(t.colLuck)
+	t.colLuck = t.colLuck[:0]
 	for _, id := range t.ids {
 		t.gens[id]++
 	}
@@ -270,6 +278,7 @@ func (t *Beasts) SortFunc(compare func(rowA, rowB int) int) {
 			t.colTags[row], t.colTags[from] = t.colTags[from], t.colTags[row]
 			t.colPockets[row], t.colPockets[from] = t.colPockets[from], t.colPockets[row]
 			t.colMemory[row], t.colMemory[from] = t.colMemory[from], t.colMemory[row]
+			t.colLuck[row], t.colLuck[from] = t.colLuck[from], t.colLuck[row]
 			t.indexID.swap(row, from)
 			order[row], row = row, from
 		}
@@ -313,6 +322,7 @@ func (t *Beasts) Clone() *Beasts {
 			c.colMemory[i0][i1] = slices.Clone(c.colMemory[i0][i1])
 		}
 	}
+	c.colLuck = slices.Clone(c.colLuck)
 	c.ids = slices.Clone(c.ids)
 	c.rows = slices.Clone(c.rows)
 	c.gens = slices.Clone(c.gens)
@@ -394,6 +404,11 @@ func (t *Beasts) Memory() [][][]int8 {
 	return t.colMemory
 }
 
+// Luck returns the luck column.
+func (t *Beasts) Luck() []uint8 {
+	return t.colLuck
+}
+
 // ByID returns the row whose id has been set to key, or -1 and false.
 func (t *Beasts) ByID(key uint64) (row int, ok bool) {
 	row = int(t.indexID.get(key)) - 1
@@ -453,6 +468,7 @@ func (t *Beasts) CopyRow(from *Beasts, row int) (added int, err error) {
 	for i0 := range t.colMemory[added] {
 		t.colMemory[added][i0] = slices.Clone(t.colMemory[added][i0])
 	}
+	t.colLuck[added] = from.colLuck[row]
 	return added, nil
 }
 
@@ -475,6 +491,7 @@ func (t Beasts) MarshalJSON() ([]byte, error) {
 		Tags    [2][]string  `json:"tags"`
 		Pockets [9]uint8     `json:"pockets"`
 		Memory  [][]int8     `json:"memory"`
+		Luck    uint8        `json:"luck"`
 	}
 	entries := make([]entry, 0, t.Len())
 	for row := range t.ids {
@@ -495,6 +512,7 @@ func (t Beasts) MarshalJSON() ([]byte, error) {
 		e.Tags = t.colTags[row]
 		e.Pockets = t.colPockets[row]
 		e.Memory = t.colMemory[row]
+		e.Luck = t.colLuck[row]
 		entries = append(entries, e)
 	}
 	return json.Marshal(entries)
@@ -528,7 +546,7 @@ func (t Beasts) MarshalBinary() ([]byte, error) {
 // little room, and fails only at 4 GiB.
 func (t Beasts) AppendBinary(dst []byte) ([]byte, error) {
 	le, start, rows := binary.LittleEndian, len(dst), len(t.colID)
-	dst = slices.Grow(dst, 184+4*len(t.gens)+4*len(t.free)+98*rows)
+	dst = slices.Grow(dst, 192+4*len(t.gens)+4*len(t.free)+99*rows)
 	// section makes room for size bytes, which the caller must fill, and pads them.
 	section := func(size int) []byte {
 		at, padded := len(dst), (size+7)&^7
@@ -538,7 +556,7 @@ func (t Beasts) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	out := section(32)
 	copy(out, "SGTS")
-	for i, v := range [...]uint32{1, 0, 0, 0xd0840767, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
+	for i, v := range [...]uint32{1, 0, 0, 0xbe173035, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
 		le.PutUint32(out[4+4*i:], v)
 	}
 	out = section(4 * len(t.gens))
@@ -694,6 +712,10 @@ func (t Beasts) AppendBinary(dst []byte) ([]byte, error) {
 				}
 			}
 		}
+	}
+	out = section(1 * len(t.colLuck))
+	for i, v := range t.colLuck {
+		out[i] = v
 	}
 	clear(section((len(dst) - start) % 16))
 	out = dst[start:]
@@ -913,6 +935,14 @@ func (t *Beasts) UnmarshalBinary(data []byte) error {
 			}
 		}
 	}
+	u.colLuck = make([]uint8, rows)
+	{
+		list := u.colLuck
+		in0 := sections[24]
+		for i := range list {
+			list[i] = in0[i]
+		}
+	}
 	if !u.snapshotHandles(rows) {
 		return errors.New("beasts: the snapshot is damaged: its handles do not match its rows")
 	}
@@ -948,6 +978,8 @@ func (t *Beasts) snapshotSections(data []byte) (sections [][]byte, err error) {
 	switch layout := le.Uint32(data[16:]); layout {
 	case 0xd0840767:
 		lists = [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}}
+	case 0xbe173035:
+		lists = [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}, {1}}
 	default:
 		return nil, fmt.Errorf("beasts: the snapshot is of another table, or of a later schema: the lock did not record its layout %08x", layout)
 	}
@@ -970,6 +1002,41 @@ func (t *Beasts) snapshotSections(data []byte) (sections [][]byte, err error) {
 	}
 	if len(rest) >= 16 {
 		return nil, errors.New("beasts: the snapshot is damaged: it goes on after its last column")
+	}
+	// An earlier layout's sections become those of the present one.
+	switch le.Uint32(data[16:]) {
+	case 0xd0840767:
+		rows := int(le.Uint32(data[20:]))
+		if rows > 2147483647 {
+			return nil, errors.New("beasts: the columns that the snapshot lacks would take over 2 GiB")
+		}
+		sections = [][]byte{
+			sections[0],
+			sections[1],
+			sections[2],
+			sections[3],
+			sections[4],
+			sections[5],
+			sections[6],
+			sections[7],
+			sections[8],
+			sections[9],
+			sections[10],
+			sections[11],
+			sections[12],
+			sections[13],
+			sections[14],
+			sections[15],
+			sections[16],
+			sections[17],
+			sections[18],
+			sections[19],
+			sections[20],
+			sections[21],
+			sections[22],
+			sections[23],
+			bytes.Repeat([]byte{7}, rows),
+		}
 	}
 	return sections, nil
 }
@@ -1415,6 +1482,7 @@ type beastsShadow struct {
 	colTags    [][2][]string
 	colPockets [][9]uint8
 	colMemory  [][][]int8
+	colLuck    []uint8
 }
 
 // Describe returns the table's name, the layout of its updates, and the number of columns that are sent.
@@ -1461,6 +1529,8 @@ func (s *beastsShadow) Resize(rows int) {
 	s.colPockets = append(s.colPockets[:keep], make([][9]uint8, rows-keep)...)
 	clear(s.colMemory[keep:])
 	s.colMemory = append(s.colMemory[:keep], make([][][]int8, rows-keep)...)
+	clear(s.colLuck[keep:])
+	s.colLuck = append(s.colLuck[:keep], make([]uint8, rows-keep)...)
 }
 
 // Swap exchanges two rows of the copy.
@@ -1478,6 +1548,7 @@ func (s *beastsShadow) Swap(a, b int) {
 	s.colTags[a], s.colTags[b] = s.colTags[b], s.colTags[a]
 	s.colPockets[a], s.colPockets[b] = s.colPockets[b], s.colPockets[a]
 	s.colMemory[a], s.colMemory[b] = s.colMemory[b], s.colMemory[a]
+	s.colLuck[a], s.colLuck[b] = s.colLuck[b], s.colLuck[a]
 }
 
 // Compare adds to each row's set the columns in which the table differs from the copy.
@@ -1588,6 +1659,14 @@ func (s *beastsShadow) Compare(changed []uint64) {
 			}
 		}
 	}
+	{
+		now, was := s.table.colLuck[:len(changed)], s.colLuck[:len(changed)]
+		for i := range changed {
+			if now[i] != was[i] {
+				changed[i] |= 1 << 63
+			}
+		}
+	}
 }
 
 // Take copies columns of a row from the table.
@@ -1635,6 +1714,9 @@ func (s *beastsShadow) Take(row int, columns uint64) {
 		for i0 := range s.colMemory[row] {
 			s.colMemory[row][i0] = slices.Clone(s.colMemory[row][i0])
 		}
+	}
+	if columns&(1<<63) != 0 {
+		s.colLuck[row] = s.table.colLuck[row]
 	}
 }
 
@@ -1715,4 +1797,5 @@ func (s *beastsShadow) CopyTo(to *Beasts, at, row int) {
 	for i0 := range to.colMemory[at] {
 		to.colMemory[at][i0] = slices.Clone(to.colMemory[at][i0])
 	}
+	to.colLuck[at] = s.colLuck[row]
 }

@@ -39,6 +39,7 @@ type Statues struct {
 	colTags    [][2][]string
 	colPockets [][9]uint8
 	colMemory  [][][]int8
+	colLuck    []uint8
 
 	gens     []uint32 // by row; odd while the row is live; outlasts Clear
 	free     []uint32 // free rows, the last freed on top
@@ -63,6 +64,7 @@ func (t *Statues) Add() (row int) {
 		t.free = t.free[:n-1]
 		t.gens[row]++
 		t.colHealth[row] = 20
+		t.colLuck[row] = 7
 		return row
 	}
 	row = len(t.colID)
@@ -80,6 +82,7 @@ func (t *Statues) Add() (row int) {
 	t.colTags = append(t.colTags, [2][]string{})
 	t.colPockets = append(t.colPockets, [9]uint8{})
 	t.colMemory = append(t.colMemory, nil)
+	t.colLuck = append(t.colLuck, 7)
 	t.indexID.at = append(t.indexID.at, 0)
 	if row == len(t.gens) {
 		t.gens = append(t.gens, 0)
@@ -107,6 +110,7 @@ func (t *Statues) Remove(row int) bool {
 	t.colTags[row] = [2][]string{}
 	t.colPockets[row] = [9]uint8{}
 	t.colMemory[row] = nil
+	t.colLuck[row] = 0
 	t.gens[row]++
 	t.free = append(t.free, uint32(row))
 	t.indexID.drop(row)
@@ -164,6 +168,7 @@ func (t *Statues) Reserve(n int) {
 	t.colTags = slices.Grow(t.colTags, max(n, len(t.colTags))-len(t.colTags))
 	t.colPockets = slices.Grow(t.colPockets, max(n, len(t.colPockets))-len(t.colPockets))
 	t.colMemory = slices.Grow(t.colMemory, max(n, len(t.colMemory))-len(t.colMemory))
+	t.colLuck = slices.Grow(t.colLuck, max(n, len(t.colLuck))-len(t.colLuck))
 	t.gens = slices.Grow(t.gens, max(n, len(t.gens))-len(t.gens))
 	t.free = slices.Grow(t.free, max(n, len(t.free))-len(t.free))
 	t.indexID.reserve(n)
@@ -199,6 +204,8 @@ func (t *Statues) Clear() {
 	t.colPockets = t.colPockets[:0]
 	clear(t.colMemory)
 	t.colMemory = t.colMemory[:0]
+	clear(t.colLuck)
+	t.colLuck = t.colLuck[:0]
 	for row := range t.gens {
 		t.gens[row] += t.gens[row] & 1
 	}
@@ -249,6 +256,7 @@ func (t *Statues) Clone() *Statues {
 			c.colMemory[i0][i1] = slices.Clone(c.colMemory[i0][i1])
 		}
 	}
+	c.colLuck = slices.Clone(c.colLuck)
 	c.gens = slices.Clone(c.gens)
 	c.free = slices.Clone(c.free)
 	c.indexID.keys = slices.Clone(c.indexID.keys)
@@ -328,6 +336,11 @@ func (t *Statues) Memory() [][][]int8 {
 	return t.colMemory
 }
 
+// Luck returns the luck column.
+func (t *Statues) Luck() []uint8 {
+	return t.colLuck
+}
+
 // ByID returns the row whose id has been set to key, or -1 and false.
 func (t *Statues) ByID(key uint64) (row int, ok bool) {
 	row = int(t.indexID.get(key)) - 1
@@ -387,6 +400,7 @@ func (t *Statues) CopyRow(from *Statues, row int) (added int, err error) {
 	for i0 := range t.colMemory[added] {
 		t.colMemory[added][i0] = slices.Clone(t.colMemory[added][i0])
 	}
+	t.colLuck[added] = from.colLuck[row]
 	return added, nil
 }
 
@@ -409,6 +423,7 @@ func (t Statues) MarshalJSON() ([]byte, error) {
 		Tags    [2][]string   `json:"tags"`
 		Pockets [9]uint8      `json:"pockets"`
 		Memory  [][]int8      `json:"memory"`
+		Luck    uint8         `json:"luck"`
 	}
 	entries := make([]entry, 0, t.Len())
 	for row := range t.Rows() {
@@ -429,6 +444,7 @@ func (t Statues) MarshalJSON() ([]byte, error) {
 		e.Tags = t.colTags[row]
 		e.Pockets = t.colPockets[row]
 		e.Memory = t.colMemory[row]
+		e.Luck = t.colLuck[row]
 		entries = append(entries, e)
 	}
 	return json.Marshal(entries)
@@ -462,7 +478,7 @@ func (t Statues) MarshalBinary() ([]byte, error) {
 // little room, and fails only at 4 GiB.
 func (t Statues) AppendBinary(dst []byte) ([]byte, error) {
 	le, start, rows := binary.LittleEndian, len(dst), len(t.colID)
-	dst = slices.Grow(dst, 176+4*len(t.gens)+4*len(t.free)+94*rows)
+	dst = slices.Grow(dst, 184+4*len(t.gens)+4*len(t.free)+95*rows)
 	// section makes room for size bytes, which the caller must fill, and pads them.
 	section := func(size int) []byte {
 		at, padded := len(dst), (size+7)&^7
@@ -472,7 +488,7 @@ func (t Statues) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	out := section(32)
 	copy(out, "SGTS")
-	for i, v := range [...]uint32{1, 0, 0, 0xdbaa9d65, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
+	for i, v := range [...]uint32{1, 0, 0, 0xb7053d67, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
 		le.PutUint32(out[4+4*i:], v)
 	}
 	out = section(4 * len(t.gens))
@@ -624,6 +640,10 @@ func (t Statues) AppendBinary(dst []byte) ([]byte, error) {
 				}
 			}
 		}
+	}
+	out = section(1 * len(t.colLuck))
+	for i, v := range t.colLuck {
+		out[i] = v
 	}
 	clear(section((len(dst) - start) % 16))
 	out = dst[start:]
@@ -835,6 +855,14 @@ func (t *Statues) UnmarshalBinary(data []byte) error {
 			}
 		}
 	}
+	u.colLuck = make([]uint8, rows)
+	{
+		list := u.colLuck
+		in0 := sections[23]
+		for i := range list {
+			list[i] = in0[i]
+		}
+	}
 	if !u.snapshotHandles(rows) {
 		return errors.New("statues: the snapshot is damaged: its handles do not match its rows")
 	}
@@ -853,6 +881,7 @@ func (t *Statues) UnmarshalBinary(data []byte) error {
 		clear(u.colTags[row : row+1])
 		clear(u.colPockets[row : row+1])
 		clear(u.colMemory[row : row+1])
+		clear(u.colLuck[row : row+1])
 	}
 	u.indexID.at = make([]uint32, rows)
 	for row, set := range sections[2] {
@@ -886,6 +915,8 @@ func (t *Statues) snapshotSections(data []byte) (sections [][]byte, err error) {
 	switch layout := le.Uint32(data[16:]); layout {
 	case 0xdbaa9d65:
 		lists = [][]uint64{{4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}}
+	case 0xb7053d67:
+		lists = [][]uint64{{4}, {4}, {1}, {8}, {24}, {2}, {4}, {8}, {4, 1}, {1}, {1}, {8}, {8}, {4, 8}, {8, 4, 1}, {9}, {4, 4, 1}, {1}}
 	default:
 		return nil, fmt.Errorf("statues: the snapshot is of another table, or of a later schema: the lock did not record its layout %08x", layout)
 	}
@@ -908,6 +939,40 @@ func (t *Statues) snapshotSections(data []byte) (sections [][]byte, err error) {
 	}
 	if len(rest) >= 16 {
 		return nil, errors.New("statues: the snapshot is damaged: it goes on after its last column")
+	}
+	// An earlier layout's sections become those of the present one.
+	switch le.Uint32(data[16:]) {
+	case 0xdbaa9d65:
+		rows := int(le.Uint32(data[20:]))
+		if rows > 2147483647 {
+			return nil, errors.New("statues: the columns that the snapshot lacks would take over 2 GiB")
+		}
+		sections = [][]byte{
+			sections[0],
+			sections[1],
+			sections[2],
+			sections[3],
+			sections[4],
+			sections[5],
+			sections[6],
+			sections[7],
+			sections[8],
+			sections[9],
+			sections[10],
+			sections[11],
+			sections[12],
+			sections[13],
+			sections[14],
+			sections[15],
+			sections[16],
+			sections[17],
+			sections[18],
+			sections[19],
+			sections[20],
+			sections[21],
+			sections[22],
+			bytes.Repeat([]byte{7}, rows),
+		}
 	}
 	return sections, nil
 }
@@ -1348,6 +1413,7 @@ type statuesShadow struct {
 	colTags    [][2][]string
 	colPockets [][9]uint8
 	colMemory  [][][]int8
+	colLuck    []uint8
 }
 
 // Describe returns the table's name, the layout of its updates, and the number of columns that are sent.
@@ -1394,6 +1460,8 @@ func (s *statuesShadow) Resize(rows int) {
 	s.colPockets = append(s.colPockets[:keep], make([][9]uint8, rows-keep)...)
 	clear(s.colMemory[keep:])
 	s.colMemory = append(s.colMemory[:keep], make([][][]int8, rows-keep)...)
+	clear(s.colLuck[keep:])
+	s.colLuck = append(s.colLuck[:keep], make([]uint8, rows-keep)...)
 }
 
 // Swap exchanges two rows of the copy.
@@ -1411,6 +1479,7 @@ func (s *statuesShadow) Swap(a, b int) {
 	s.colTags[a], s.colTags[b] = s.colTags[b], s.colTags[a]
 	s.colPockets[a], s.colPockets[b] = s.colPockets[b], s.colPockets[a]
 	s.colMemory[a], s.colMemory[b] = s.colMemory[b], s.colMemory[a]
+	s.colLuck[a], s.colLuck[b] = s.colLuck[b], s.colLuck[a]
 }
 
 // Compare adds to each row's set the columns in which the table differs from the copy.
@@ -1521,6 +1590,14 @@ func (s *statuesShadow) Compare(changed []uint64) {
 			}
 		}
 	}
+	{
+		now, was := s.table.colLuck[:len(changed)], s.colLuck[:len(changed)]
+		for i := range changed {
+			if now[i] != was[i] {
+				changed[i] |= 1 << 63
+			}
+		}
+	}
 }
 
 // Take copies columns of a row from the table.
@@ -1568,6 +1645,9 @@ func (s *statuesShadow) Take(row int, columns uint64) {
 		for i0 := range s.colMemory[row] {
 			s.colMemory[row][i0] = slices.Clone(s.colMemory[row][i0])
 		}
+	}
+	if columns&(1<<63) != 0 {
+		s.colLuck[row] = s.table.colLuck[row]
 	}
 }
 
@@ -1648,4 +1728,5 @@ func (s *statuesShadow) CopyTo(to *Statues, at, row int) {
 	for i0 := range to.colMemory[at] {
 		to.colMemory[at][i0] = slices.Clone(to.colMemory[at][i0])
 	}
+	to.colLuck[at] = s.colLuck[row]
 }

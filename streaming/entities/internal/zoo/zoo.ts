@@ -41,6 +41,7 @@ export interface BeastsSnapshot extends TableSnapshot {
     readonly tags: string[][];
     readonly pockets: Uint8Array;
     readonly memory: Int8Array[][];
+    readonly luck: Uint8Array;
   };
   /** By row: 1 if its key has been set. */
   readonly hasKey: {
@@ -56,7 +57,39 @@ export interface BeastsSnapshot extends TableSnapshot {
  */
 export function readBeastsSnapshot(data: ArrayBuffer | Uint8Array): BeastsSnapshot {
   const { table, next } = openSnapshot(data, "beasts", false, [
-    { hash: 0xd0840767, lists: [[4], [1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]] },
+    { hash: 0xbe173035, lists: [[4], [1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1], [1]] },
+    {
+      hash: 0xd0840767,
+      lists: [[4], [1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]],
+      mostRows: 2147483647,
+      upgrade: (old, rows) => [
+        old(0),
+        old(1),
+        old(2),
+        old(3),
+        old(4),
+        old(5),
+        old(6),
+        old(7),
+        old(8),
+        old(9),
+        old(10),
+        old(11),
+        old(12),
+        old(13),
+        old(14),
+        old(15),
+        old(16),
+        old(17),
+        old(18),
+        old(19),
+        old(20),
+        old(21),
+        old(22),
+        old(23),
+        repeatBytes([7], rows),
+      ],
+    },
   ]);
   return {
     ...table,
@@ -78,6 +111,7 @@ export function readBeastsSnapshot(data: ArrayBuffer | Uint8Array): BeastsSnapsh
       tags: splitColumn(next(Uint32Array), 1, decodeStrings(next(Uint32Array), next(Uint8Array)), (all, from, to) => all.slice(from, to)),
       pockets: next(Uint8Array),
       memory: splitColumn(next(Uint32Array), 1, splitColumn(next(Uint32Array), 1, next(Int8Array), (all, from, to) => all.subarray(from, to)), (all, from, to) => all.slice(from, to)),
+      luck: next(Uint8Array),
     },
   };
 }
@@ -100,6 +134,7 @@ export interface StatuesSnapshot extends TableSnapshot {
     readonly tags: string[][];
     readonly pockets: Uint8Array;
     readonly memory: Int8Array[][];
+    readonly luck: Uint8Array;
   };
   /** By row: 1 if its key has been set. */
   readonly hasKey: {
@@ -115,7 +150,38 @@ export interface StatuesSnapshot extends TableSnapshot {
  */
 export function readStatuesSnapshot(data: ArrayBuffer | Uint8Array): StatuesSnapshot {
   const { table, next } = openSnapshot(data, "statues", true, [
-    { hash: 0xdbaa9d65, lists: [[1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]] },
+    { hash: 0xb7053d67, lists: [[1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1], [1]] },
+    {
+      hash: 0xdbaa9d65,
+      lists: [[1], [8], [24], [2], [4], [8], [4, 1], [1], [1], [8], [8], [4, 8], [8, 4, 1], [9], [4, 4, 1]],
+      mostRows: 2147483647,
+      upgrade: (old, rows) => [
+        old(0),
+        old(1),
+        old(2),
+        old(3),
+        old(4),
+        old(5),
+        old(6),
+        old(7),
+        old(8),
+        old(9),
+        old(10),
+        old(11),
+        old(12),
+        old(13),
+        old(14),
+        old(15),
+        old(16),
+        old(17),
+        old(18),
+        old(19),
+        old(20),
+        old(21),
+        old(22),
+        repeatBytes([7], rows),
+      ],
+    },
   ]);
   return {
     ...table,
@@ -137,6 +203,7 @@ export function readStatuesSnapshot(data: ArrayBuffer | Uint8Array): StatuesSnap
       tags: splitColumn(next(Uint32Array), 1, decodeStrings(next(Uint32Array), next(Uint8Array)), (all, from, to) => all.slice(from, to)),
       pockets: next(Uint8Array),
       memory: splitColumn(next(Uint32Array), 1, splitColumn(next(Uint32Array), 1, next(Int8Array), (all, from, to) => all.subarray(from, to)), (all, from, to) => all.slice(from, to)),
+      luck: next(Uint8Array),
     },
   };
 }
@@ -298,6 +365,13 @@ function decodeStrings(lengths: Uint32Array, bytes: Uint8Array): string[] {
   };
   const decoder = new runtime.TextDecoder("utf-8", { ignoreBOM: true });
   return splitColumn(lengths, 1, bytes, (all, from, to) => decoder.decode(all.subarray(from, to)));
+}
+
+function repeatBytes(pattern: number[], times: number): Uint8Array {
+  const bytes = new Uint8Array(pattern.length * times);
+  if (times > 0) bytes.set(pattern);
+  for (let done = pattern.length; done < bytes.length; done *= 2) bytes.copyWithin(done, 0, done);
+  return bytes;
 }
 
 /** Reads the entries of an update, and throws at the first fault. */

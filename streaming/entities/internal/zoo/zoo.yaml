@@ -29,6 +29,7 @@ tables:
       - { name: tags, type: "[2][]string" }
       - { name: pockets, type: "[9]uint8" }
       - { name: memory, type: "[][]int8", private: true }
+      - { name: luck, type: uint8, default: 7, private: true } # added after the records in testdata were saved
   - { name: statues, entities: true, layout: stable, columns: *beast }
   - name: mobs
     description: is for the benchmarks.
