@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/chunkstream/chunkstream/camera"
 	"github.com/chunkstream/chunkstream/streaming"
@@ -11,13 +12,10 @@ import (
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
 
-// The corners of the player's body, from the eye.
-var feet, head = streaming.Vec3{X: -0.3, Y: -1.6, Z: -0.3}, streaming.Vec3{X: 0.3, Y: 0.2, Z: 0.3}
-
 // input is the keys that are held.
 type input struct {
-	forward, right float64
-	jump, hurry    bool
+	forward, right, up float64
+	hurry              bool
 }
 
 // game is all that needs no window.
@@ -26,8 +24,7 @@ type game struct {
 	world   *lod.Pyramid[*voxel.Chunk]
 	player  streaming.LoaderID
 	eye     camera.Camera
-	rise    float64 // upward speed
-	landed  bool
+	walker  voxel.Walker
 	holding voxel.Voxel
 	seconds float64
 	stats   FrameStats // generated from stats.yaml
@@ -58,39 +55,17 @@ func (g *game) close() error { return errors.Join(g.world.Close(), g.db.Close())
 
 // step lets dt seconds pass, and streams for one frame.
 func (g *game) step(dt float64, in input, aspect float64) (lod.Result, error) {
-	for left := dt; left > 0; left -= 0.01 { // small steps give the same jump at any frame rate
-		g.move(min(left, 0.01), in)
-	}
-	if g.seconds += dt; in.hurry {
+	level := camera.Camera{Yaw: g.eye.Yaw}
+	way := level.Forward().Scale(in.forward).Add(level.Right().Scale(in.right)).Unit()
+	g.eye.Pos = g.walker.Step(g.world.Level(0).Get, material, g.eye.Pos, way, in.up, time.Duration(dt*float64(time.Second)))
+	g.stats.Swimming = g.walker.Swimming
+	g.seconds += dt
+	if in.hurry {
 		dt *= 20
 	}
 	g.stats.Hour = math.Mod(g.stats.Hour+dt/10, 24)
 	err := errors.Join(g.world.Move(g.player, g.eye.Pos), g.world.Look(g.player, g.eye.View(aspect)))
 	return g.world.Tick(), err
-}
-
-func (g *game) move(dt float64, in input) {
-	get, level := g.world.Level(0).Get, camera.Camera{Yaw: g.eye.Yaw}
-	velocity := level.Forward().Scale(in.forward).Add(level.Right().Scale(in.right)).Unit().Scale(5)
-	knees := voxel.Raycast(get, g.eye.Pos.Add(streaming.Vec3{Y: -1.5}), streaming.Vec3{}, 0, nil).Voxel
-	switch g.stats.Swimming = knees == water; {
-	case knees != air && solid(knees): // the game began inside something that was built
-		g.eye.Pos.Y++
-	case g.stats.Swimming && in.jump:
-		g.rise = min(g.rise+40*dt, 8)
-	case g.stats.Swimming:
-		g.rise += (-1.5 - g.rise) * 4 * dt
-	case g.landed && in.jump:
-		g.rise = 9
-	default:
-		g.rise -= 28 * dt
-	}
-	// A chunk that has not come yet stops the body as a wall does, so nobody falls out of the world.
-	velocity.Y = g.rise
-	moved, blocked := voxel.Slide(get, g.eye.Pos.Add(feet), g.eye.Pos.Add(head), velocity.Scale(dt), solid)
-	if g.eye.Pos, g.landed = g.eye.Pos.Add(moved), blocked.Y > 0; blocked.Y != 0 {
-		g.rise = 0
-	}
 }
 
 // edit digs the voxel at the crosshair, or builds on its face.
@@ -99,14 +74,14 @@ func (g *game) edit(build bool) error {
 	if hit.Kind != voxel.Blocked {
 		return errors.New("nothing is within reach")
 	}
-	at, v := streaming.Vec3{X: float64(hit.X), Y: float64(hit.Y), Z: float64(hit.Z)}, air
+	v := air
 	if build {
-		at, v = at.Add(hit.Normal), g.holding
-		if d := at.Sub(g.eye.Pos); d.X < head.X && d.X+1 > feet.X && d.Y < head.Y && d.Y+0.99 > feet.Y && d.Z < head.Z && d.Z+1 > feet.Z {
+		v, hit.X, hit.Y, hit.Z = g.holding, hit.X+int64(hit.Normal.X), hit.Y+int64(hit.Normal.Y), hit.Z+int64(hit.Normal.Z)
+		if g.walker.Occupies(g.eye.Pos, hit.X, hit.Y, hit.Z) {
 			return errors.New("you are standing there")
 		}
 	}
 	g.stats.Edits++
-	c, x, y, z := voxel.Locate(int64(at.X), int64(at.Y), int64(at.Z))
+	c, x, y, z := voxel.Locate(hit.X, hit.Y, hit.Z)
 	return g.world.Edit(c, func(chunk **voxel.Chunk) { (*chunk).Set(x, y, z, v) })
 }

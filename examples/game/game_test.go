@@ -45,12 +45,13 @@ func until(t *testing.T, g *game, in input, what string, happened func() bool) {
 // stand waits for the ground, and returns the height of the feet.
 func stand(t *testing.T, g *game) float64 {
 	t.Helper()
-	g.landed = false
+	g.walker.Standing = false
 	until(t, g, input{}, "the player stands", func() bool {
-		under := voxel.Sweep(g.world.Level(0).Get, g.eye.Pos.Add(feet), g.eye.Pos.Add(head), streaming.Vec3{Y: -0.1}, solid)
-		return g.landed && under.Kind == voxel.Blocked
+		lo, hi := g.walker.Body(g.eye.Pos)
+		under := voxel.Sweep(g.world.Level(0).Get, lo, hi, streaming.Vec3{Y: -0.1}, solid)
+		return g.walker.Standing && under.Kind == voxel.Blocked
 	})
-	return math.Round(g.eye.Pos.Y + feet.Y)
+	return math.Round(g.eye.Pos.Y - voxel.EyeHeight)
 }
 
 func TestPlayerDigsJumpsBuildsAndFindsItThereNextTime(t *testing.T) {
@@ -68,7 +69,7 @@ func TestPlayerDigsJumpsBuildsAndFindsItThereNextTime(t *testing.T) {
 	}
 	for range 3 {
 		top := g.eye.Pos.Y + 1.05
-		until(t, g, input{jump: true}, "the jump clears a voxel", func() bool { return g.eye.Pos.Y > top })
+		until(t, g, input{up: 1}, "the jump clears a voxel", func() bool { return g.eye.Pos.Y > top })
 		must(t, g.edit(true))
 		stand(t, g)
 	}
@@ -84,7 +85,7 @@ func TestPlayerWalksIntoTheLakeSinksAndSwimsOut(t *testing.T) {
 	g.eye.Yaw = -90
 	until(t, g, input{forward: 1}, "the player is under water", func() bool { return g.stats.Swimming && g.eye.Pos.Y < -3 })
 	g.eye.Yaw = 90
-	until(t, g, input{forward: 1, jump: true}, "the player is ashore", func() bool { return g.landed && g.eye.Pos.Y > 3 })
+	until(t, g, input{forward: 1, up: 1}, "the player is ashore", func() bool { return g.walker.Standing && g.eye.Pos.Y > 3 })
 }
 
 func TestGameNeedsOnlyThePublicAPI(t *testing.T) {

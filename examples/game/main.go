@@ -149,6 +149,6 @@ func listen(window *glfw.Window, g *game, overlay *hud.HUD) (poll func() input) 
 	down := func(key glfw.Key) float64 { return float64(window.GetKey(key)) } // Press is 1
 	return func() input {
 		glfw.PollEvents()
-		return input{down(glfw.KeyW) - down(glfw.KeyS), down(glfw.KeyD) - down(glfw.KeyA), down(glfw.KeySpace) > 0, down(glfw.KeyT) > 0}
+		return input{down(glfw.KeyW) - down(glfw.KeyS), down(glfw.KeyD) - down(glfw.KeyA), down(glfw.KeySpace), down(glfw.KeyT) > 0}
 	}
 }

@@ -6,5 +6,6 @@
 //   - Find the chunk that holds a voxel of the world: [Locate].
 //   - Say how a material looks and behaves: [Material].
 //   - Pick a voxel: [Raycast]. Collide a moving box: [Sweep] and [Slide].
+//   - Walk, jump and swim: [Walker].
 //   - Make the coarse chunks of a far view: [Reducer].
 package voxel
