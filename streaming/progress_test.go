@@ -252,7 +252,8 @@ func TestATimeBudgetBoundsTicksAndGivesEveryKindOfWorkATurn(t *testing.T) {
 				equal(t, "stall reason", result.Stats.Reason, StallNone)
 				synctest.Wait()
 			}
-			if mean := time.Since(start) / 600; mean > budget*101/100 || mean < budget*9/10 {
+			// Debt does not delay the ground underfoot, so loads that outlast a whole tick cannot be paid for.
+			if mean := time.Since(start) / 600; mean > max(budget*101/100, cost) || mean < budget*9/10 {
 				t.Errorf("ticks took %v on average", mean)
 			}
 			totals := s.LastTick().Totals

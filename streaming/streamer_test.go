@@ -282,8 +282,8 @@ func TestAWalkAllocatesNothingAndHoldsNoMoreAsItGoes(t *testing.T) {
 	}
 }
 
-func TestALoadWithWorkersAllocatesOnce(t *testing.T) {
-	equal(t, "allocations", allocationsPerLoad(t), 1)
+func TestALoadWithWorkersAllocatesNothing(t *testing.T) {
+	equal(t, "allocations", allocationsPerLoad(t), 0)
 }
 
 func TestFrameStatsPackAtTheirFixedIndexes(t *testing.T) {
