@@ -242,6 +242,20 @@ func TestBatchesKeepWithinTheBudget(t *testing.T) {
 	})
 }
 
+func TestABatchThatOutgrowsTheBudgetIsTakenInOverSeveralTicks(t *testing.T) {
+	each(t, withWorkers, func(r *rig) {
+		r.start(config{})
+		r.warmUp()
+		r.join(far, 3)
+		r.join(home, 3)
+		r.frame()
+		r.ok(r.SetBudget(5))
+		for range 15 {
+			r.want(r.frame().LoadedThisTick == 5, "%+v", r.last.Stats)
+		}
+	})
+}
+
 func TestACostThatIsNoNumberCountsAsOne(t *testing.T) {
 	for cost, perTick := range map[float64]int{math.NaN(): 4, math.Inf(1): 4, math.Inf(-1): 4, -1: 64, math.MaxFloat64: 1} {
 		t.Run(fmt.Sprint(cost), func(t *testing.T) {

@@ -125,3 +125,34 @@ func TestPregenerateStoresAChunkThatIsInvalidatedBeforeItsSaveOrFails(t *testing
 		r.want(request.Err() != nil || r.disk.mark(beside) == 0, "success, and the chunk is not stored")
 	})
 }
+
+func TestAGeneratedChunkIsNotSavedOverANewerRecord(t *testing.T) {
+	each(t, streamers, func(r *rig) {
+		r.start(config{SaveGenerated: true})
+		r.join(home, 1)
+		r.frames(r.loadTicks())
+		r.overwrite(home, 7)
+		r.ok(r.Flush(r.Context()))
+		r.wantSaved(home, 7)
+		r.wantSaved(beside, 0)
+	})
+}
+
+func TestAGeneratedChunkThatArrivesStaleIsNotSaved(t *testing.T) {
+	each(t, []kind{{0, 4}}, func(r *rig) {
+		r.start(config{SaveGenerated: true})
+		g := make(gate)
+		r.source.during.set(waitsAt[key](g))
+		r.sink.told = func(string, key) { r.ok(r.Flush(r.Context())) }
+		r.join(home, 0)
+		r.frame()
+		r.invalidate(base(home))
+		r.frame()
+		r.overwrite(home, 7) // the second time, so the load is let finish
+		r.letOne(g)
+		r.within(1, "the stale content", r.shows(home, 0))
+		r.rest()
+		r.wantSaved(home, 7)
+		r.wantEverywhere(home, 7)
+	})
+}

@@ -165,6 +165,20 @@ func TestAnOldAnswerOfTheIndexBuriesNoEditOfOurOwn(t *testing.T) {
 	})
 }
 
+func TestALateAnswerOfTheIndexIsNotTakenForAnotherBatch(t *testing.T) {
+	each(t, []kind{{0, 4}, {1, 4}}, func(r *rig) {
+		d := &indexedDisk{disk: r.disk}
+		d.put(far, 7)
+		d.answering.set(takes[[]bool](5 * frameTime))
+		r.start(config{Store: d})
+		id := r.join(home, 0)
+		r.frame()
+		r.moveTo(id, far) // its load takes over the storage of the one that is cancelled
+		r.rest()
+		r.wantEverywhere(far, 7)
+	})
+}
+
 func TestAChunkThatIsDeletedAfterTheIndexsAnswerIsGenerated(t *testing.T) {
 	each(t, everyKind, func(r *rig) {
 		d := &indexedDisk{disk: r.disk}

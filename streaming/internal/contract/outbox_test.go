@@ -186,6 +186,21 @@ func TestEachClientIsToldWhichVersionItHad(t *testing.T) {
 	})
 }
 
+func TestAClientsVersionOutlastsTheChunksEviction(t *testing.T) {
+	each(t, streamers, func(r *rig) {
+		r.start(config{Slots: streaming.LRU(9)})
+		id := must(r.Add(loader{Radius: 1, UnloadRadius: 9}))
+		c := r.connect(id)
+		for _, place := range []coord{home, at(5, 0), home} {
+			r.moveTo(id, place)
+			r.rest()
+			c.pull()
+		}
+		r.edit(home)
+		r.want(len(c.pull()) == 1, "the edit gave no single update")
+	})
+}
+
 func TestNoUpdateFollowsLeft(t *testing.T) {
 	each(t, everyKind, func(r *rig) {
 		r.start(config{})

@@ -51,6 +51,21 @@ func TestInvalidateDuringTheLoadOfAnAncestorIsNotLost(t *testing.T) {
 	})
 }
 
+func TestAnEditReachesAnAncestorThatIsBuiltAndNotYetTakenIn(t *testing.T) {
+	each(t, []kind{{3, 4}}, func(r *rig) {
+		r.start(config{})
+		g := make(gate)
+		r.source.during.set(only(base(home).Parent(), waitsAt[key](g)))
+		r.join(home, 2)
+		r.frames(5)
+		r.letOne(g)
+		close(g)
+		r.edit(home)
+		r.rest()
+		r.wantEverywhere(home, 1)
+	})
+}
+
 func TestAnEditFromAFetchReachesTheHorizon(t *testing.T) {
 	each(t, pyramids, func(r *rig) {
 		r.begin(config{})

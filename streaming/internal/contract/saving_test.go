@@ -161,6 +161,18 @@ func TestAnEditIsThereOnReturningWhileItsSaveIsUnderWay(t *testing.T) {
 	})
 }
 
+func TestAChunkStaysUnsavedWhileANewerRecordOfItWaitsForTheStore(t *testing.T) {
+	each(t, everyKind, func(r *rig) {
+		r.begin(config{AutosaveTicks: 1})
+		r.edit(home)
+		r.frame() // the store takes it, and no tick has heard so
+		r.disk.saving.set(always[[]coord](streaming.ErrRefused))
+		r.edit(home)
+		r.wantErr(r.Flush(r.Context()), streaming.ErrRefused)
+		r.want(maps.Collect(r.Unsaved())[home].n == 2, "the refused edit counts as saved")
+	})
+}
+
 func TestATransactionReachesTheStoreInOneBatchAndEveryLevelInOneTick(t *testing.T) {
 	each(t, everyKind, func(r *rig) {
 		id := r.begin(config{})
