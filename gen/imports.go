@@ -17,7 +17,7 @@ import (
 // standard lists the packages that source for [goFile.code] may use by name.
 var standard = map[string]string{
 	"binary": "encoding/binary", "bits": "math/bits", "bytes": "bytes", "errors": "errors", "fmt": "fmt", "iter": "iter", "json": "encoding/json",
-	"maphash": "hash/maphash", "math": "math", "rand": "math/rand/v2", "reflect": "reflect", "slices": "slices", "strconv": "strconv",
+	"maphash": "hash/maphash", "math": "math", "rand": "math/rand/v2", "reflect": "reflect", "runtime": "runtime", "slices": "slices", "strconv": "strconv",
 }
 
 // imported spells a name from any other package, in source for [goFile.code].

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math/bits"
 	"reflect"
+	"runtime"
 	"slices"
 )
 
@@ -545,6 +546,9 @@ func (s *valueStrips[V]) set(ids *stripIDs, bit int, v, blank V) {
 }
 
 func (s *valueStrips[V]) fill(ids *stripIDs, m *PageMask, v, blank V) {
+	if v == blank && ids.none() {
+		return
+	}
 	for word, left := range m {
 		if left == 0 || ids[word] == 0 && v == blank {
 			continue
@@ -569,20 +573,45 @@ func (s *valueStrips[V]) scatter(ids *stripIDs, m *PageMask, values []V, blank V
 }
 
 func (s *valueStrips[V]) gather(dst []V, ids *stripIDs, m *PageMask, blank V) []V {
+	s.warm(ids, m, blank)
 	for word, left := range m {
 		if left == 0 {
 			continue
 		}
 		strip := s.strip(ids[word])
+		for ; strip == nil && left != 0; left &= left - 1 {
+			dst = append(dst, blank)
+		}
 		for ; left != 0; left &= left - 1 {
-			if strip == nil {
-				dst = append(dst, blank)
-			} else {
-				dst = append(dst, strip[bits.TrailingZeros64(left)&63])
-			}
+			dst = append(dst, strip[bits.TrailingZeros64(left)&63])
 		}
 	}
 	return dst
+}
+
+// warm reads a little of each strip, only so that the processor fetches them from
+// memory together, and not each in turn.
+func (s *valueStrips[V]) warm(ids *stripIDs, m *PageMask, blank V) {
+	blanks := 0
+	for word, left := range m {
+		if left == 0 || ids[word] == 0 {
+			continue
+		}
+		strip, at := s.at(ids[word]), bits.TrailingZeros64(left)&63
+		if strip[at|0<<4] == blank {
+			blanks++
+		}
+		if strip[at|1<<4] == blank {
+			blanks++
+		}
+		if strip[at|2<<4] == blank {
+			blanks++
+		}
+		if strip[at|3<<4] == blank {
+			blanks++
+		}
+	}
+	runtime.KeepAlive(blanks) // or the reads are optimised away
 }
 
 // mark adds to m the chunks whose value is not blank.
