@@ -14,10 +14,11 @@ endif
 export PROPERTY_SEED
 
 SCHEMAS := schema/engine.yaml internal/debugmap/wire.yaml gen/internal/fixture/fixture.yaml web/test/fixture/game.yaml \
-	cmd/webdemo/internal/game/stats.yaml examples/game/stats.yaml examples/server/schema.yaml
+	cmd/webdemo/internal/game/stats.yaml streaming/entities/internal/zoo/zoo.yaml $(wildcard examples/*/*.yaml)
 
 # The packages that start goroutines, or whose code runs on several at once.
-RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/store ./streaming/stages ./streaming/lod \
+RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/internal/contract \
+	./streaming/mirror ./streaming/entities ./streaming/store ./streaming/stages ./streaming/lod \
 	./streaming/diag ./streaming/metrics ./streaming/cluster ./world ./world/anvil \
 	./cmd/demo/internal/game ./examples/server
 
@@ -71,7 +72,7 @@ fresh: ## Fail if a generated file is stale
 lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
 	$(LINT) run ./...
 	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/...
-	GOARCH=386 CGO_ENABLED=0 go vet $$(go list ./... | grep -Ev '/(render|cmd/demo|internal/glwindow|examples/game)')
+	GOARCH=386 CGO_ENABLED=0 go vet $$(go list ./... | grep -Ev '/(render|cmd/demo|internal/glwindow|examples/game|examples/multiplayer)')
 	npm --prefix web run --silent lint
 	npm --prefix web run --silent typecheck
 
