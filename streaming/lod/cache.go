@@ -14,7 +14,7 @@ import (
 const (
 	// A record is the magic, a version, the digest and the codec's bytes.
 	cacheMagic  = "CLOD"
-	cacheHeader = cacheMagic + "\x01"
+	cacheHeader = cacheMagic + "\x02"
 	// worthCaching is the number of edited chunks from which their ancestor is cached.
 	worthCaching = 32
 	// cacheBatch is the most records that a load gathers before it writes them.

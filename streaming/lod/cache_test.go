@@ -128,7 +128,7 @@ func TestABadCacheOnlyCostsTime(t *testing.T) {
 	for _, damage := range []func([]byte) []byte{
 		func(b []byte) []byte { return b[:10] },
 		func(b []byte) []byte { return b[:len(b)-1] },
-		func(b []byte) []byte { return slices.Replace(bytes.Clone(b), 4, 5, 2) }, // a later version
+		func(b []byte) []byte { return slices.Replace(bytes.Clone(b), 4, 5, 3) }, // a later version
 	} {
 		for _, r := range good {
 			ok(t, w.cache.Save(t.Context(), []streaming.Record{{Pos: r.Pos, Data: damage(r.Data)}}))
@@ -145,10 +145,20 @@ func TestABadCacheOnlyCostsTime(t *testing.T) {
 	}
 }
 
-// Players' caches look like this fixture, so it is never made again.
-func TestAVersion1CacheIsUsed(t *testing.T) {
+// Players' caches look like these fixtures, so neither is ever made again.
+func TestAVersion2CacheIsUsed(t *testing.T) {
 	t.Parallel()
-	const path = "testdata/cache-v1.json"
+	townFromFixture(t, "testdata/cache-v2.json").view(true)
+}
+
+func TestAVersion1CacheIsBuiltAgain(t *testing.T) {
+	t.Parallel()
+	w := townFromFixture(t, "testdata/cache-v1.json")
+	w.view(false)
+	w.view(true)
+}
+
+func townFromFixture(t *testing.T, path string) *town {
 	var fixture struct{ Store, Cache []streaming.Record }
 	w := newTown(t)
 	if _, err := os.Stat(path); err != nil && *writeFixture {
@@ -160,5 +170,5 @@ func TestAVersion1CacheIsUsed(t *testing.T) {
 	w.saved, w.cache = new(disk), new(disk)
 	ok(t, w.saved.Save(t.Context(), fixture.Store))
 	ok(t, w.cache.Save(t.Context(), fixture.Cache))
-	w.view(true)
+	return w
 }
