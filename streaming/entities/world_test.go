@@ -200,7 +200,7 @@ func TestACloseThatFailedCanBeCalledAgainAndLosesNothing(t *testing.T) {
 	must(t, g.Close())
 }
 
-func TestAHerdCrossingBordersWhileTheStoreIsDownStallsAndLosesNothing(t *testing.T) {
+func TestAHerdCrossingBordersWhileTheStoreIsDownStallsInBoundedMemoryAndLosesNothing(t *testing.T) {
 	const radius, herd, maxUnsaved = 22, 2000, 512 // 2,025 columns
 	d := newDisk()
 	g := newGame(t, entities.Config{Store: d, MaxUnsaved: maxUnsaved, AutosaveTicks: 20, Budget: 1024})
@@ -211,7 +211,7 @@ func TestAHerdCrossingBordersWhileTheStoreIsDownStallsAndLosesNothing(t *testing
 	}
 	g.flush()
 	d.with(func() { d.down = true })
-	wander := func(ticks int) {
+	wander := func(ticks int) (heap uint64) {
 		for range ticks {
 			for range herd / 10 {
 				p := &g.rows.Pos()[random.IntN(herd)][2*random.IntN(2)]
@@ -220,10 +220,17 @@ func TestAHerdCrossingBordersWhileTheStoreIsDownStallsAndLosesNothing(t *testing
 			g.tick()
 			runtime.Gosched()
 		}
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return m.HeapAlloc
 	}
 	wander(60)
 	g.until("the outage is known", func() bool { return g.Stats().SaveErr != nil })
-	wander(60)
+	early, late := wander(60), wander(240)
+	if late > early+1<<20 {
+		t.Errorf("the heap grew from %d to %d bytes", early, late)
+	}
 
 	newcomer, err := g.tracker.Add(streaming.Loader{Pos: vec(middle(100, 0)), Radius: 1})
 	must(t, err)

@@ -302,9 +302,7 @@ func (e *Edits) encode(g *group) error {
 		if err != nil {
 			e.setErr(g, fmt.Errorf("encode chunk %v: %w", c.key, err))
 			e.failFlushes(g)
-			g.sweep = e.sweep
-			e.dirty.Push(&g.link)
-			e.dirtyCount++
+			e.postpone(g)
 			return g.err
 		}
 		records[i] = record{c, slices.Clone(data)} // the codec may reuse its buffer
@@ -356,12 +354,30 @@ func (e *Edits) Tick(now int64, pressed bool, more func() bool) {
 	for e.generated = 0; n > 0 && e.lined > 0 && more(); {
 		g := e.linedUp.First().Value
 		n -= len(g.chunks)
+		if len(e.flushes) == 0 && e.piledUp(g) {
+			e.unlist(g)
+			e.postpone(g)
+			continue
+		}
 		_ = e.encode(g) // the group keeps its error
 	}
 	e.advanceFlushes()
 	if !e.Down() || e.outages.due(now) {
 		e.saver.start(e.refusals.due(now))
 	}
+}
+
+// piledUp reports whether a group should wait for a later autosave. A long chain keeps every
+// version of its chunks, so it would grow for as long as the store is down or behind.
+func (e *Edits) piledUp(g *group) bool {
+	return e.status.backlog > len(e.chunks)+MaxGroup && slices.ContainsFunc(g.chunks, e.saver.holds)
+}
+
+// postpone leaves a group that is in no list dirty until the next autosave.
+func (e *Edits) postpone(g *group) {
+	g.sweep = e.sweep
+	e.dirty.Push(&g.link)
+	e.dirtyCount++
 }
 
 // letGo forgets the saved chunks that have not been edited since.
