@@ -71,12 +71,11 @@ func (s *Set) Remove(c streaming.Coord) bool {
 // Lacks sets lacks[i] to whether chunks[i] is outside the set. Neighbours that
 // follow each other share one look-up.
 func (s *Set) Lacks(chunks []streaming.Coord, lacks []bool) {
-	var key streaming.Coord
-	p := s.pages[key]
+	var last streaming.Coord
+	p := s.pages[last]
 	for i, c := range chunks {
-		if pageOf(c) != key {
-			key = pageOf(c)
-			p = s.pages[key]
+		if ((c.X^last.X)|(c.Y^last.Y)|(c.Z^last.Z))>>3 != 0 { // another page
+			last, p = c, s.pages[pageOf(c)]
 		}
 		word, bit := place(c)
 		lacks[i] = p == nil || p[word]&bit == 0
