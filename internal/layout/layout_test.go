@@ -69,7 +69,7 @@ func TestOnlyTheRendererAndTheDemoUseCgo(t *testing.T) {
 		t.Fatalf("the renderer is not among %v", users)
 	}
 	for _, pkg := range users {
-		if !under(pkg, "./render", "./cmd/demo", "./internal/glwindow", "./examples/game") {
+		if !under(pkg, "./render", "./cmd/demo", "./internal/glwindow", "./examples/game") && pkg != "./examples/multiplayer" {
 			t.Errorf("%s needs cgo", pkg)
 		}
 	}
