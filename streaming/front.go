@@ -61,7 +61,7 @@ func (f *front) BeginLoads() bool {
 
 func (f *front) Next(o *schedule.Offer) (pick engine.Pick, ok bool) {
 	f.queue.StartTick(f.tick)
-	if f.pick, ok = f.queue.Next(o); ok && !f.pick.All {
+	if f.pick, ok = f.queue.Next(o); ok && !f.pick.Several {
 		pick = engine.Pick{Chunk: f.chunks.At(f.pick.Pos), Lane: f.pick.Lane}
 	}
 	return pick, ok
@@ -70,7 +70,7 @@ func (f *front) Next(o *schedule.Offer) (pick engine.Pick, ok bool) {
 func (f *front) Took() { f.queue.Took(f.pick) }
 
 func (f *front) Drain(take func(*resident.Page, *space.Mask) bool) {
-	f.queue.Drain(f.pick.Class, func(key space.Key, m *space.Mask) bool { return take(f.chunks.Find(key), m) })
+	f.queue.Drain(f.pick, func(key space.Key, m *space.Mask) bool { return take(f.chunks.Find(key), m) })
 }
 
 func (f *front) Moved(p *resident.Page) { f.arrivals.board.Alert(p.Key()) }

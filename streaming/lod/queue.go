@@ -167,7 +167,7 @@ func (q *queue) popFor(need need) (c resident.Chunk) {
 	for turns := &q.turns[need]; turns.Len() > 0; {
 		l := turns.Next()
 		if c = q.next(l, need); c.Known() {
-			turns.Charge(&l.seats.of[need], l.seats.share)
+			turns.Charge(&l.seats.of[need], l.seats.share, 1)
 			break
 		}
 		turns.Leave(&l.seats.of[need])

@@ -244,6 +244,7 @@ func (e *Engine[T]) trim() {
 		}
 		e.notifier.trim()
 		e.runner.trim()
+		e.jobs.pool.Trim()
 		e.front.Trim()
 	}
 }

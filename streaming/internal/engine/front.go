@@ -42,8 +42,8 @@ type Order interface {
 	Drain(take func(*resident.Page, *space.Mask) bool)
 }
 
-// Pick is one chunk, or with no chunk all the fresh ones of a class. Those are
-// sure to load together, so they need no ranking.
+// Pick is one chunk, or with no chunk several fresh ones that are sure to load
+// together, so that their order does not matter.
 type Pick struct {
 	Chunk resident.Chunk
 	Lane  schedule.Lane

@@ -43,8 +43,12 @@ type ending struct {
 // run takes in results, the most urgent first. Without workers it first does the loads.
 func (in *intake[T]) run() {
 	pool, here := in.jobs.pool, in.config.Workers == 0
-	if here && pool.Len() > 0 {
+	switch {
+	case !here || pool.Len() == 0:
+	case in.config.TimeBudget > 0:
 		pool.Work(in.tick.Left)
+	default:
+		pool.Work(nil)
 	}
 	for job := pool.Next(); job != nil; job = pool.Next() {
 		// A request needs no slot, and so no budget.

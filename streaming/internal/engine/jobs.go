@@ -114,17 +114,17 @@ func (j *jobs[T]) startPicked(p *resident.Page, m *space.Mask, lane schedule.Lan
 func (j *jobs[T]) start(p *resident.Page, m *space.Mask, terms fetch.Terms, band int64) {
 	p.StartLoading(m)
 	terms.Page, terms.Level, terms.Since = p.Key(), p.Level(), j.invalidated
-	job, most, n := j.pool.Joinable(terms), min(j.within(jobTime), fetch.MaxLoads), 0
-	for bit := range m.All() {
-		if job == nil || len(job.Loads) >= most {
-			job = j.pool.Begin(terms, band+j.started+int64(n)+1)
+	job, most := j.pool.Joinable(terms), min(max(j.within(jobTime), 1), fetch.MaxLoads)
+	n := m.Count()
+	j.running[terms.Tag] += n
+	for left := *m; !left.Empty(); job = nil {
+		if job == nil {
+			job = j.pool.Begin(terms, j.inBand(band))
 			j.batches++
 		}
-		j.pool.Add(job, bit)
-		n++
+		j.pool.Add(job, &left, most)
 	}
-	j.started += int64(n)
-	j.running[terms.Tag] += n
+	j.started += int64(n - 1)
 }
 
 // end ends some loads of a job.

@@ -21,6 +21,9 @@ func Only(i int) Set { return 1 << (i & (MaxLoads - 1)) }
 // First returns the first load of a set that is not empty.
 func (s Set) First() int { return bits.TrailingZeros64(uint64(s)) }
 
+// Last returns the last load of a set that is not empty.
+func (s Set) Last() int { return bits.Len64(uint64(s)) - 1 }
+
 // Count returns the number of loads.
 func (s Set) Count() int { return bits.OnesCount64(uint64(s)) }
 
@@ -64,8 +67,8 @@ const (
 	stages
 )
 
-// Job is loads of one page. They are handed over and taken back together, but the
-// workers take them one at a time, in order. So one that hangs holds up no other.
+// Job is loads of one page, which are handed over together. They begin in order, on
+// any worker, and each can be taken back without waiting for the others.
 type Job[T any] struct {
 	Terms
 	Loads []Load[T]

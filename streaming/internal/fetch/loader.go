@@ -76,7 +76,6 @@ func (l *Loader[T]) lacks(ctx context.Context, chunks []space.Coord, lacks []boo
 
 // read fails a chunk whose record cannot be read: generating it instead would bury a player's work.
 func (l *Loader[T]) read(ctx context.Context, c space.Coord, mode Mode, r *Result[T]) {
-	defer guard.Catch(&r.Err)
 	var found bool
 	r.Data, found, r.Err = l.Read(ctx, c, mode != IfMissing)
 	switch {
@@ -91,7 +90,6 @@ func (l *Loader[T]) read(ctx context.Context, c space.Coord, mode Mode, r *Resul
 }
 
 func (l *Loader[T]) generate(ctx context.Context, at space.Address, r *Result[T]) {
-	defer guard.Catch(&r.Err)
 	r.Data, r.Err = l.Generate(ctx, at)
 	if r.Err == nil {
 		r.Outcome = Generated

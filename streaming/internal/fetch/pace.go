@@ -18,9 +18,18 @@ type pace struct {
 	on, timed bool // there is a use for the mean; for each load's own time
 	spent     time.Duration
 	loads     int
+	slowLap   bool // the last one was
 }
 
+// add counts the time of a lap. One slow lap among quick ones is taken for a worker that
+// the system set aside, and not for a change in the source.
 func (p *pace) add(spent time.Duration) {
+	const longestQuick = MaxLoads * quickLoad
+	slow := spent > longestQuick
+	if slow && !p.slowLap && p.quick() {
+		spent = longestQuick
+	}
+	p.slowLap = slow
 	p.spent += spent
 	for p.loads > paceWindow {
 		p.spent, p.loads = p.spent/2, p.loads/2

@@ -3,6 +3,8 @@ package fetch
 import (
 	"context"
 	"iter"
+	"math/bits"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,13 +23,14 @@ type Pool[T any] struct {
 	shape  *space.Shape
 	ctx    context.Context
 
-	pages     []space.Pages[container.List[*Job[T]]] // by level
-	unsent    container.List[*Job[T]]
-	newest    *Job[T]
-	spares    container.Spares[Job[T]]
-	loads     int           // that are open
-	abandoned int           // as of the last Collect or End
-	perLoad   time.Duration // as of the last Collect
+	pages      []space.Pages[container.List[*Job[T]]] // by level
+	unsent     container.List[*Job[T]]
+	newest     *Job[T]
+	spares     []*Job[T]
+	leastSpare int           // the fewest spares since the last Trim
+	loads      int           // that are open
+	abandoned  int           // as of the last Collect or End
+	perLoad    time.Duration // as of the last Collect
 
 	mu      sync.Mutex
 	queues  [stages]queue[T]
@@ -63,13 +66,17 @@ func (p *Pool[T]) PerLoad() time.Duration { return p.perLoad }
 
 // Begin returns a new job, to which the caller must add a load.
 func (p *Pool[T]) Begin(t Terms, order int64) *Job[T] {
-	j := p.spares.Get()
-	if j.inPage.Value == nil {
+	if len(p.spares) == 0 {
+		j := &Job[T]{}
 		j.inPage.Value, j.unsent.Value, j.inbox.Value = j, j, j
 		for s := range j.seats {
 			j.seats[s].job = j
 		}
+		p.spares = append(p.spares, j)
 	}
+	last := len(p.spares) - 1
+	j := p.spares[last]
+	p.spares, p.leastSpare = p.spares[:last], min(p.leastSpare, last)
 	j.Terms, j.order = t, order
 	p.pages[t.Level].Obtain(t.Page).Push(&j.inPage)
 	p.unsent.Push(&j.unsent)
@@ -85,11 +92,18 @@ func (p *Pool[T]) Joinable(t Terms) *Job[T] {
 	return nil
 }
 
-// Add adds a chunk that has no load to a job that has not been handed over.
-func (p *Pool[T]) Add(j *Job[T], bit int) {
-	j.open |= Only(len(j.Loads))
-	j.Loads = append(j.Loads, Load[T]{Bit: int16(bit)})
-	p.loads++
+// Add moves chunks, which have no load, from m to a job that has not been handed over, until it has so many.
+func (p *Pool[T]) Add(j *Job[T], m *space.Mask, most int) {
+	loads := j.Loads
+	for word := range m {
+		for ; m[word] != 0 && len(loads) < most; m[word] &= m[word] - 1 {
+			loads = append(loads, Load[T]{Bit: int16(word<<6 | bits.TrailingZeros64(m[word]))})
+		}
+	}
+	added := len(loads) - len(j.Loads)
+	j.open |= Set(1<<added-1) << len(j.Loads)
+	j.Loads = loads
+	p.loads += added
 }
 
 // HandOver gives the new jobs to the workers.
@@ -167,6 +181,7 @@ func (p *Pool[T]) Promote(j *Job[T], loads Set, t Terms, order int64) bool {
 	to := p.Begin(t, order)
 	p.unsent.Remove(&to.unsent)
 	p.mu.Lock()
+	p.single(j, loads)
 	to.Loads = append(to.Loads, j.Loads...)
 	to.open = loads
 	for s := range stages {
@@ -188,6 +203,7 @@ func (p *Pool[T]) End(j *Job[T], loads Set) {
 		p.queues[collected].remove(&j.seats[collected], loads)
 	} else {
 		p.mu.Lock()
+		p.single(j, loads)
 		p.abandoned += (j.running & loads).Count()
 		p.withdraw(j, loads, nil)
 		p.mu.Unlock()
@@ -196,14 +212,23 @@ func (p *Pool[T]) End(j *Job[T], loads Set) {
 	p.close(j, loads)
 }
 
+// single sees to it that each of some loads is alone in its worker's hand, or in none.
+func (p *Pool[T]) single(j *Job[T], loads Set) {
+	for i := 0; i < len(p.workers) && j.running&loads != 0; i++ {
+		if w := p.workers[i]; w.job == j && w.hand&loads != 0 {
+			w.yield()
+		}
+	}
+}
+
 // withdraw takes loads out of every stage. Those that are running go on for heir, or are cancelled.
 func (p *Pool[T]) withdraw(j *Job[T], loads Set, heir *Job[T]) {
 	for s := range stages {
 		p.queues[s].remove(&j.seats[s], loads)
 	}
 	for i := 0; j.running&loads != 0; i++ {
-		if w := p.workers[i]; w.job == j && Only(w.index)&loads != 0 {
-			j.running &^= Only(w.index)
+		if w := p.workers[i]; w.job == j && w.hand&loads != 0 {
+			j.running &^= w.hand
 			w.job = heir
 			if heir == nil {
 				w.cancel()
@@ -236,7 +261,7 @@ func (p *Pool[T]) close(j *Job[T], loads Set) {
 	}
 	clear(j.Loads)
 	j.Loads = j.Loads[:0]
-	p.spares.Put(j)
+	p.spares = append(p.spares, j)
 }
 
 // Collect takes in what the workers have finished. Nothing arrives at any other time.
@@ -246,8 +271,11 @@ func (p *Pool[T]) Collect() {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	stalled := p.supervise()
 	p.collect()
-	p.supervise()
+	if stalled {
+		p.perLoad = unknownPace
+	}
 }
 
 func (p *Pool[T]) collect() {
@@ -268,6 +296,12 @@ func (p *Pool[T]) Next() *Job[T] {
 	return p.queues[collected].At(1).job
 }
 
+// Trim gives back the jobs that have not been needed since the last call.
+func (p *Pool[T]) Trim() {
+	p.spares = container.Trimmed(slices.Delete(p.spares, 0, p.leastSpare))
+	p.leastSpare = len(p.spares)
+}
+
 // SetTimed says whether each load measures how long it takes.
 func (p *Pool[T]) SetTimed(on bool) {
 	p.mu.Lock()
@@ -284,6 +318,9 @@ func (p *Pool[T]) Stop() <-chan struct{} {
 		close(p.exited)
 	}
 	p.stopped = true
+	for _, w := range p.workers {
+		w.yield()
+	}
 	p.rouseAll()
 	return p.exited
 }

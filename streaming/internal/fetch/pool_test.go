@@ -88,7 +88,7 @@ func (b *bench) holdUp(held stage, heldX int) chan struct{} {
 func (b *bench) start(mode Mode, order int64, xs ...int) {
 	j := b.Begin(Terms{Mode: mode}, order)
 	for _, x := range xs {
-		b.Add(j, line.Bit(at(x).Pos))
+		b.Add(j, alone(line.Bit(at(x).Pos)), MaxLoads)
 	}
 	b.HandOver()
 	synctest.Wait()
@@ -353,7 +353,7 @@ func TestAnyMixOfStartsPromotionsAndEndsGivesEachOpenLoadItsOwnResult(t *testing
 					if j == nil {
 						j = b.Begin(Terms{}, r.Int64N(100))
 					}
-					b.Add(j, x)
+					b.Add(j, alone(x), MaxLoads)
 					open[x] = true
 				case n < 8:
 					b.Promote(j, Only(i)|j.Open()&Set(r.Uint64()), j.Terms, r.Int64N(100))
@@ -370,4 +370,10 @@ func TestAnyMixOfStartsPromotionsAndEndsGivesEachOpenLoadItsOwnResult(t *testing
 			}
 		})
 	}
+}
+
+func alone(bit int) *space.Mask {
+	var m space.Mask
+	m.Set(bit)
+	return &m
 }

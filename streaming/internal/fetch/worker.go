@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/guard"
@@ -31,8 +32,8 @@ func (c *crew) rouse(n int) {
 	}
 }
 
-// worker runs one step of one load at a time, or one question to the store. Its methods
-// are called with the pool's lock, and let go of it while the user's code runs.
+// worker runs loads, or asks the store what it lacks. Its methods are called with the
+// pool's lock, and let go of it while the user's code runs.
 type worker[T any] struct {
 	*Pool[T]
 	first, last stage // that it serves
@@ -41,11 +42,14 @@ type worker[T any] struct {
 	plain, kept context.Context
 	cancel      context.CancelFunc
 
-	busy   bool    // with a load
-	job    *Job[T] // nil if that load was ended
-	index  int
-	result Result[T]
-	watch  stopwatch
+	// It has some loads of one job in hand, and does one stage of each in turn. It takes
+	// each out of unbegun without the lock, so that the rest can be taken from it at any time.
+	hand    Set
+	unbegun atomic.Uint64
+	job     *Job[T] // nil if its load was ended
+	stage   stage
+	loads   []Load[T] // by their places in the job
+	watch   stopwatch
 
 	question []*Job[T]
 	chunks   []space.Coord
@@ -103,21 +107,22 @@ func (p *Pool[T]) finish(j *Job[T], loads Set) {
 	j.finished |= loads
 }
 
-// supervise notices loads that were thought quick and are not, and calls in the other workers.
-func (p *Pool[T]) supervise() {
+// supervise notices loads that were thought quick and are not, and calls in the other
+// workers. It reports whether some crew has got nothing done since the last call.
+func (p *Pool[T]) supervise() (stalled bool) {
 	p.abandoned = 0
 	for _, w := range p.workers {
-		if w.busy && w.job == nil {
+		w.yield()
+		if w.hand != 0 && w.job == nil {
 			p.abandoned++
 		}
-		if steps := p.crewOf(w.last).steps; (w.busy || len(w.question) > 0) && steps < lapSteps {
+		if steps := p.crewOf(w.last).steps; (w.hand != 0 || len(w.question) > 0) && steps < lapSteps {
 			p.rouseAll()
-			if steps == 0 {
-				p.perLoad = unknownPace
-			}
+			stalled = stalled || steps == 0
 		}
 	}
 	p.crews[readers].steps, p.crews[generators].steps = 0, 0
+	return stalled
 }
 
 func (p *Pool[T]) rouseAll() {
@@ -129,13 +134,13 @@ func (p *Pool[T]) rouseAll() {
 }
 
 // Work runs the jobs of a pool that has no workers, and collects them. It takes
-// one step, and then more for as long as more says so.
-func (p *Pool[T]) Work(more func() bool) {
+// one step, and then goes on while the time is not up; that function may be nil.
+func (p *Pool[T]) Work(timeLeft func() bool) {
 	p.HandOver()
 	w := p.workers[0]
 	p.mu.Lock()
 	w.startWatch()
-	for w.step() && more() {
+	for w.step(timeLeft) && (timeLeft == nil || timeLeft()) {
 	}
 	w.stopWatch()
 	p.collect()
@@ -151,11 +156,13 @@ func (w *worker[T]) work() {
 		if returned {
 			return
 		}
-		w.result = Result[T]{Err: guard.Exited()}
+		err := guard.Exited()
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.busy {
-			w.endStep(w.last, 0)
+		w.yield()
+		if w.hand != 0 {
+			w.loads[w.hand.First()].Result = Result[T]{Err: err}
+			w.handIn(w.hand)
 		}
 		w.answer(false)
 		go w.work()
@@ -163,7 +170,7 @@ func (w *worker[T]) work() {
 	w.mu.Lock()
 	w.startWatch()
 	for c := w.crewOf(w.first); !w.stopped; {
-		if !w.step() {
+		if !w.step(nil) {
 			w.stopWatch()
 			c.idle++
 			c.wake.Wait()
@@ -191,7 +198,7 @@ func (w *worker[T]) contextFor(j *Job[T]) context.Context {
 }
 
 func (w *worker[T]) startWatch() {
-	if w.pace.on || w.pace.timed {
+	if w.pace.on {
 		w.watch = stopwatch{start: time.Now()}
 	}
 }
@@ -203,7 +210,7 @@ func (w *worker[T]) stopWatch() {
 }
 
 // step does the most urgent thing that waits for this worker, and reports whether there was any.
-func (w *worker[T]) step() bool {
+func (w *worker[T]) step(timeLeft func() bool) bool {
 	var next *seat[T]
 	var at stage
 	for s := w.first; s <= w.last; s++ {
@@ -217,29 +224,33 @@ func (w *worker[T]) step() bool {
 	case at == asking:
 		w.ask(next.job)
 	default:
-		w.load(next.job, at)
+		w.load(next.job, at, timeLeft)
 	}
 	return true
 }
 
-func (w *worker[T]) load(j *Job[T], s stage) {
-	i := j.seats[s].loads.First()
-	w.queues[s].remove(&j.seats[s], Only(i))
-	j.running |= Only(i)
-	w.busy, w.job, w.index = true, j, i
-	ctx, mode := w.contextFor(j), j.Mode
-	at := space.Address{Level: j.Level, Pos: w.shape.Coord(j.Page, int(j.Loads[i].Bit))}
-	w.watch.steps++
-	lap := w.pace.timed || w.pace.on && (w.watch.steps >= lapSteps || !w.pace.quick())
-	if lap && w.watch.start.IsZero() { // it has only now been asked to time loads
-		w.startWatch()
+// load does one stage of a job's first load, or of all its loads if they are quick.
+func (w *worker[T]) load(j *Job[T], s stage, timeLeft func() bool) {
+	quick := !w.pace.on || w.pace.quick()
+	hand := j.seats[s].loads
+	if !quick {
+		hand = Only(hand.First())
 	}
+	w.queues[s].remove(&j.seats[s], hand)
+	j.running |= hand
+	w.hand, w.job, w.stage = hand, j, s
+	w.unbegun.Store(uint64(hand & (hand - 1)))
+	w.loads = slices.Grow(w.loads[:0], len(j.Loads))[:len(j.Loads)]
+	for i := range hand.All() {
+		w.loads[i].Bit = j.Loads[i].Bit
+	}
+	ctx, terms, timed := w.contextFor(j), j.Terms, w.pace.timed
+	w.watch.steps += hand.Count()
+	lap := w.pace.on && (w.watch.steps >= lapSteps || !quick)
 	w.mu.Unlock()
 
-	if s == reading {
-		w.loader.read(ctx, at.Pos, mode, &w.result)
-	} else {
-		w.loader.generate(ctx, at, &w.result)
+	for i, more := hand.First(), true; more; {
+		more = !w.run(ctx, &terms, &i, timed, timeLeft) && w.next(&i, timeLeft)
 	}
 	var took time.Duration
 	if lap {
@@ -247,32 +258,91 @@ func (w *worker[T]) load(j *Job[T], s stage) {
 	}
 
 	w.mu.Lock()
-	w.endStep(s, took)
+	w.yield()
+	w.handIn(w.hand)
 	if lap {
 		w.pace.add(took)
 	}
-	if took > lapSteps*quickLoad {
+	if lap && (w.pace.slowLap || !w.pace.quick()) {
 		w.rouseAll()
 	}
 }
 
-func (w *worker[T]) endStep(s stage, took time.Duration) {
-	j, r := w.job, w.result
-	w.busy, w.job, w.result = false, nil, Result[T]{}
-	w.crewOf(s).steps++
+// run does the loads in hand from *i on, and reports whether it got to their end. It does
+// not if one panics, which fails that load alone.
+func (w *worker[T]) run(ctx context.Context, terms *Terms, i *int, timed bool, timeLeft func() bool) (finished bool) {
+	var err error
+	defer func() {
+		if err != nil {
+			w.loads[*i].Result = Result[T]{Err: err}
+		}
+	}()
+	defer guard.Catch(&err)
+	var start time.Time
+	for origin, s := w.shape.Origin(terms.Page), w.stage; !finished; finished = !w.next(i, timeLeft) {
+		if timed {
+			start = time.Now()
+		}
+		load := &w.loads[*i]
+		if pos := w.shape.At(origin, int(load.Bit)); s == reading {
+			w.loader.read(ctx, pos, terms.Mode, &load.Result)
+		} else {
+			w.loader.generate(ctx, space.Address{Level: terms.Level, Pos: pos}, &load.Result)
+		}
+		if timed {
+			load.Took = time.Since(start)
+		}
+	}
+	return true
+}
+
+// next begins the next load in hand, and reports whether there was one.
+func (w *worker[T]) next(i *int, timeLeft func() bool) bool {
+	left := w.unbegun.Load()
+	if left == 0 || timeLeft != nil && !timeLeft() || !w.unbegun.CompareAndSwap(left, left&(left-1)) {
+		return false
+	}
+	*i = Set(left).First()
+	return true
+}
+
+// yield leaves a worker only the load that it is at. Those before it are handed in, and those
+// after it go back to the queue. Any goroutine that has the lock may call it.
+func (w *worker[T]) yield() {
+	if w.hand&(w.hand-1) == 0 {
+		return
+	}
+	unbegun := Set(w.unbegun.Swap(0))
+	w.hand &^= unbegun
+	w.job.running &^= unbegun
+	w.enter(w.job, w.stage, unbegun)
+	w.handIn(w.hand &^ Only(w.hand.Last()))
+}
+
+// handIn passes on some loads whose stage is done.
+func (w *worker[T]) handIn(done Set) {
+	j, missing := w.job, Set(0)
+	w.hand &^= done
+	w.crewOf(w.stage).steps += done.Count()
+	for i := range done.All() {
+		if load := &w.loads[i]; j != nil {
+			j.Loads[i].Took += load.Took
+			if load.Outcome == NotStored && j.Mode != ReadOnly {
+				missing |= Only(i)
+			} else {
+				j.Loads[i].Result = load.Result
+			}
+		}
+		w.loads[i] = Load[T]{}
+	}
 	if j == nil {
 		w.renewContext()
 		return
 	}
-	j.running &^= Only(w.index)
-	j.Loads[w.index].Took += took
-	if s == reading && r.Outcome == NotStored && j.Mode != ReadOnly {
-		w.enter(j, generating, Only(w.index))
-		return
-	}
-	j.Loads[w.index].Result = r
-	w.pace.loads++
-	w.finish(j, Only(w.index))
+	j.running &^= done
+	w.enter(j, generating, missing)
+	w.finish(j, done&^missing)
+	w.pace.loads += (done &^ missing).Count()
 }
 
 // ask puts one question to the store, about the first job and those after it.

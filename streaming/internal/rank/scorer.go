@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
 )
 
@@ -69,6 +70,13 @@ func (l *Shortlist) Reset() {
 // Pop drops the first chunk.
 func (l *Shortlist) Pop() { l.next++ }
 
+// Take pops the first chunks, so many at most, and returns them.
+func (l *Shortlist) Take(most int) []Entry {
+	taken := l.best[l.next:min(l.next+most, len(l.best))]
+	l.next += len(taken)
+	return taken
+}
+
 // First returns the best chunk of a zone that passed the filter and has not been
 // popped, or false if there is none. A popped chunk must no longer pass the filter.
 // need is about how many the caller will take.
@@ -127,6 +135,8 @@ func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func()
 	if box.Empty() {
 		return true
 	}
+	// With no view and no LOD, a chunk's score follows from its distance, and neighbours mostly share that.
+	plain, distance, key0 := s.LOD == nil && !a.Lens.frustum && !a.Lens.directed() && class != soa.ClassNear, int32(-1), uint64(0)
 	// A capped inner zone reaches further on some axes than on others, so the shells
 	// start from the middle, and skip its chunks one by one.
 	for from, to, inside := int32(0), int32(firstShell), space.NoBox; inside != box; from, to = to+1, 2*to {
@@ -151,7 +161,12 @@ func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func()
 					if inner.Contains(c) {
 						continue
 					}
-					if key := s.Key(a, class, c); key >= *floor {
+					x, y, z := c.X-a.Center.X, c.Y-a.Center.Y, c.Z-a.Center.Z
+					squared := uint64(x*x + y*y + z*z)
+					if d := max(x, -x, y, -y, z, -z); d != distance || !plain {
+						distance, key0 = d, s.Key(a, class, c)+squared
+					}
+					if key := key0 - squared; key >= *floor {
 						visit(Entry{key, c})
 					}
 				}

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
@@ -10,6 +12,10 @@ import (
 // A tick may score this many chunks, and so many more for each unit of budget,
 // before it gives up strict turns.
 const baseEffort, effortPerLoad = 1 << 17, 64
+
+// In a crowd of loaders, a turn is several chunks if the tick takes so many more. Turning to
+// another loader for each chunk would spend most of the time waiting for memory.
+const crowd, longestTurn = 64, 16
 
 // Chunks tells a [Queue] which chunks are waiting.
 type Chunks interface {
@@ -42,11 +48,13 @@ type Queue struct {
 	visits    int
 	hurrying  bool // the urgent hints are in the FreshVisible lane, and up to date
 
+	budget    int
 	tick      int64
 	effortEnd int     // the scorer's count at which the tick's effort is spent
 	reordered int     // how often a hint has changed its place in this tick
 	last      *cursor // the loader that had the last load
 	walk      space.Walk
+	runs      []space.Run // of a long turn
 }
 
 type laneFilter struct {
@@ -82,7 +90,7 @@ func (q *Queue) StartTick(t *Tick) {
 	if q.tick == t.Now {
 		return
 	}
-	q.tick = t.Now
+	q.tick, q.budget = t.Now, t.Budget
 	q.effortEnd, q.last = q.scorer.Scored()+baseEffort+effortPerLoad*min(t.Budget, 1<<20), nil
 	q.reordered = 0
 	for lane := range q.pressures {
@@ -109,9 +117,10 @@ type Pick struct {
 	Pos   space.Coord
 	Lane  Lane
 	Class soa.Class
-	// All means that every fresh chunk of the class is sure to load in this tick.
-	// Then nothing needs ranking: Pos is not set, and the caller uses [Queue.Drain].
-	All bool
+	// Several means that the pick is several chunks that are sure to load together: all the
+	// fresh ones of the class, or a long turn's. The caller then uses [Queue.Drain].
+	Several bool
+	turn    int
 
 	key     uint64
 	cursor  *cursor
@@ -143,7 +152,7 @@ func (q *Queue) Next(o *Offer) (Pick, bool) {
 		p := q.pressureOn(Lane(lane), picks[best].Class)
 		pressed = pressed || found[lane] && p != nil && p.high()
 	}
-	if pressed && !picks[best].All {
+	if pressed && !picks[best].Several {
 		for best = (q.lastLane + 1) % (Fresh + 1); !found[best]; {
 			best = (best + 1) % (Fresh + 1)
 		}
@@ -209,10 +218,16 @@ func (q *Queue) hurry(o *Offer) (Pick, bool) {
 func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
 	l := &q.lines[lane][class]
 	waiting := q.chunks.Waiting(lane, class)
-	if lane == Fresh && waiting > 0 && q.loaders > 1 && l.loaders.Len() > 0 && o.Sure != nil && waiting <= o.Sure(class) {
-		return Pick{Lane: lane, Class: class, All: true}, true
+	need, turn := 2*o.Need/max(l.loaders.Len()+l.hints.Len(), 1), 1
+	if lane == Fresh && waiting > 0 && q.loaders > 1 && l.loaders.Len() > 0 && o.Sure != nil {
+		sure := o.Sure(class)
+		if waiting <= sure {
+			return Pick{Lane: lane, Class: class, Several: true}, true
+		}
+		if l.loaders.Len() >= crowd && class != soa.ClassNear && sure >= longestTurn && q.budget >= crowd*longestTurn {
+			need, turn = max(need, rank.Few), longestTurn
+		}
 	}
-	need := 2 * o.Need / max(l.loaders.Len()+l.hints.Len(), 1)
 	for !l.empty() && q.meter.Left() {
 		c := q.head(l, class)
 		if c == nil {
@@ -230,7 +245,7 @@ func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
 			c.head = e
 			l.hints.Replace(c.place, c)
 		default:
-			return Pick{Pos: e.Pos, Lane: lane, Class: class, key: e.Key, cursor: c}, true
+			return Pick{Pos: e.Pos, Lane: lane, Class: class, Several: turn > 1, turn: turn, key: e.Key, cursor: c}, true
 		}
 	}
 	return Pick{}, false
@@ -271,7 +286,7 @@ func (q *Queue) first(c *cursor, need int) (rank.Entry, bool) {
 // Took charges a pick to its owner. Call no other method between Next and Took.
 func (q *Queue) Took(p Pick) {
 	if c := p.cursor; c.owner.IsLoader() {
-		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share)
+		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share, p.turn)
 		q.last = c
 	}
 	q.lastLane = min(p.Lane, Fresh)
@@ -282,9 +297,47 @@ func (q *Queue) Took(p Pick) {
 	}
 }
 
-// Drain hands out all the fresh chunks of a loaders' class, a page at a time, for
-// as long as take returns true.
-func (q *Queue) Drain(class soa.Class, take func(page space.Key, m *space.Mask) bool) {
+// Drain hands out the chunks of a pick that is several, a page at a time, for as long as take returns true.
+func (q *Queue) Drain(p Pick, take func(page space.Key, m *space.Mask) bool) {
+	if p.cursor != nil {
+		q.drainTurn(p, take)
+	} else {
+		q.drainClass(p.Class, take)
+	}
+}
+
+func (q *Queue) drainTurn(p Pick, take func(page space.Key, m *space.Mask) bool) {
+	shape, c := q.scorer.Shape, p.cursor
+	q.runs = q.runs[:0]
+	for _, e := range c.list.Take(p.turn) {
+		key := shape.Key(e.Pos)
+		i := slices.IndexFunc(q.runs, func(r space.Run) bool { return r.Page == key })
+		if i < 0 {
+			i, q.runs = len(q.runs), append(q.runs, space.Run{Page: key})
+		}
+		q.runs[i].Mask.Set(shape.Bit(e.Pos))
+	}
+	p.turn = 0
+	for i := range q.runs {
+		q.chunks.Keep(Fresh, q.runs[i].Page, &q.runs[i].Mask)
+		p.turn += q.runs[i].Mask.Count()
+	}
+	q.Took(p)
+	handedOut := false
+	defer func() {
+		if !handedOut { // its list lacks chunks that still wait
+			c.list.Reset()
+		}
+	}()
+	for i := range q.runs {
+		if r := &q.runs[i]; !r.Mask.Empty() && !take(r.Page, &r.Mask) {
+			return
+		}
+	}
+	handedOut = true
+}
+
+func (q *Queue) drainClass(class soa.Class, take func(page space.Key, m *space.Mask) bool) {
 	l, w := &q.lines[Fresh][class], &q.walk
 	for !l.empty() && q.chunks.Waiting(Fresh, class) > 0 {
 		c := q.head(l, class)
@@ -292,7 +345,8 @@ func (q *Queue) Drain(class soa.Class, take func(page space.Key, m *space.Mask) 
 			continue
 		}
 		for w.Start(q.scorer.Shape, c.owner.Zones[c.zone], c.owner.passed[c.zone]); w.Next(); {
-			if q.chunks.Keep(Fresh, w.Key, &w.Mask); !w.Mask.Empty() && !take(w.Key, &w.Mask) {
+			q.chunks.Keep(Fresh, w.Key, &w.Mask)
+			if !w.Mask.Empty() && !take(w.Key, &w.Mask) {
 				return
 			}
 		}

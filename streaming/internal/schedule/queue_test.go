@@ -145,10 +145,10 @@ func TestAClassThatIsSureToLoadIsDrainedUnranked(t *testing.T) {
 	r.add(soa.ClassNear, 4, 1, 5)
 	r.offer.Sure = func(soa.Class) int { return 100 }
 	for p, ok := r.Next(&r.offer); ok; p, ok = r.Next(&r.offer) {
-		if !p.All {
+		if !p.Several {
 			t.Fatalf("%v was ranked", p.Pos)
 		}
-		r.Drain(p.Class, func(page space.Key, m *space.Mask) bool {
+		r.Drain(p, func(page space.Key, m *space.Mask) bool {
 			for bit := range m.All() {
 				delete(r.waiting, r.shape.Coord(page, bit).X)
 			}

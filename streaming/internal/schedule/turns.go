@@ -64,12 +64,12 @@ func (t *Turns[O]) Leave(s *Seat[O]) {
 // Next returns the owner whose turn it is. There must be one.
 func (t *Turns[O]) Next() O { return t.heap.At(1).seat.Owner }
 
-// Charge counts one unit of work for a waiting owner, in its turn or ahead of it.
-func (t *Turns[O]) Charge(s *Seat[O], share float64) {
+// Charge counts so many units of work for a waiting owner, in its turn or ahead of it.
+func (t *Turns[O]) Charge(s *Seat[O], share float64, units int) {
 	const mostAhead = 1 << 60 // so that the wrapping clock still compares
 	t.now = t.heap.At(1).end
 	t.count++
-	ahead := t.heap.At(int(s.place)).end - t.now + unitTime(share)
+	ahead := t.heap.At(int(s.place)).end - t.now + uint64(units)*unitTime(share)
 	t.heap.Replace(int(s.place), turn[O]{t.now + min(ahead, mostAhead), t.count, s})
 }
 

@@ -17,7 +17,7 @@ func (p *players) play(turns int) (got [3]int) {
 	for range turns {
 		i := p.Next()
 		got[i]++
-		p.Charge(&p.seats[i], p.shares[i])
+		p.Charge(&p.seats[i], p.shares[i], 1)
 	}
 	return got
 }
@@ -44,7 +44,7 @@ func TestTimeAwayEarnsNoCreditAndWorkAheadIsPaidBack(t *testing.T) {
 		t.Errorf("after a newcomer turns went %v", got)
 	}
 	for range 6 {
-		p.Charge(&p.seats[0], 1)
+		p.Charge(&p.seats[0], 1, 1)
 	}
 	if got := p.play(10); got != [3]int{2, 8} {
 		t.Errorf("after six turns ahead they went %v", got)

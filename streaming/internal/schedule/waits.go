@@ -65,7 +65,7 @@ func (s *Waits[L]) EndSome() {
 		s.unchecked = s.len
 	}
 	// A tick may find only a few loaders that still miss a chunk, since looking at those achieves nothing.
-	for holes, n := 16+s.Tick.Budget/4, s.Tick.UpkeepLimit(); holes > 0 && n > 0 && s.unchecked > 0; n-- {
+	for holes, n := 16+s.Tick.Budget/32, s.Tick.UpkeepLimit(); holes > 0 && n > 0 && s.unchecked > 0; n-- {
 		s.unchecked--
 		w := s.list.First().Value
 		s.list.Remove(&w.link)
