@@ -77,4 +77,6 @@ type GridInfo struct {
 	Center Coord
 	// Reach is the viewer's Radius along each axis, after its cap and before clipping.
 	Reach Coord
+	// Round says that the viewer's regions are round. Box is then the box around what it sees.
+	Round bool
 }

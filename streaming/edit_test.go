@@ -283,4 +283,3 @@ func TestFlushGivesUpWithItsContextAndLosesNothing(t *testing.T) {
 		equal(t, "saved", store.edits()[Coord{}], 1)
 	})
 }
-

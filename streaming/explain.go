@@ -120,7 +120,10 @@ func (s *Streamer[T]) why(e *Explanation, exact bool) string {
 func (w *wants) best(c space.Coord) (best *demand.Want, e rank.Entry) {
 	e.Pos = c
 	for want := range w.demand.Near(space.Box{Min: c, Max: c}) {
-		zone := slices.IndexFunc(want.Zones[:], func(b space.Box) bool { return b.Contains(c) })
+		zone := slices.IndexFunc(want.Zones[:], func(z space.Zone) bool { return z.Contains(c) })
+		if zone < 0 { // only its box holds the chunk
+			continue
+		}
 		if key := w.scorer.Key(&want.Area, want.ClassOf(zone), c); key > e.Key {
 			best, e.Key = want, key
 		}

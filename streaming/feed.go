@@ -82,7 +82,7 @@ func (t *Tracker) openFeed(id LoaderID, a *arrivals) (*Feed, error) {
 	f := &Feed{shape: t.shape, arrivals: a, loader: l, region: space.NoRegion}
 	f.link.Value = f
 	l.followers.Push(&f.link)
-	f.follow(l.region)
+	f.follow(&l.region)
 	return f, nil
 }
 
@@ -109,7 +109,8 @@ func (f *Feed) take() FeedEvent {
 	r := f.queue.Front()
 	bit := r.Mask.First()
 	e := FeedEvent{Kind: r.kind, Pos: Coord(f.shape.Coord(r.Page, bit))}
-	if r.Mask.Clear(bit); r.Mask.Empty() {
+	r.Mask.Clear(bit)
+	if r.Mask.Empty() {
 		f.queue.Pop()
 	}
 	f.count--
@@ -130,23 +131,24 @@ func (f *Feed) Len() int { return f.count }
 // Close ends the feed and drops its unread events. It may be called again. A
 // feed whose loader was removed needs no Close.
 func (f *Feed) Close() {
-	if f.must(); f.link.Listed() {
-		f.follow(space.NoRegion)
+	f.must()
+	if f.link.Listed() {
+		f.follow(&space.NoRegion)
 		f.loader.followers.Remove(&f.link)
 		*f = Feed{shape: f.shape}
 	}
 }
 
-func (f *Feed) follow(to space.Region) {
+func (f *Feed) follow(to *space.Region) {
 	var w space.Walk
-	for w.Start(f.shape, to.Load, f.region.Load); w.Next(); {
+	for w.StartZones(f.shape, &to.Load, &f.region.Load); w.Next(); {
 		p := f.pages.Obtain(w.Key)
 		p.feed, p.key, p.waiting.Value = f, w.Key, p
 		p.inView.Or(&w.Mask)
 		p.enter()
 	}
 	var left space.Mask
-	for w.Start(f.shape, f.region.Unload, to.Unload); w.Next(); {
+	for w.StartZones(f.shape, &f.region.Unload, &to.Unload); w.Next(); {
 		p := f.pages.Find(w.Key)
 		if p == nil {
 			continue
@@ -155,11 +157,12 @@ func (f *Feed) follow(to space.Region) {
 		f.push(Left, w.Key, &left)
 		p.told.AndNot(&p.told, &w.Mask)
 		p.inView.AndNot(&p.inView, &w.Mask)
-		if p.stopWaitingIfTold(); p.inView.Empty() {
+		p.stopWaitingIfTold()
+		if p.inView.Empty() {
 			f.pages.Release(w.Key)
 		}
 	}
-	f.region = to
+	f.region = *to
 }
 
 // enter queues Entered for the page's new chunks, or leaves that to the streamer's next tick.

@@ -14,7 +14,7 @@ import (
 // Hint asks for the chunks around a place where no loader is yet, such as the far
 // side of a portal. They become resident but not active: the tracker hears nothing.
 type Hint struct {
-	// Pos, Radius, Cap and View mean what they do in a [Loader] with no further radii.
+	// Pos, Radius, Cap, View and Round mean what they do in a [Loader] with no further radii.
 	Pos    Vec3
 	Radius int
 	Cap    Coord
@@ -22,6 +22,7 @@ type Hint struct {
 	// Urgent loads the chunks right after the nearest 27, instead of last.
 	// They still never evict a visible chunk.
 	Urgent bool
+	Round  bool
 }
 
 // Curve is a path that something is travelling, such as a camera's flight.
@@ -41,7 +42,7 @@ func (s *Streamer[T]) PreloadView(h Hint) (*Request, error) {
 	if h.Urgent {
 		class = soa.ClassUrgent
 	}
-	if err := r.add(class, 0, Loader{Pos: h.Pos, Radius: h.Radius, Cap: h.Cap, View: h.View}); err != nil {
+	if err := r.add(class, 0, Loader{Pos: h.Pos, Radius: h.Radius, Cap: h.Cap, View: h.View, Round: h.Round}); err != nil {
 		return nil, err
 	}
 	return newRequest(r), nil
@@ -78,7 +79,7 @@ type hint struct {
 	class  soa.Class
 	soon   float32
 	center Coord
-	zone   space.Box
+	zone   space.Zone
 	radius int
 	view   View
 }
@@ -104,12 +105,12 @@ func (r *hintTask) add(class soa.Class, soon float32, l Loader) error {
 	if err != nil {
 		return err
 	}
-	h := hint{class, soon, center, grid.around(center, reach.load), l.Radius, l.View}
+	h := hint{class, soon, center, grid.region(center, reach).Load, l.Radius, l.View}
 	want := w.hints[h]
 	if want == nil {
 		want = &sharedWant{Want: w.add(class), hint: h}
 		want.Soon, w.hints[h] = soon, want
-		w.set(want.Want, space.Coord(center), rank.Zones{h.zone, space.NoBox, space.NoBox}, uint32(l.Radius), l.View.inner())
+		w.set(want.Want, space.Coord(center), rank.Zones{h.zone, space.NoZone, space.NoZone}, uint32(l.Radius), l.View.inner())
 		w.publish()
 	}
 	want.users++
@@ -149,7 +150,7 @@ func (r *hintTask) Status() (bool, error) {
 
 func (r *hintTask) Progress() (done, total int) {
 	for _, want := range r.points {
-		done, total = done+r.wants.chunks.ResidentIn(want.Zones[0]), total+want.Zones[0].Count()
+		done, total = done+r.wants.chunks.ResidentIn(&want.Zones[0]), total+r.wants.tracker.shape.Count(want.Zones[0])
 	}
 	return done, total
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/chunkstream/chunkstream/streaming/internal/schedule"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -19,8 +18,8 @@ const (
 	MaxRegionChunks = 1 << 25
 )
 
-// Loader asks for the chunks around a position. Its radii are Chebyshev
-// distances in chunks, so its regions are cubes or squares. They are raised as
+// Loader asks for the chunks around a position. Its radii count chunks along each
+// axis, so its regions are cubes or squares, unless it is Round. They are raised as
 // needed so that 0 ≤ Radius ≤ PreloadRadius ≤ UnloadRadius.
 type Loader struct {
 	// Pos is in world units.
@@ -41,6 +40,9 @@ type Loader struct {
 	// of Share 3 gets three chunks for each that one of Share 1 gets. 0 means 1.
 	// Otherwise it is from 0.000001 to 1,000,000.
 	Share float64
+	// Round makes the regions balls or discs, which hold about half and three quarters as many
+	// chunks. One at offset (x, y, z) is within a radius r if x² + y² + z² ≤ r² + r, and it is within Cap.
+	Round bool
 }
 
 // LoaderID names a loader of one tracker. It goes stale when the loader is
@@ -69,16 +71,20 @@ func (id *LoaderID) UnmarshalText(text []byte) error {
 type Region struct {
 	// Center is the loader's own chunk.
 	Center Coord
-	// Load, Preload and Unload are the chunks within each of the three radii.
+	// Load, Preload and Unload are the chunks within each of the three radii. For a
+	// Round loader they are the boxes around those.
 	Load, Preload, Unload Box
 }
 
-// regionOf copies a region whole, since the two types have the same fields. Converting
-// them one by one takes three times as long, and tools call this for every loader.
-func regionOf(r *space.Region) Region { return *(*Region)(unsafe.Pointer(r)) }
+func regionOf(r *space.Region) Region {
+	return Region{Coord(r.Center), boxOf(r.Load.Box), boxOf(r.Preload.Box), boxOf(r.Unload.Box)}
+}
 
 // reach is a loader's three radii along each axis.
-type reach struct{ load, preload, unload Coord }
+type reach struct {
+	load, preload, unload Coord
+	balls                 [3]int16 // the radii of a round loader, and otherwise 0
+}
 
 // place clamps a loader's radii and checks it against the limits.
 func (g Grid) place(l Loader) (Loader, reach, Coord, error) {
@@ -97,7 +103,10 @@ func (g Grid) place(l Loader) (Loader, reach, Coord, error) {
 		}
 		return g.flatten(Coord{axis(l.Cap.X), axis(l.Cap.Y), axis(l.Cap.Z)})
 	}
-	r := reach{along(l.Radius), along(l.PreloadRadius), along(l.UnloadRadius)}
+	r := reach{load: along(l.Radius), preload: along(l.PreloadRadius), unload: along(l.UnloadRadius)}
+	if l.Round {
+		r.balls = [3]int16{int16(l.Radius), int16(l.PreloadRadius), int16(l.UnloadRadius)}
+	}
 	if n := g.mostChunks(r.unload); n > MaxRegionChunks {
 		return l, r, Coord{}, fmt.Errorf("%w: radius %d covers %d chunks, above the limit of %d; lower it or set a Cap",
 			ErrLimit, l.UnloadRadius, n, MaxRegionChunks)
@@ -150,7 +159,10 @@ func (g Grid) around(c, r Coord) space.Box {
 }
 
 func (g Grid) region(c Coord, r reach) space.Region {
-	return space.Region{Center: space.Coord(c), Load: g.around(c, r.load), Preload: g.around(c, r.preload), Unload: g.around(c, r.unload)}
+	zone := func(reach Coord, ball int16) space.Zone {
+		return space.Round(g.around(c, reach), space.Coord(c), int(ball))
+	}
+	return space.Region{Center: space.Coord(c), Load: zone(r.load, r.balls[0]), Preload: zone(r.preload, r.balls[1]), Unload: zone(r.unload, r.balls[2])}
 }
 
 // array and coordOf convert to and from the form that table columns hold.

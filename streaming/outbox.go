@@ -49,19 +49,19 @@ func (s *Streamer[T]) Outbox(id LoaderID) (*Outbox[T], error) {
 	o.link.Value = o
 	s.engine.Post().Open(&o.box, uint64(id))
 	l.followers.Push(&o.link)
-	o.follow(l.region)
+	o.follow(&l.region)
 	return o, nil
 }
 
-func (o *Outbox[T]) follow(to space.Region) {
+func (o *Outbox[T]) follow(to *space.Region) {
 	var area *rank.Area
 	if s := o.streamer; s.engine.Closed() {
-		to = space.NoRegion
-	} else if to != space.NoRegion {
+		to = &space.NoRegion
+	} else if *to != space.NoRegion {
 		row, _ := s.front.tracker.row(o.loader.id)
 		area = &s.front.byRow[row].Area
 	}
-	o.box.Follow(0, to.Load, to.Unload, area)
+	o.box.Follow(0, &to.Load, &to.Unload, area)
 }
 
 // Next returns the next delivery and counts it as sent, or returns false if there is none for now.

@@ -58,9 +58,9 @@ func (s *Streamer[T]) Ready(id LoaderID) (ready bool, fraction float64) {
 	if err != nil || s.engine.Closed() || !t.loaders.Placed()[row] {
 		return false, 0
 	}
-	box := t.loaders.Payload()[row].region.Load
-	if n := s.front.chunks.ResidentIn(box); n < box.Count() {
-		return false, float64(n) / float64(box.Count())
+	zone := &t.loaders.Payload()[row].region.Load
+	if n, all := s.front.chunks.ResidentIn(zone), t.shape.Count(*zone); n < all {
+		return false, float64(n) / float64(all)
 	}
 	return true, 1
 }

@@ -66,7 +66,7 @@ func (t *Tracker) snapshot() *Events {
 	e := t.newEvents()
 	e.count = t.active
 	var none, preloaded space.Mask
-	fill := func(list *runList, chunks func(*trackerPage) *space.Mask, box func(space.Region) space.Box) {
+	fill := func(list *runList, chunks func(*trackerPage) *space.Mask, zone func(*space.Region) *space.Zone) {
 		for key, p := range t.pages.All() {
 			if m := chunks(p); !m.Empty() {
 				p.run = int32(len(list.runs))
@@ -75,15 +75,15 @@ func (t *Tracker) snapshot() *Events {
 		}
 		var w space.Walk
 		for id, region := range t.regions() {
-			for w.Start(t.shape, box(region), space.NoBox); w.Next(); {
+			for w.StartZones(t.shape, zone(&region), &space.NoZone); w.Next(); {
 				list.record(w.Key, &t.pages.Find(w.Key).run, &none, &w.Mask, id)
 			}
 		}
 	}
-	fill(&e.loads, func(p *trackerPage) *space.Mask { return &p.loaded }, func(r space.Region) space.Box { return r.Load })
+	fill(&e.loads, func(p *trackerPage) *space.Mask { return &p.loaded }, func(r *space.Region) *space.Zone { return &r.Load })
 	fill(&e.preloads, func(p *trackerPage) *space.Mask {
 		preloaded.AndNot(&p.active, &p.loaded)
 		return &preloaded
-	}, func(r space.Region) space.Box { return r.Preload })
+	}, func(r *space.Region) *space.Zone { return &r.Preload })
 	return e
 }

@@ -56,10 +56,11 @@ type loaderState struct {
 	cap       Coord
 	view      View
 	share     float64
+	round     bool
 }
 
 // follower is a feed or an outbox. It hears of each update that changes its loader.
-type follower interface{ follow(to space.Region) }
+type follower interface{ follow(to *space.Region) }
 
 // move is one loader's change in an update.
 type move struct {
@@ -158,7 +159,8 @@ func (t *Tracker) Remove(id LoaderID) error {
 		return err
 	}
 	l := t.loaders.Payload()[row]
-	if t.byAge.Remove(&l.age); t.loaders.Placed()[row] {
+	t.byAge.Remove(&l.age)
+	if t.loaders.Placed()[row] {
 		t.moves = append(t.moves, move{id: id, row: int32(row), removed: true, from: l.region, to: space.NoRegion, loader: l})
 	}
 	t.loaders.Remove(row)
@@ -168,12 +170,12 @@ func (t *Tracker) Remove(id LoaderID) error {
 func (t *Tracker) write(row int, l Loader, r reach, center Coord) {
 	s := t.loaders.Payload()[row]
 	radii := [3]int32{int32(l.Radius), int32(l.PreloadRadius), int32(l.UnloadRadius)}
-	if !t.loaders.Placed()[row] || radii != s.radii || r != s.reach || l.View != s.view || l.Share != s.share ||
+	if !t.loaders.Placed()[row] || radii != s.radii || r != s.reach || l.View != s.view || l.Share != s.share || l.Round != s.round ||
 		center != coordOf(t.loaders.Chunk()[row]) {
 		t.markChanged(row)
 	}
 	s.reach, s.radii, s.cap, s.view, s.share = r, radii, l.Cap, l.View, l.Share
-	s.pos = l.Pos
+	s.pos, s.round = l.Pos, l.Round
 	t.loaders.Chunk()[row] = center.array()
 }
 

@@ -30,7 +30,7 @@ func (t *Tracker) loaderAt(row int) Loader {
 	return Loader{
 		Pos:    s.pos,
 		Radius: int(s.radii[0]), PreloadRadius: int(s.radii[1]), UnloadRadius: int(s.radii[2]),
-		Cap: s.cap, View: s.view, Share: s.share,
+		Cap: s.cap, View: s.view, Share: s.share, Round: s.round,
 	}
 }
 
@@ -137,5 +137,5 @@ func (t *Tracker) gridInfo(viewer LoaderID) GridInfo {
 	} else {
 		return GridInfo{Box: boxOf(space.NoBox)}
 	}
-	return GridInfo{Box: boxOf(l.region.Load), Center: Coord(l.region.Center), Reach: l.reach.load}
+	return GridInfo{Box: boxOf(l.region.Load.Box), Center: Coord(l.region.Center), Reach: l.reach.load, Round: l.round}
 }

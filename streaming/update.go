@@ -31,11 +31,13 @@ const bulkyLen = 4096
 // beforeUpdate does the checks that an ordinary update does not need.
 func (t *Tracker) beforeUpdate() {
 	const patience = 256
-	if t.must(); t.ticking > 0 {
+	t.must()
+	if t.ticking > 0 {
 		panic(engine.Reentry("Tracker.Update", "Tick or Close"))
 	}
 	// Storage that a burst made large, such as every player joining at once, is let go after a while.
-	if t.bulkyFor++; t.bulkyFor >= patience {
+	t.bulkyFor++
+	if t.bulkyFor >= patience {
 		t.release(t.events)
 		t.spareEvents, t.changed, t.moves = nil, container.Trimmed(t.changed), container.Trimmed(t.moves)
 		t.events, t.bulky, t.bulkyFor = t.newEvents(), false, 0
@@ -69,7 +71,7 @@ func (t *Tracker) apply(e *Events) {
 	for i := range t.moves {
 		m := &t.moves[i]
 		for l := m.loader.followers.First(); l != nil; l = l.Next() {
-			l.Value.follow(m.to)
+			l.Value.follow(&m.to)
 		}
 		m.loader = nil
 	}
@@ -91,8 +93,8 @@ func (t *Tracker) warm() {
 	var w space.Walk
 	for i := 0; i < len(t.moves) && len(t.keys) < mostKeys; i++ {
 		m := &t.moves[i]
-		for _, boxes := range [2][2]space.Box{{m.to.Unload, m.from.Unload}, {m.from.Unload, m.to.Unload}} {
-			for w.Start(t.shape, boxes[0], boxes[1]); len(t.keys) < mostKeys && w.Next(); {
+		for _, zones := range [2][2]*space.Zone{{&m.to.Unload, &m.from.Unload}, {&m.from.Unload, &m.to.Unload}} {
+			for w.StartZones(t.shape, zones[0], zones[1]); len(t.keys) < mostKeys && w.Next(); {
 				t.keys = append(t.keys, w.Key)
 			}
 		}
@@ -120,11 +122,11 @@ func (t *Tracker) collectMoves() {
 // entered it in this update, so the entered slabs give the whole of LoadedFor.
 func (t *Tracker) enter(m *move, e *Events) {
 	var w space.Walk
-	for w.Start(t.shape, m.to.Unload, m.from.Unload); w.Next(); {
+	for w.StartZones(t.shape, &m.to.Unload, &m.from.Unload); w.Next(); {
 		t.pages.Obtain(w.Key).kept.Add(&w.Mask)
 	}
 	var fresh, woken space.Mask
-	for w.Start(t.shape, m.to.Load, m.from.Load); w.Next(); {
+	for w.StartZones(t.shape, &m.to.Load, &m.from.Load); w.Next(); {
 		p := t.pages.Find(w.Key)
 		fresh.AndNot(&w.Mask, &p.loaded)
 		if !fresh.Empty() {
@@ -141,7 +143,7 @@ func (t *Tracker) enter(m *move, e *Events) {
 func (t *Tracker) preload(m *move, e *Events) {
 	var w space.Walk
 	var fresh space.Mask
-	for w.Start(t.shape, m.to.Preload, m.from.Preload); w.Next(); {
+	for w.StartZones(t.shape, &m.to.Preload, &m.from.Preload); w.Next(); {
 		p := t.pages.Find(w.Key)
 		fresh.AndNot(&w.Mask, &p.active)
 		n := fresh.Count()
@@ -155,7 +157,7 @@ func (t *Tracker) preload(m *move, e *Events) {
 func (t *Tracker) leave(m *move, e *Events) {
 	var w space.Walk
 	var gone space.Mask
-	for w.Start(t.shape, m.from.Unload, m.to.Unload); w.Next(); {
+	for w.StartZones(t.shape, &m.from.Unload, &m.to.Unload); w.Next(); {
 		p := t.pages.Find(w.Key)
 		p.kept.Sub(&w.Mask)
 		gone.AndNot(&p.active, &p.kept.Any)

@@ -106,9 +106,9 @@ func (w *wants) follow(m *move) {
 		want.Loader, want.Wait.Loader, w.byRow[m.row] = uint64(m.id), want, want
 	}
 	r, l := &m.to, m.loader
-	zones := rank.Zones{r.Load.Within(r.Center, 1), r.Load, r.Preload}
+	zones := rank.Zones{r.Near(), r.Load, r.Preload}
 	if r.Preload == r.Load {
-		zones[2] = space.NoBox
+		zones[2] = space.NoZone
 	}
 	w.queue.SetShare(&want.Owner, cmp.Or(l.share, 1))
 	maxDistance, view := uint32(l.radii[1]), l.view.inner()
@@ -125,8 +125,9 @@ func (w *wants) add(class soa.Class) *demand.Want {
 }
 
 func (w *wants) set(want *demand.Want, center space.Coord, zones rank.Zones, maxDistance uint32, v rank.View) {
+	from := want.Zones
 	w.demand.Set(want, center, zones, maxDistance, v)
-	w.queue.Moved(&want.Owner)
+	w.queue.Moved(&want.Owner, &from)
 }
 
 func (w *wants) remove(want *demand.Want) {
@@ -166,5 +167,5 @@ func (w *wants) wakeAll() {
 
 func (w *wants) ready(want *demand.Want) bool {
 	visible, resident := w.chunks.Visible()
-	return visible == resident || w.chunks.AllResident(want.Zones[1])
+	return visible == resident || w.chunks.AllResident(&want.Zones[1])
 }

@@ -28,10 +28,10 @@ func (c *classes) move(level uint8, from, to *span) {
 		if from[n] == to[n] {
 			continue
 		}
-		for w.Start(c.tree.shape, to[n], from[n]); w.Next(); {
+		for w.StartZones(c.tree.shape, &to[n], &from[n]); w.Next(); {
 			c.change(level, w.Key).asked[n].Add(&w.Mask)
 		}
-		for w.Start(c.tree.shape, from[n], to[n]); w.Next(); {
+		for w.StartZones(c.tree.shape, &from[n], &to[n]); w.Next(); {
 			c.change(level, w.Key).asked[n].Sub(&w.Mask)
 		}
 	}

@@ -34,9 +34,9 @@ type loader struct {
 }
 
 // span is the chunks that a loader asks for at one level, for each need, less their siblings.
-type span [needs]space.Box
+type span [needs]space.Zone
 
-var noSpan = span{space.NoBox, space.NoBox, space.NoBox, space.NoBox}
+var noSpan = span{space.NoZone, space.NoZone, space.NoZone, space.NoZone}
 
 // demand owns the loaders. Each level has a tracker, which works out the loaders' regions there. All
 // trackers get the same calls, so a loader has the same ID in each.
@@ -231,15 +231,22 @@ func (d *demand) update(cut *cut, changed func(*loader)) (events int) {
 // measure sets a loader's spans from its regions.
 func (d *demand) measure(l *loader) {
 	var near space.Box
+	now, _ := d.trackers[0].Loader(l.id) // zero for a loader that was removed, whose regions are empty
 	for level, t := range d.trackers {
-		r, _ := t.Region(l.id) // empty for a loader that was removed
-		to := span{space.NoBox, spaceBox(r.Load), spaceBox(r.Preload), spaceBox(r.Unload)}
-		if level == 0 {
-			near = to[needVisible].Within(space.Coord(r.Center), 1)
+		r, _ := t.Region(l.id)
+		zone := func(box streaming.Box, radius int) space.Zone {
+			if !now.Round {
+				radius = 0
+			}
+			return space.Round(spaceBox(box), space.Coord(r.Center), radius)
 		}
-		to[needNear], near = near, near.Coarser(1)
-		if r.Preload == r.Load {
-			to[needPreload] = space.NoBox
+		to := span{space.NoZone, zone(r.Load, now.Radius), zone(r.Preload, now.PreloadRadius), zone(r.Unload, now.UnloadRadius)}
+		if level == 0 {
+			near = to[needVisible].Box.Within(space.Coord(r.Center), 1)
+		}
+		to[needNear], near = to[needVisible].Clipped(near), near.Coarser(1)
+		if to[needPreload] == to[needVisible] {
+			to[needPreload] = space.NoZone
 		}
 		d.classes.move(uint8(level), &l.spans[level], &to)
 		l.spans[level] = to
@@ -266,8 +273,8 @@ func (d *demand) appendGrids(grids []streaming.GridInfo) []streaming.GridInfo {
 	for level := range uint8(len(d.grids)) {
 		info := streaming.GridInfo{Box: publicBox(space.NoBox)}
 		if l != nil {
-			info.Box = publicBox(d.tree.widened(level, l.spans[level][needVisible]))
-			info.Center, info.Reach = streaming.Coord(l.plan.center.Coarser(level)), l.plan.reach
+			info.Box = publicBox(d.tree.widened(level, l.spans[level][needVisible]).Box)
+			info.Center, info.Reach, info.Round = streaming.Coord(l.plan.center.Coarser(level)), l.plan.reach, l.plan.round
 		}
 		grids = append(grids, info)
 	}

@@ -284,4 +284,3 @@ func TestWorkersFoldWhileEditsGoOn(t *testing.T) {
 	}
 	ok(t, p.Close())
 }
-

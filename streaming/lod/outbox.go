@@ -57,13 +57,14 @@ func (f *front[T]) followOutboxes(l *loader, outboxes ...*watch.Outbox) {
 	lens := rank.NewLens(l.plan.view, f.tree.shape.ChunkSize)
 	for i, s := range l.spans {
 		level, area := uint8(i), &l.areas[i]
-		zones := rank.Zones{f.tree.widened(level, s[needNear]), f.tree.widened(level, s[needVisible]), space.NoBox}
+		zones := rank.Zones{f.tree.widened(level, s[needNear]), f.tree.widened(level, s[needVisible]), space.NoZone}
 		*area = rank.Area{Center: l.plan.center.Coarser(level), MaxDistance: l.plan.farthest + 1, Zones: zones, Lens: lens}
 		if s == noSpan {
 			area = nil
 		}
+		kept := f.tree.widened(level, s[needKept])
 		for _, o := range outboxes {
-			o.Follow(level, zones[1], f.tree.widened(level, s[needKept]), area)
+			o.Follow(level, &zones[1], &kept, area)
 		}
 	}
 }

@@ -22,12 +22,13 @@ const (
 
 // plan is the order in which one loader's chunks load. It has a lane for each
 // need and level. A lane is brought up to date only when its turn comes, and
-// then looks only at the families that came into its box or still wait.
+// then looks only at the families that came into its zone or still wait.
 type plan struct {
 	pos      streaming.Vec3
 	view     rank.View
 	center   space.Coord
 	reach    streaming.Coord
+	round    bool
 	farthest uint32 // the PreloadRadius
 	lanes    [needKept][]lane
 
@@ -36,9 +37,10 @@ type plan struct {
 }
 
 type lane struct {
-	waiting []ranked  // the best last
-	listed  space.Box // each family here that has a queued chunk is in waiting
-	ranked  bool      // waiting is in order, and listed is the whole of the loader's box
+	waiting []ranked   // the best last
+	zone    space.Zone // what the loader needs, in whole families
+	listed  space.Zone // each family here that has a queued chunk is in waiting
+	ranked  bool       // waiting is in order, and listed is the whole zone
 }
 
 type ranked struct {
@@ -54,7 +56,7 @@ func newPlan(levels int) plan {
 	for n := range p.lanes {
 		p.lanes[n] = make([]lane, levels)
 		for level := range p.lanes[n] {
-			p.lanes[n][level].listed = space.NoBox
+			p.lanes[n][level] = lane{zone: space.NoZone, listed: space.NoZone}
 		}
 	}
 	return p
@@ -79,6 +81,7 @@ func (pl *planner) follow(l *loader, now streaming.Loader) {
 	from, turned := p.center, p.turnedTo(now.View)
 	p.pos, p.center, p.reach, p.farthest = now.Pos, space.Coord(d.grids[0].ChunkAt(now.Pos)), d.reachOf(now), uint32(now.PreloadRadius)
 	p.arriving = p.arriving || from.Vec().Sub(p.center.Vec()).Len() > jumpChunks
+	p.round = now.Round
 	if turned {
 		p.view = rankView(now.View)
 	}
@@ -87,22 +90,16 @@ func (pl *planner) follow(l *loader, now streaming.Loader) {
 		half := max(level, 1) - 1
 		moved := from.Coarser(half) != p.center.Coarser(half)
 		for n := range needKept {
-			lane, box := &p.lanes[n][level], pl.families(l, n, level)
-			if moved || turned || box != lane.listed {
-				lane.listed, lane.ranked = lane.listed.Intersect(box), false
+			lane, zone := &p.lanes[n][level], d.tree.widened(level, l.spans[level][n])
+			if n == needPreload && zone == p.lanes[needVisible][level].zone {
+				zone = space.NoZone
 			}
+			if moved || turned || zone != lane.listed {
+				lane.listed, lane.ranked = lane.listed.StillIn(lane.zone, zone), false
+			}
+			lane.zone = zone
 		}
 	}
-}
-
-// families returns the families that a loader has a need for. It preloads none if that would add none.
-func (pl *planner) families(l *loader, n need, level uint8) space.Box {
-	t, s := pl.demand.tree, &l.spans[level]
-	box := t.familiesOf(level, s[n])
-	if n == needPreload && box == t.familiesOf(level, s[needVisible]) {
-		return space.NoBox
-	}
-	return box
 }
 
 // forgetRanks has all of a loader's lanes ranked again.
@@ -184,19 +181,20 @@ func (pl *planner) first(l *loader, n need, level uint8) *ranked {
 	return nil
 }
 
-// renew lists what came into a lane's box, forgets what left it or is done, and sorts the rest.
+// renew lists what came into a lane's zone, forgets what left it or is done, and sorts the rest.
 func (pl *planner) renew(l *loader, n need, level uint8) {
-	t, p, box := pl.demand.tree, &l.plan, pl.families(l, n, level)
+	t, p := pl.demand.tree, &l.plan
 	lane := &p.lanes[n][level]
 	lane.waiting = slices.DeleteFunc(lane.waiting, func(r ranked) bool {
-		return !lane.listed.Contains(r.family) || !t.hasQueued(level, r.family)
+		member := t.membersOf(level, space.Box{Min: r.family, Max: r.family}).Min
+		return !lane.listed.Contains(member) || !lane.zone.Contains(member) || !t.hasQueued(level, r.family)
 	})
-	box.EachOutside(lane.listed, func(pos space.Coord) {
+	t.eachFamily(level, &lane.zone, &lane.listed, func(pos space.Coord) {
 		if t.hasQueued(level, pos) {
 			lane.waiting = append(lane.waiting, ranked{family: pos, level: level})
 		}
 	})
-	lane.listed, lane.ranked = box, true
+	lane.listed, lane.ranked = lane.zone, true
 	if len(lane.waiting) == 0 {
 		return
 	}
@@ -246,6 +244,23 @@ func (pl *planner) score(p *plan, view rank.View, level uint8, families []ranked
 
 // queued reports whether a wanted chunk waits for its turn to load.
 func queued(c resident.Chunk) bool { return c.State() <= resident.Due }
+
+// eachFamily visits the families of a zone that are not in another. Both hold whole families.
+func (t *tree) eachFamily(level uint8, z, except *space.Zone, visit func(space.Coord)) {
+	if z.IsBox() && except.IsBox() { // in this order, which breaks ties between their scores
+		t.familiesOf(level, z.Box).EachOutside(t.familiesOf(level, except.Box), visit)
+		return
+	}
+	var w space.Walk
+	for w.StartZones(t.shape, z, except); w.Next(); {
+		if level < t.top() {
+			t.shape.KeepFirsts(&w.Mask)
+		}
+		for bit := range w.Mask.All() {
+			visit(t.shape.Coord(w.Key, bit).Coarser(min(t.top()-level, 1)))
+		}
+	}
+}
 
 func (t *tree) hasQueued(level uint8, family space.Coord) bool {
 	for pos := range t.membersOf(level, space.Box{Min: family, Max: family}).All() {

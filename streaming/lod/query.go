@@ -66,7 +66,7 @@ func (p *Pyramid[T]) Ready(id streaming.LoaderID) (ready bool, fraction float64)
 	t, all, have := p.front.tree, 0, 0
 	for level, s := range l.spans {
 		visible := t.widened(uint8(level), s[needVisible])
-		all, have = all+visible.Count(), have+t.levels[level].chunks.ResidentIn(visible)
+		all, have = all+t.shape.Count(visible), have+t.levels[level].chunks.ResidentIn(&visible)
 	}
 	if have == all {
 		return true, 1
@@ -76,8 +76,8 @@ func (p *Pyramid[T]) Ready(id streaming.LoaderID) (ready bool, fraction float64)
 
 func (t *tree) ready(l *loader) bool {
 	for level, s := range l.spans {
-		chunks := t.levels[level].chunks
-		if all, have := chunks.Visible(); have < all && !chunks.AllResident(t.widened(uint8(level), s[needVisible])) {
+		chunks, visible := t.levels[level].chunks, t.widened(uint8(level), s[needVisible])
+		if all, have := chunks.Visible(); have < all && !chunks.AllResident(&visible) {
 			return false
 		}
 	}

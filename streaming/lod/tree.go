@@ -132,9 +132,12 @@ func (t *tree) membersOf(level uint8, families space.Box) space.Box {
 	return families.Finer().Intersect(t.levels[level].bounds)
 }
 
-// widened returns a box with the siblings of its chunks.
-func (t *tree) widened(level uint8, chunks space.Box) space.Box {
-	return t.membersOf(level, t.familiesOf(level, chunks))
+// widened returns a zone with the siblings of its chunks.
+func (t *tree) widened(level uint8, z space.Zone) space.Zone {
+	if level == t.top() {
+		return z
+	}
+	return z.Widened(t.membersOf(level, t.familiesOf(level, z.Box)))
 }
 
 // widen adds to some chunks of a page their siblings.

@@ -108,12 +108,12 @@ func (d *Demand) Set(w *Want, center space.Coord, zones rank.Zones, maxDistance 
 func (d *Demand) cover(w *Want, zones rank.Zones) {
 	walk := &d.walk
 	var flipped space.Mask
-	for zone, to := range zones {
-		from, class := w.Zones[zone], w.ClassOf(zone)
-		if from == to {
+	for zone := range zones {
+		from, to, class := &w.Zones[zone], &zones[zone], w.ClassOf(zone)
+		if *from == *to {
 			continue
 		}
-		for walk.Start(d.shape, to, from); walk.Next(); {
+		for walk.StartZones(d.shape, to, from); walk.Next(); {
 			p := d.pages.Obtain(walk.Key)
 			c := d.counter(p, class)
 			if flipped.AndNot(&walk.Mask, &c.Any); !flipped.Empty() {
@@ -121,7 +121,7 @@ func (d *Demand) cover(w *Want, zones rank.Zones) {
 			}
 			c.Add(&walk.Mask)
 		}
-		for walk.Start(d.shape, from, to); walk.Next(); {
+		for walk.StartZones(d.shape, from, to); walk.Next(); {
 			p := d.pages.Find(walk.Key)
 			c := d.counter(p, class)
 			c.Sub(&walk.Mask)

@@ -120,8 +120,8 @@ func (l *Lanes) cover(p *resident.Page, chunks *space.Mask, lane schedule.Lane, 
 	for want := range l.demand.Near(box) {
 		seen++
 		useful := false
-		for zone, within := range want.Zones {
-			shape.Within(p.Key(), within, &m)
+		for zone := range want.Zones {
+			shape.InZone(p.Key(), &want.Zones[zone], &m)
 			if !m.Meets(chunks) {
 				continue
 			}

@@ -9,7 +9,7 @@ import (
 type Area struct {
 	Center      space.Coord
 	MaxDistance uint32
-	// Zones are boxes, each within the next. A loader has three: its Near, Visible
+	// Each zone is within the next. A loader has three: its Near, Visible
 	// and Preload chunks. A hint or a predicted point has only the first.
 	Zones Zones
 	// Class is that of the first zone.
@@ -19,11 +19,11 @@ type Area struct {
 	Lens Lens
 }
 
-// Zones is the boxes of an [Area].
-type Zones [3]space.Box
+// Zones is the zones of an [Area].
+type Zones [3]space.Zone
 
 // NoZones asks for nothing.
-var NoZones = Zones{space.NoBox, space.NoBox, space.NoBox}
+var NoZones = Zones{space.NoZone, space.NoZone, space.NoZone}
 
 // IsLoader reports whether the area is a loader's.
 func (a *Area) IsLoader() bool { return a.Class == soa.ClassNear }
@@ -40,26 +40,26 @@ func (a *Area) ClassOf(zone int) soa.Class {
 func (a *Area) ZoneOf(class soa.Class) (zone int, ok bool) {
 	for zone := range a.Zones {
 		if a.ClassOf(zone) == class {
-			return zone, !a.Zones[zone].Empty()
+			return zone, !a.Zones[zone].Box.Empty()
 		}
 	}
 	return 0, false
 }
 
 // Inner returns what the zones before this one cover.
-func (a *Area) Inner(zone int) space.Box {
+func (a *Area) Inner(zone int) *space.Zone {
 	if zone == 0 {
-		return space.NoBox
+		return &space.NoZone
 	}
-	return a.Zones[zone-1]
+	return &a.Zones[zone-1]
 }
 
-// Outer returns all that the area covers.
+// Outer returns the box around all that the area covers.
 func (a *Area) Outer() space.Box {
 	for zone := len(a.Zones) - 1; zone > 0; zone-- {
-		if !a.Zones[zone].Empty() {
-			return a.Zones[zone]
+		if !a.Zones[zone].Box.Empty() {
+			return a.Zones[zone].Box
 		}
 	}
-	return a.Zones[0]
+	return a.Zones[0].Box
 }

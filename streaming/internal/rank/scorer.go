@@ -131,7 +131,8 @@ func (s *Scorer) Scan(a *Area, zone int, f Filter, floor *uint64, visit func(Ent
 // scan works outwards in shells, calls between after each but the last, and stops where
 // no chunk can reach the floor. It reports whether it looked at the whole zone.
 func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func(), visit func(Entry)) bool {
-	class, box, inner, w := a.ClassOf(zone), a.Zones[zone], a.Inner(zone), &s.walk
+	class, whole, inner, w := a.ClassOf(zone), &a.Zones[zone], a.Inner(zone), &s.walk
+	box := whole.Box
 	if box.Empty() {
 		return true
 	}
@@ -144,10 +145,10 @@ func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func()
 			return false
 		}
 		shell := box.Within(a.Center, min(to, maxRadius))
-		if shell != box && *floor == 0 && s.fewPass(box, f) {
+		if shell != box && *floor == 0 && s.fewPass(whole, f) {
 			shell = box
 		}
-		for w.Start(s.Shape, shell, inside); w.Next(); {
+		for w.StartPart(s.Shape, whole, shell, inside); w.Next(); {
 			f.Keep(w.Key, &w.Mask)
 			n := w.Mask.Count()
 			if n == 0 || n > fewInPage && *floor > 0 && s.boxCeiling(a, class, w.Part()) < *floor {
@@ -179,10 +180,10 @@ func (s *Scorer) scan(a *Area, zone int, f Filter, floor *uint64, between func()
 	return true
 }
 
-// fewPass reports whether few chunks of a box pass a filter, as after a step in a settled world.
-func (s *Scorer) fewPass(box space.Box, f Filter) bool {
+// fewPass reports whether few chunks of a zone pass a filter, as after a step in a settled world.
+func (s *Scorer) fewPass(z *space.Zone, f Filter) bool {
 	w, n := &s.walk, 0
-	for w.Start(s.Shape, box, space.NoBox); n <= Few && w.Next(); {
+	for w.StartZones(s.Shape, z, &space.NoZone); n <= Few && w.Next(); {
 		f.Keep(w.Key, &w.Mask)
 		n += w.Mask.Count()
 	}

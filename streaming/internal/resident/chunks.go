@@ -100,10 +100,10 @@ func (t *Chunks) AnyRare() bool { return t.columns.RarePages() > 0 }
 // Flagged returns the chunks that have a flag.
 func (t *Chunks) Flagged(f Flag) int { return t.flagged[f] }
 
-// ResidentIn returns how many chunks of a box are resident.
-func (t *Chunks) ResidentIn(box space.Box) (n int) {
+// ResidentIn returns how many chunks of a zone are resident.
+func (t *Chunks) ResidentIn(z *space.Zone) (n int) {
 	var w space.Walk
-	for w.Start(t.shape, box, space.NoBox); w.Next(); {
+	for w.StartZones(t.shape, z, &space.NoZone); w.Next(); {
 		if p := t.Find(w.Key); p != nil {
 			w.Mask.And(&w.Mask, p.Resident())
 			n += w.Mask.Count()
@@ -112,10 +112,10 @@ func (t *Chunks) ResidentIn(box space.Box) (n int) {
 	return n
 }
 
-// AllResident reports whether every chunk of a box is resident. It stops at the first hole.
-func (t *Chunks) AllResident(box space.Box) bool {
+// AllResident reports whether every chunk of a zone is resident. It stops at the first hole.
+func (t *Chunks) AllResident(z *space.Zone) bool {
 	var w space.Walk
-	for w.Start(t.shape, box, space.NoBox); w.Next(); {
+	for w.StartZones(t.shape, z, &space.NoZone); w.Next(); {
 		p := t.Find(w.Key)
 		if p == nil {
 			return false

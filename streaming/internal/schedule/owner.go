@@ -111,10 +111,10 @@ func (q *Queue) SetShare(o *Owner, share float64) {
 	}
 }
 
-// Moved says that an owner's area has changed. Its chunks are scored when its turn comes.
-func (q *Queue) Moved(o *Owner) {
-	for zone, box := range o.Zones {
-		o.passed[zone] = o.passed[zone].Intersect(box)
+// Moved says that an owner's area has changed, from some zones. Its chunks are scored when its turn comes.
+func (q *Queue) Moved(o *Owner, from *rank.Zones) {
+	for zone := range o.Zones {
+		o.passed[zone] = o.passed[zone].StillIn(from[zone], o.Zones[zone])
 	}
 	q.restart(o, Fresh)
 	for _, lane := range [...]Lane{Retry, Generate} {
@@ -176,7 +176,7 @@ func (q *Queue) advance(c *cursor) {
 		c.owner.passed[c.zone] = c.owner.Zones[c.zone]
 	}
 	for zone := c.zone + 1; zone < len(c.seats); zone++ {
-		if c.owner.Zones[zone] != space.NoBox {
+		if c.owner.Zones[zone] != space.NoZone {
 			q.lineOf(c, c.zone).loaders.Leave(&c.seats[c.zone])
 			q.enter(c, zone)
 			return

@@ -344,7 +344,7 @@ func (q *Queue) drainClass(class soa.Class, take func(page space.Key, m *space.M
 		if c == nil {
 			continue
 		}
-		for w.Start(q.scorer.Shape, c.owner.Zones[c.zone], c.owner.passed[c.zone]); w.Next(); {
+		for w.StartZones(q.scorer.Shape, &c.owner.Zones[c.zone], &c.owner.passed[c.zone]); w.Next(); {
 			q.chunks.Keep(Fresh, w.Key, &w.Mask)
 			if !w.Mask.Empty() && !take(w.Key, &w.Mask) {
 				return

@@ -80,7 +80,7 @@ func (v *victims) list(l *victimList, class soa.Class) {
 	for want := range v.Demand.InRotation(class) {
 		effort++
 		if zone, ok := want.ZoneOf(class); ok {
-			for w.Start(v.Scorer.Shape, want.Zones[zone], want.Inner(zone)); (effort < mostRanked || len(scores) == 0) && w.Next(); effort++ {
+			for w.StartZones(v.Scorer.Shape, &want.Zones[zone], want.Inner(zone)); (effort < mostRanked || len(scores) == 0) && w.Next(); effort++ {
 				p := v.Chunks.Find(w.Key)
 				p.KeepState(&w.Mask, resident.Resident)
 				p.KeepClass(&w.Mask, class)

@@ -137,15 +137,6 @@ func (b Box) Within(c Coord, d int32) Box {
 	return b.Intersect(Box{Coord{lo(c.X), lo(c.Y), lo(c.Z)}, Coord{hi(c.X), hi(c.Y), hi(c.Z)}})
 }
 
-// Region is the chunks within each of a loader's three radii.
-type Region struct {
-	Center                Coord
-	Load, Preload, Unload Box
-}
-
-// NoRegion covers no chunk.
-var NoRegion = Region{Load: NoBox, Preload: NoBox, Unload: NoBox}
-
 // Compare orders coordinates by X, then Y, then Z.
 func (c Coord) Compare(d Coord) int {
 	return cmp.Or(cmp.Compare(c.X, d.X), cmp.Compare(c.Y, d.Y), cmp.Compare(c.Z, d.Z))

@@ -46,8 +46,8 @@ func (b Box) Finer() Box {
 	return Box{Coord{2 * b.Min.X, 2 * b.Min.Y, 2 * b.Min.Z}, Coord{2*b.Max.X + 1, 2*b.Max.Y + 1, 2*b.Max.Z + 1}}
 }
 
-// gather leaves in m the first chunk of each family that has some chunk in it.
-func (s *Shape) gather(m *Mask) {
+// KeepFirsts leaves in m the first chunk of each family that has some chunk in it.
+func (s *Shape) KeepFirsts(m *Mask) {
 	for _, stride := range s.strides {
 		for i := range m {
 			if stride < 64 {
@@ -75,14 +75,14 @@ func (s *Shape) spread(m *Mask) {
 
 // Widen adds to m the siblings of its chunks.
 func (s *Shape) Widen(m *Mask) {
-	s.gather(m)
+	s.KeepFirsts(m)
 	s.spread(m)
 }
 
 // Parents returns the parents of some chunks of a page, as chunks of the page above it.
 func (s *Shape) Parents(page Key, m Mask) (parents Mask) {
 	base := s.Bit(s.Origin(page).Coarser(1))
-	s.gather(&m)
+	s.KeepFirsts(&m)
 	for bit := range m.All() {
 		parents.Set(base + int(s.half[bit]))
 	}

@@ -33,6 +33,7 @@ type Shape struct {
 	// middles[bit] is the same plus a half, which saves converting it for each event.
 	middles [soa.PageSize]Vec
 	families
+	balls
 }
 
 // NewShape returns the shape for chunks of a size, which must not be all zero.
@@ -54,6 +55,7 @@ func NewShape(chunkSize Vec) *Shape {
 		s.from[axis] = from
 	}
 	s.initFamilies()
+	s.initBalls()
 	return s
 }
 

@@ -55,14 +55,14 @@ type search struct {
 func (p *Post) Open(o *Outbox, loader uint64) {
 	*o = Outbox{post: p, views: make([]view, len(p.levels)), loader: loader, last: Delivery{Kind: soa.Left}}
 	for level := range o.views {
-		o.views[level] = view{outbox: o, level: uint8(level), load: space.NoBox, unload: space.NoBox, zone: viewZones, unsent: space.NoBox}
+		o.views[level] = view{outbox: o, level: uint8(level), load: space.NoZone, unload: space.NoZone, zone: viewZones, unsent: space.NoBox}
 	}
 }
 
 // Close drops all that the outbox knows, and all that it has to send.
 func (o *Outbox) Close() {
 	for level := range o.views {
-		o.Follow(uint8(level), space.NoBox, space.NoBox, nil)
+		o.Follow(uint8(level), &space.NoZone, &space.NoZone, nil)
 	}
 	o.post.Open(o, o.loader)
 }
@@ -156,7 +156,7 @@ func (o *Outbox) beginSearch() bool {
 	}
 	s := o.post.searches.Get()
 	s.view, s.area, o.search = first, *first.area, s
-	s.area.Zones[first.zone] = s.area.Zones[first.zone].Intersect(first.unsent)
+	s.area.Zones[first.zone] = s.area.Zones[first.zone].Clipped(first.unsent)
 	return true
 }
 

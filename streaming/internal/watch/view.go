@@ -15,7 +15,7 @@ type view struct {
 	outbox       *Outbox
 	level        uint8
 	area         *rank.Area // nil without a loader
-	load, unload space.Box
+	load, unload space.Zone
 	pages        space.Pages[sentPage]
 	zone         int       // the first that may have an unsent chunk
 	unsent       space.Box // holds every chunk that may be unsent
@@ -33,29 +33,33 @@ type sentPage struct {
 }
 
 // Follow moves one level of the outbox with its loader. The area is nil once the loader is gone.
-func (o *Outbox) Follow(level uint8, load, unload space.Box, area *rank.Area) {
+func (o *Outbox) Follow(level uint8, load, unload *space.Zone, area *rank.Area) {
 	v, shape, board := &o.views[level], o.post.scorer.Shape, &o.post.boards[level]
 	var w space.Walk
-	for w.Start(shape, load, v.load); w.Next(); {
+	for w.StartZones(shape, load, &v.load); w.Next(); {
 		if p := v.pages.Obtain(w.Key); !p.link.Listed() {
 			p.link.Value, p.view, p.key = p, v, w.Key
 			board.Add(w.Key, &p.link)
 		}
 		v.unsent = v.unsent.Hull(w.Part())
 	}
-	for w.Start(shape, v.unload, unload); w.Next(); {
+	for w.StartZones(shape, &v.unload, unload); w.Next(); {
 		p := v.pages.Find(w.Key)
 		if p == nil {
 			continue
 		}
 		p.leave(&w.Mask)
-		if p.sent.Empty() && shape.Box(w.Key).Intersect(load).Empty() {
+		if !p.sent.Empty() {
+			continue
+		}
+		shape.InZone(w.Key, load, &w.Mask)
+		if w.Mask.Empty() {
 			board.Remove(w.Key, &p.link)
 			p.stranded = nil
 			v.pages.Release(w.Key)
 		}
 	}
-	v.load, v.unload, v.area, v.unsent = load, unload, area, v.unsent.Intersect(load)
+	v.load, v.unload, v.area, v.unsent = *load, *unload, area, v.unsent.Intersect(load.Box)
 	v.rewind()
 	if area == nil {
 		v.zone = viewZones
@@ -120,10 +124,10 @@ func (p *sentPage) arrived() {
 		}
 	}
 	shape := v.chunks().Shape()
-	shape.Within(p.key, v.load, &m)
+	shape.InZone(p.key, &v.load, &m)
 	m.Cut(&m, page.Resident(), &p.sent)
 	if !m.Empty() {
-		v.unsent = v.unsent.Hull(shape.Box(p.key).Intersect(v.load))
+		v.unsent = v.unsent.Hull(shape.Box(p.key).Intersect(v.load.Box))
 		v.rewind()
 	}
 }
@@ -138,7 +142,7 @@ func (v *view) len() (n int) {
 	var m space.Mask
 	for key, p := range v.pages.All() {
 		if page := v.chunks().Find(key); page != nil {
-			v.chunks().Shape().Within(key, v.load, &m)
+			v.chunks().Shape().InZone(key, &v.load, &m)
 			m.AndNot(&m, &p.sent)
 			m.Or(&p.outdated)
 			m.And(&m, page.Resident())
