@@ -146,7 +146,7 @@ func newChaos(seed uint64) *chaos {
 		source: &testSource{}, want: map[Coord]int{}, activated: map[Coord]bool{},
 	}
 	for range 1 + c.IntN(3) {
-		c.loaders = append(c.loaders, must(c.tracker.Add(Loader{Radius: 1, PreloadRadius: c.IntN(3), UnloadRadius: c.IntN(4)})))
+		c.loaders = append(c.loaders, must(c.tracker.Add(Loader{Radius: 1, PreloadRadius: c.IntN(3), UnloadRadius: c.IntN(4), Round: c.IntN(2) == 0})))
 	}
 	c.config = Config[content]{
 		Source: c, Sink: c, Store: c.store, Codec: c, Workers: c.IntN(2), SaveGenerated: c.IntN(3) == 0,

@@ -98,8 +98,9 @@ func (l modelLoader) covers(c Coord, radius int) bool {
 		}
 		return d == 0 || size != 0 && max(d, -d) <= r
 	}
-	size := l.grid.ChunkSize
-	return near(c.X-l.center.X, l.Cap.X, size.X) && near(c.Y-l.center.Y, l.Cap.Y, size.Y) && near(c.Z-l.center.Z, l.Cap.Z, size.Z)
+	x, y, z, size := c.X-l.center.X, c.Y-l.center.Y, c.Z-l.center.Z, l.grid.ChunkSize
+	inBox := near(x, l.Cap.X, size.X) && near(y, l.Cap.Y, size.Y) && near(z, l.Cap.Z, size.Z)
+	return inBox && (!l.Round || int(x*x+y*y+z*z) <= radius*radius+radius)
 }
 
 func (l modelLoader) chunks(radius int) (list []Coord) {
@@ -149,7 +150,7 @@ func randomView(o op) View {
 // change makes one random change to the loaders.
 func (m *trackerModel) change(o op) {
 	t, g := m.tracker, m.tracker.Grid()
-	random := Loader{Pos: g.Center(o.coord()), Radius: o.N%4 - 1, PreloadRadius: o.N / 4 % 4, UnloadRadius: o.N / 16 % 5}
+	random := Loader{Pos: g.Center(o.coord()), Radius: o.N%4 - 1, PreloadRadius: o.N / 4 % 4, UnloadRadius: o.N / 16 % 5, Round: o.N/2160%2 == 0}
 	if o.Who%2 == 0 {
 		random.View = randomView(o)
 	}
@@ -173,7 +174,11 @@ func (m *trackerModel) change(o op) {
 		delete(m.loaders, id)
 		return
 	case 3:
-		l = random
+		if o.Who/2%3 == 0 { // nothing but a change of shape
+			l.Round = !l.Round
+		} else {
+			l = random
+		}
 		noError(t.Set(id, l))
 	case 4:
 		switch v := &l.View; o.Who / 8 % 3 {

@@ -133,7 +133,7 @@ func (s scoredViews) follow(loaders map[LoaderID]modelLoader) {
 		zoomed := math.Abs(l.View.FOV-old.View.FOV) > old.View.FOV/10
 		moved := !known || l.center != old.center || l.PreloadRadius != old.PreloadRadius ||
 			len(l.chunks(l.Radius)) != len(old.chunks(old.Radius)) || len(l.chunks(l.PreloadRadius)) != len(old.chunks(old.PreloadRadius))
-		if turned || zoomed || moved || l.Cap != old.Cap && !sameChunks(l, old) {
+		if turned || zoomed || moved || (l.Cap != old.Cap || l.Round != old.Round) && !sameChunks(l, old) {
 			s[id] = l
 		}
 	}

@@ -83,10 +83,10 @@ func (m *streamerModel) request(o op) {
 		m.requests[0].request.Cancel()
 		m.requests = m.requests[1:]
 	case kind < 3:
-		h := Hint{Pos: pos, Radius: o.Who % 3, Urgent: kind == 1, View: randomView(o)}
+		h := Hint{Pos: pos, Radius: o.Who % 3, Cap: Coord{X: int32(o.N / 5 % 4 / 3)}, Round: o.N/20%2 == 0, Urgent: kind == 1, View: randomView(o)}
 		class := map[bool]Class{true: ClassUrgent, false: ClassHinted}[h.Urgent]
 		covered := area(pos, h.Radius)
-		covered.View = h.View
+		covered.View, covered.Cap, covered.Round = h.View, h.Cap, h.Round
 		m.requests = append(m.requests, requestModel{must(m.s.PreloadView(h)), class, []modelLoader{covered}, nil})
 	case kind == 3:
 		curve := &line{to: pos}
@@ -442,7 +442,7 @@ func TestPruningNeverChangesTheOrder(t *testing.T) {
 			if i%2 == 1 { // nothing but a zoom, large or small
 				l.View.FOV *= []float64{0.3, 0.94, 1.7}[o.N%3]
 			} else {
-				l = Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: max(o.N%12, 6+o.N%5), View: randomView(o)}
+				l = Loader{Pos: mid(o.coord()), Radius: 6 + o.N%5, PreloadRadius: max(o.N%12, 6+o.N%5), Round: o.N/60%2 == 0, View: randomView(o)}
 				noError(s.SetWeights(PriorityWeights{Distance: float32(o.Kind % 4), Direction: float32(o.Kind / 4 % 3), Visibility: float32(o.Kind/12%3) / 2}))
 			}
 			noError(tracker.Set(id, l))

@@ -143,6 +143,26 @@ func BenchmarkTracker(b *testing.B) {
 	}
 }
 
+// One round loader steps. The baseline makes the same moves with a box, so it reads more events.
+func BenchmarkRoundStep(b *testing.B) {
+	for _, w := range workloads[:2] {
+		b.Run(w.name, func(b *testing.B) {
+			theirs, baseline := w.baseline()
+			ours, t, move := w.tracker(b, Grid{})
+			for id := range t.Loaders() {
+				l := must(t.Loader(id))
+				l.Round = true
+				ok(b, t.Set(id, l))
+			}
+			t.Update()
+			product := func() { move(); ours.read(t.Update()) }
+			bench.Compare(b, baseline, product)
+			b.ReportMetric(100*float64(ours.events)/float64(theirs.events), "%-of-events")
+			b.ReportMetric(testing.AllocsPerRun(200, product), "allocs/op")
+		})
+	}
+}
+
 func bytesPerActiveChunk(tb testing.TB, g Grid) float64 {
 	before := float64(liveHeap())
 	_, t, move := farApart.tracker(tb, g)

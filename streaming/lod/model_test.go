@@ -39,6 +39,13 @@ func eachCell(lo, hi cell, visit func(cell)) {
 	}
 }
 
+func squaredDistance(a, b cell) (sum int) {
+	for axis := range a {
+		sum += (a[axis] - b[axis]) * (a[axis] - b[axis])
+	}
+	return sum
+}
+
 type keySet = map[lod.Key]bool
 
 type model struct {
@@ -88,7 +95,13 @@ func (m *model) children(k lod.Key) (keys []lod.Key) {
 func (m *model) within(level int, unload bool) keySet {
 	keys := keySet{}
 	for _, l := range m.loaders {
-		var lo, hi cell
+		radius := l.Radius
+		if unload && l.PreloadRadius > l.Radius {
+			radius = max(l.PreloadRadius+1, l.UnloadRadius)
+		} else if unload {
+			radius = l.UnloadRadius
+		}
+		var center, lo, hi cell
 		for axis, p := range [3]float64{l.Pos.X, l.Pos.Y, l.Pos.Z} {
 			if m.size()[axis] == 0 {
 				continue
@@ -97,16 +110,12 @@ func (m *model) within(level int, unload bool) keySet {
 			if limit := cellOf(l.Cap)[axis]; limit != 0 {
 				reach = min(reach, max(limit, 0))
 			}
-			if unload && l.PreloadRadius > l.Radius {
-				reach += max(l.PreloadRadius+1, l.UnloadRadius) - l.Radius
-			} else if unload {
-				reach += l.UnloadRadius - l.Radius
-			}
-			center := floorDiv(int(math.Floor(p/m.size()[axis])), 1<<level)
-			lo[axis], hi[axis] = center-reach, center+reach
+			reach += radius - l.Radius
+			center[axis] = floorDiv(int(math.Floor(p/m.size()[axis])), 1<<level)
+			lo[axis], hi[axis] = center[axis]-reach, center[axis]+reach
 		}
 		eachCell(lo, hi, func(c cell) {
-			if k := keyOf(level, c); m.exists(k) {
+			if k := keyOf(level, c); m.exists(k) && (!l.Round || squaredDistance(c, center) <= radius*radius+radius) {
 				keys[k] = true
 			}
 		})
@@ -192,8 +201,11 @@ func (m *model) checkRest() error {
 			refined[above(k, level+1)] = true
 		}
 	}
-	balanced := true
+	balanced, touching := true, 3 // the squared distance up to which neighbours differ by one level at most
 	for _, l := range m.loaders {
+		if l.Round && l.Radius < 5 {
+			touching = 1
+		}
 		balanced = balanced && l.Radius >= 2 && !slices.ContainsFunc([]int32{l.Cap.X, l.Cap.Y, l.Cap.Z}, func(c int32) bool { return c < 0 || c == 1 })
 	}
 	var err error
@@ -203,7 +215,7 @@ func (m *model) checkRest() error {
 		}
 		if c := cellOf(k.Pos); balanced {
 			eachCell(cell{c[0] - 1, c[1] - 1, c[2] - 1}, cell{c[0] + 1, c[1] + 1, c[2] + 1}, func(c cell) {
-				if other, ok := m.shownOver(m.shown, above(keyOf(int(k.Level), c), int(k.Level)+2)); ok {
+				if other, ok := m.shownOver(m.shown, above(keyOf(int(k.Level), c), int(k.Level)+2)); ok && squaredDistance(c, cellOf(k.Pos)) <= touching {
 					err = fmt.Errorf("at rest, %v touches %v", k, other)
 				}
 			})

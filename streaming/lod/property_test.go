@@ -166,7 +166,10 @@ func (g *game) place(from vec, chunks float64) vec {
 }
 
 func (g *game) newLoader() loader {
-	l := loader{Pos: g.place(vec{}, 10), Radius: []int{0, 1, 2, 2, 2, 3}[g.IntN(6)]}
+	l := loader{Pos: g.place(vec{}, 10), Radius: []int{0, 1, 2, 2, 2, 3}[g.IntN(6)], Round: g.IntN(2) == 0}
+	if l.Round && g.IntN(4) == 0 {
+		l.Radius = 5 // from which corners are balanced too
+	}
 	if g.config.Grid.ChunkSize == cubes.ChunkSize {
 		l.Radius = min(l.Radius, 2)
 	}
@@ -197,6 +200,9 @@ func (g *game) changeLoaders() (err error) {
 		return g.p.Remove(id)
 	case 1:
 		l = g.newLoader()
+		err = g.p.Set(id, l)
+	case 4:
+		l.Round = !l.Round
 		err = g.p.Set(id, l)
 	case 2:
 		l.View.Forward = g.place(vec{}, 1)
@@ -321,6 +327,9 @@ func (g *game) pace() error {
 		}
 	}
 	ends := [2]vec{g.place(l.Pos, 1), l.Pos}
+	if l.Round { // a step across a corner is longer than the one chunk that it may keep beyond its Radius
+		ends[0].Y, ends[0].Z = l.Pos.Y, l.Pos.Z
+	}
 	for step := range 4 {
 		l.Pos = ends[step%2]
 		g.model.loaders[id] = l

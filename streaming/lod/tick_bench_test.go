@@ -52,3 +52,25 @@ func BenchmarkTick(b *testing.B) {
 	b.ReportMetric(flight[len(flight)*99/100], "flying-p99-µs")
 	b.ReportMetric(bench.Median(fly(21, 1e5)), "teleport-µs")
 }
+
+// The chunks that a round view of radius 8 has in memory at seven levels, as a share of a box's:
+// once it has filled, and after a flight, which leaves chunks within the UnloadRadius.
+func BenchmarkRoundView(b *testing.B) {
+	resident := func(round bool) (filled, flown float64) {
+		p := must(lod.New(lod.Config[int32]{Levels: 7, Budget: 1 << 20, Source: trivial}))
+		defer p.Close()
+		id := must(p.Add(loader{Radius: 8, UnloadRadius: 9, Round: round}))
+		filled = float64(rest(b, p).Stats.TotalLoaded)
+		for step := range 300 {
+			ok(b, p.Move(id, vec{X: 23, Y: 3, Z: 11}.Scale(float64(step))))
+			rest(b, p)
+		}
+		return filled, float64(p.Tick().Stats.TotalLoaded)
+	}
+	roundFilled, roundFlown := resident(true)
+	boxFilled, boxFlown := resident(false)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(roundFilled, "chunks")
+	b.ReportMetric(100*roundFilled/boxFilled, "%-of-box")
+	b.ReportMetric(100*roundFlown/boxFlown, "%-of-box-in-flight")
+}

@@ -124,6 +124,7 @@ func TestWithoutAFoldInvalidateLoadsOneChunk(t *testing.T) {
 func TestAPyramidsOutboxGivesJustWhatTheClientsPyramidNeeds(t *testing.T) {
 	for _, l := range []loader{
 		{}, {Radius: 1}, {Radius: 3}, {Radius: 2, UnloadRadius: 4}, {Radius: 2, PreloadRadius: 3}, {Radius: 4, Cap: coord{X: 1}},
+		{Radius: 5, Round: true}, {Radius: 3, UnloadRadius: 4, Round: true},
 	} {
 		t.Run(fmt.Sprint(l.Radius, l.PreloadRadius, l.UnloadRadius), func(t *testing.T) {
 			each(t, []kind{{1, 0}, {4, 0}}, func(r *rig) {
