@@ -333,3 +333,52 @@ func TestUrgentHintsOnOneSpotCostAboutWhatLoadersThereDo(t *testing.T) {
 		r.want(hints <= 2*loaders, "the hints took over twice the work")
 	})
 }
+
+// In a crowd with a large budget, a loader's turn is many chunks.
+func TestLongTurnsKeepToTheSharesTheBudgetAndEachLoadersOrder(t *testing.T) {
+	each(t, streamers, func(r *rig) {
+		const crowd, radius, budget = 64, 8, 1024
+		r.start(config{Budget: budget})
+		r.warmUp()
+		place := func(i int) coord { return at(int32(100*i), 0) }
+		var ids []streaming.LoaderID
+		for i := range crowd {
+			ids = append(ids, must(r.Add(loader{Pos: columns.Center(place(i)), Radius: radius, Share: float64(1 + i%2*2)})))
+		}
+		for r.last.Stats.TotalLoaded < 6*budget {
+			r.want(r.frame().LoadedThisTick <= budget, "%+v", r.last.Stats)
+		}
+		var loaded [2]float64 // beyond the nine underfoot, by share
+		for i, id := range ids {
+			_, fraction := r.Ready(id)
+			has, due := fraction*17*17-9, float64(r.last.Stats.TotalLoaded-9*crowd)/(2*crowd)*float64(1+i%2*2)
+			r.want(math.Abs(has-due) <= 32, "loader %d has %.0f chunks, and its share is %.0f", i, has, due)
+			loaded[i%2] += has
+			nearestHole, farthest := int32(radius), int32(0)
+			for c := range around(place(i), radius).All() {
+				if r.mark(c) < 0 {
+					nearestHole = min(nearestHole, distance(c, place(i)))
+				} else {
+					farthest = max(farthest, distance(c, place(i)))
+				}
+			}
+			r.want(farthest <= nearestHole+1, "loader %d has a chunk at %d, and a hole at %d", i, farthest, nearestHole)
+		}
+		r.want(math.Abs(loaded[1]/loaded[0]-3) < 0.6, "the loads were %v", loaded)
+		r.want(r.rest().TotalLoaded == crowd*17*17 && len(r.source.calls()) == crowd*17*17, "%+v", r.last.Stats)
+	})
+}
+
+func TestARoundViewHasTheChunksWithinItsRadius(t *testing.T) {
+	each(t, []kind{{0, 0}, {0, 4}, {1, 0}, {1, 4}}, func(r *rig) {
+		r.start(config{})
+		id := must(r.Add(loader{Radius: 8, Round: true}))
+		c := r.connect(id)
+		for _, place := range []coord{home, beside, at(2, 1)} {
+			r.moveTo(id, place)
+			stats := r.rest()
+			c.pull()
+			r.want(r.ready(id)() && stats.TotalLoaded == 225 && len(c.plots) == 225, "the client has %d chunks: %+v", len(c.plots), stats)
+		}
+	})
+}

@@ -15,8 +15,8 @@ import (
 
 var flat = space.NewShape(space.Vec{X: 1, Z: 1})
 
-func square(c space.Coord, radius int32) space.Box {
-	return space.Box{Min: space.Coord{X: c.X - radius, Z: c.Z - radius}, Max: space.Coord{X: c.X + radius, Z: c.Z + radius}}
+func square(c space.Coord, radius int32) space.Zone {
+	return space.Zone{Box: space.Box{Min: space.Coord{X: c.X - radius, Z: c.Z - radius}, Max: space.Coord{X: c.X + radius, Z: c.Z + radius}}}
 }
 
 type classed struct {
@@ -39,7 +39,7 @@ func TestPublishReportsWhatTheWantsCoverAndLeavesNoPageBehind(t *testing.T) {
 			c := space.Coord{X: r.Int32N(13) - 6, Z: r.Int32N(13) - 6}
 			zones := rank.Zones{square(c, 1), square(c, 2), square(c, 2+r.Int32N(3))}
 			if !wants[i].IsLoader() {
-				zones = rank.Zones{zones[2], space.NoBox, space.NoBox}
+				zones = rank.Zones{zones[2], space.NoZone, space.NoZone}
 			}
 			d.Set(wants[i], c, zones, 4, rank.View{})
 		}
@@ -56,8 +56,8 @@ func TestPublishReportsWhatTheWantsCoverAndLeavesNoPageBehind(t *testing.T) {
 		})
 		covered := map[classed]bool{}
 		for _, w := range wants {
-			for zone, box := range w.Zones {
-				for c := range box.All() {
+			for zone, z := range w.Zones {
+				for c := range z.Box.All() {
 					covered[classed{c, w.ClassOf(zone)}] = true
 				}
 			}
@@ -82,7 +82,7 @@ func TestNearFindsExactlyTheWantsThatReachAPage(t *testing.T) {
 			w := d.Add(soa.ClassHinted)
 			for range 2 { // the second is a move
 				c := somewhere(200)
-				d.Set(w, c, rank.Zones{square(c, []int32{0, 15, 16, 31, 32, 100}[r.IntN(6)]), space.NoBox, space.NoBox}, 0, rank.View{})
+				d.Set(w, c, rank.Zones{square(c, []int32{0, 15, 16, 31, 32, 100}[r.IntN(6)]), space.NoZone, space.NoZone}, 0, rank.View{})
 			}
 		}
 		for range 200 {
@@ -91,7 +91,7 @@ func TestNearFindsExactlyTheWantsThatReachAPage(t *testing.T) {
 				found[w]++
 			}
 			for w := range d.All() {
-				if reaches := !w.Zones[0].Intersect(box).Empty(); found[w] > 1 || reaches != (found[w] == 1) {
+				if reaches := !w.Zones[0].Box.Intersect(box).Empty(); found[w] > 1 || reaches != (found[w] == 1) {
 					t.Fatalf("%v was found %d times near %v", w.Zones[0], found[w], box)
 				}
 			}

@@ -23,7 +23,7 @@ func TestARetryWakesAFewOfACrowdAndOthersWhenThoseLeave(t *testing.T) {
 	}
 	add := func(class soa.Class) *demand.Want {
 		w := d.Add(class)
-		d.Set(w, pos, rank.Zones{{Min: pos, Max: pos}, space.NoBox, space.NoBox}, 0, rank.View{})
+		d.Set(w, pos, rank.Zones{{Box: space.Box{Min: pos, Max: pos}}, space.NoZone, space.NoZone}, 0, rank.View{})
 		publish()
 		return w
 	}

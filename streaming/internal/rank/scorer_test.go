@@ -39,7 +39,7 @@ func TestAShortlistHandsOutAZoneInTheOrderOfAFullSort(t *testing.T) {
 		c := space.Coord{X: r.Int32N(99) - 50, Z: r.Int32N(99) - 50}
 		box := space.Box{Min: space.Coord{X: c.X - reach.X, Y: -reach.Y, Z: c.Z - reach.Z}, Max: space.Coord{X: c.X + reach.X, Y: reach.Y, Z: c.Z + reach.Z}}
 		view := View{Forward: space.Vec{X: r.NormFloat64(), Y: r.NormFloat64(), Z: r.NormFloat64()}, FOV: float64(r.IntN(3) * 50)}
-		a := &Area{Center: c, MaxDistance: uint32(reach.X), Zones: Zones{box.Within(c, 1), box, space.NoBox}, Lens: NewLens(view, size)}
+		a := &Area{Center: c, MaxDistance: uint32(reach.X), Zones: Zones{{Box: box.Within(c, 1)}, {Box: box}, space.NoZone}, Lens: NewLens(view, size)}
 
 		f, sparse := waiting{s.Shape, map[space.Coord]bool{}}, 1+r.IntN(5)
 		var want []Entry

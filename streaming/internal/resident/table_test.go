@@ -162,7 +162,7 @@ func TestWholePagesComeAndGoAndLeaveNoStorage(t *testing.T) {
 		table.Classify(space.Key{X: x}, &[soa.ClassTrailing]*space.Mask{soa.ClassVisible: &full}, nil, nil)
 		table.Place(table.Find(space.Key{X: x}), &full, slots, data)
 	}
-	box, c := space.Box{Min: space.Coord{X: -5}, Max: space.Coord{X: 999}}, table.At(space.Coord{X: 600})
+	box, c := &space.Zone{Box: space.Box{Min: space.Coord{X: -5}, Max: space.Coord{X: 999}}}, table.At(space.Coord{X: 600})
 	if all, resident := table.Visible(); all != pages*512 || resident != all || table.ResidentIn(box) != 1000 || table.AllResident(box) || **table.Content(c) != 88 {
 		t.Fatalf("%d of %d are resident, and %d of %v", resident, all, table.ResidentIn(box), box)
 	}

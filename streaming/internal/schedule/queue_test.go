@@ -52,8 +52,8 @@ func (r *row) add(class soa.Class, x int32, radii ...int32) *Owner {
 func (r *row) move(o *Owner, x int32, radii ...int32) {
 	o.Center, o.Zones = space.Coord{X: x}, rank.NoZones
 	for zone, radius := range radii {
-		o.Zones[zone], o.MaxDistance = space.Box{Min: space.Coord{X: x - radius}, Max: space.Coord{X: x + radius}}, uint32(radius)
-		for c := range o.Zones[zone].All() {
+		o.Zones[zone].Box, o.MaxDistance = space.Box{Min: space.Coord{X: x - radius}, Max: space.Coord{X: x + radius}}, uint32(radius)
+		for c := range o.Zones[zone].Box.All() {
 			r.waiting[c.X] = Fresh
 		}
 	}

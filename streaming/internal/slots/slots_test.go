@@ -37,7 +37,7 @@ func (r *row) at(x int32) resident.Chunk { return r.table.Obtain(space.Coord{X: 
 // want asks for the chunks from one to another, and likes the first best.
 func (r *row) want(class soa.Class, from, to int32) *demand.Want {
 	w, box := r.demand.Add(class), space.Box{Min: space.Coord{X: from}, Max: space.Coord{X: to}}
-	r.demand.Set(w, box.Min, rank.Zones{box, space.NoBox, space.NoBox}, uint32(to-from), rank.View{})
+	r.demand.Set(w, box.Min, rank.Zones{{Box: box}, space.NoZone, space.NoZone}, uint32(to-from), rank.View{})
 	r.publish()
 	return w
 }

@@ -57,8 +57,8 @@ func newClient(t *testing.T) *client {
 
 func (c *client) moveTo(x int32) {
 	center, box := space.Coord{X: x}, space.Box{Min: space.Coord{X: x - 2}, Max: space.Coord{X: x + 2}}
-	area := &rank.Area{Center: center, MaxDistance: 2, Zones: rank.Zones{box.Within(center, 1), box, space.NoBox}}
-	c.Follow(0, box, box, area)
+	area := &rank.Area{Center: center, MaxDistance: 2, Zones: rank.Zones{{Box: box.Within(center, 1)}, {Box: box}, space.NoZone}}
+	c.Follow(0, &area.Zones[1], &area.Zones[1], area)
 }
 
 func (c *client) load(xs ...int32) {
@@ -98,7 +98,7 @@ func TestAnOutboxGivesTheDifferenceLeftFirstAndThenTheNearest(t *testing.T) {
 	c.moveTo(50) // and on again, before anything is read
 	c.moveTo(100)
 	c.gets("out:0 out:1 out:2 out:3 out:4")
-	c.Follow(0, space.NoBox, space.NoBox, nil)
+	c.Follow(0, &space.NoZone, &space.NoZone, nil)
 	if c.views[0].pages.Len()+c.post.boards[0].pages.Len()+len(c.had) > 0 {
 		t.Error("pages are left after the loader has gone")
 	}
