@@ -9,7 +9,6 @@ import (
 type Table[T any] struct {
 	Chunks
 	content soa.ChunksPayloads[T]
-	warmed  int32 // what Evict read ahead, so that the reads are not optimised away
 }
 
 // NewTable returns an empty table for one level.

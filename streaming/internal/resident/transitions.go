@@ -2,7 +2,6 @@ package resident
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -89,13 +88,6 @@ func (t *Table[T]) Place(p *Page, m *space.Mask, slots []int32, data []T) {
 // Evict makes resident chunks that are not activated Untouched, and appends their slots
 // in the order of their bits. Those in hold, a part of m, keep their content and version.
 func (t *Table[T]) Evict(p *Page, m, hold *space.Mask, slots []int32) []int32 {
-	// Reading ahead has the processor fetch all the strips at once, and not each in turn.
-	for word, some := range m {
-		if s := t.columns.SlotStrip(&p.ChunksPage, word); some != 0 && s != nil {
-			at := bits.TrailingZeros64(some) & 63
-			t.warmed += s[at] + s[at|16] + s[at|32] + s[at|48]
-		}
-	}
 	slots = t.columns.GatherSlot(slots, &p.ChunksPage, m)
 	t.columns.FillSlot(&p.ChunksPage, m, 0)
 	t.recount(p, m, Untouched)
