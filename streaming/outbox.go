@@ -73,12 +73,15 @@ func (o *Outbox[T]) Next() (d Delivery[T], ok bool) {
 	if !o.made().HasNews() || o.streamer.engine.Closed() {
 		return d, false
 	}
-	next, c, ok := o.box.Next()
-	d.Kind, d.Pos = FeedKind(next.Kind), Coord(next.At.Pos)
-	if ok && d.Kind != Left {
+	c, ok := o.box.Next()
+	if !ok {
+		return d, false
+	}
+	d.Kind, d.Pos = FeedKind(o.box.Last.Kind), Coord(o.box.Last.At.Pos)
+	if c.Known() {
 		d.Data = o.streamer.engine.Content(c)
 	}
-	return d, ok
+	return d, true
 }
 
 // Versions returns the [Streamer.Version] of the last delivery's content, and the version that the

@@ -619,7 +619,7 @@ func (s *ChunksStore) tidyRare(p *ChunksPage, i int) {
 		p.rare.used &^= 1 << i
 	}
 	if p.rare.used == 0 {
-		s.rares.put(p.rare)
+		s.rares.put(p.rare, 1024) // a frame's worth may come and go together
 		p.rare = nil
 	}
 }

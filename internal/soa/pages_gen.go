@@ -328,7 +328,7 @@ func (x *PageIndex[P]) Release(k PageKey) {
 	if x.buckets[hole].page == nil {
 		return
 	}
-	x.spares.put(x.buckets[hole].page)
+	x.spares.put(x.buckets[hole].page, 64)
 	// Pull back each later key of the run that may stand in the hole.
 	last := len(x.buckets) - 1
 	for i := (hole + 1) & last; x.buckets[i].page != nil; i = (i + 1) & last {
@@ -381,10 +381,11 @@ func (s *pageSpares[V]) get() *V {
 	return v
 }
 
-func (s *pageSpares[V]) put(v *V) {
+// put takes a value back. So many are kept even when none is in use.
+func (s *pageSpares[V]) put(v *V, least int) {
 	s.inUse--
 	s.free = append(s.free, v)
-	if most := 4*s.inUse + 64; len(s.free) > most {
+	if most := 4*s.inUse + least; len(s.free) > most {
 		s.shorten(most)
 		if cap(s.free) > max(4096, 16*most) {
 			s.free = slices.Clone(s.free)

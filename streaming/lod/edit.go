@@ -53,7 +53,7 @@ func (p *Pyramid[T]) Invalidate(k Key) {
 	if !p.made().front.tree.inside(k) {
 		return
 	}
-	if k.Level > 0 {
+	if k.Level > 0 && p.front.cached {
 		p.front.ledger.distrust(k)
 	}
 	p.engine.Invalidate(k.address())

@@ -26,9 +26,9 @@ type front[T any] struct {
 	scorer    rank.Scorer // for the outboxes
 	waits     schedule.Waits[*loader]
 
-	result Result
-	events int
-	stored bool // there is a store
+	result         Result
+	events         int
+	stored, cached bool // there is a Store; a Cache
 }
 
 // Idle is never true, since a tick is also when the trackers are updated.

@@ -80,10 +80,9 @@ func (l *ledger[T]) edited(c streaming.Coord, data T) {
 func (l *ledger[T]) distrust(k Key) {
 	l.lock()
 	defer l.unlock()
-	if below, ok := l.coarse[k]; ok {
-		below.distrusted = true
-		l.coarse[k] = below
-	}
+	below := l.coarse[k]
+	below.distrusted = true
+	l.coarse[k] = below
 }
 
 // saved notes that the store has all that there is of a chunk.

@@ -74,12 +74,15 @@ func (o *Outbox[T]) Next() (d Delivery[T], ok bool) {
 	if !o.made().HasNews() || o.pyramid.engine.Closed() {
 		return d, false
 	}
-	next, c, ok := o.box.Next()
-	d.Kind, d.Key = streaming.FeedKind(next.Kind), keyOf(next.At)
-	if ok && d.Kind != streaming.Left {
+	c, ok := o.box.Next()
+	if !ok {
+		return d, false
+	}
+	d.Kind, d.Key = streaming.FeedKind(o.box.Last.Kind), keyOf(o.box.Last.At)
+	if c.Known() {
 		d.Data = o.pyramid.engine.Content(c)
 	}
-	return d, ok
+	return d, true
 }
 
 // Versions returns the [Pyramid.Version] of the last delivery, and the version that the client had before.

@@ -30,7 +30,7 @@ func New[T any](c Config[T]) (*Pyramid[T], error) {
 		return nil, err
 	}
 	t := d.tree
-	f := &front[T]{tree: t, demand: d, ledger: newLedger[T](t.top()), stored: c.Store != nil}
+	f := &front[T]{tree: t, demand: d, ledger: newLedger[T](t.top()), stored: c.Store != nil, cached: c.Cache != nil}
 	f.cut.tree, f.sink.sink = t, c.Sink
 	b := newBuilder(&c, f.ledger, t.levels[0].bounds)
 	e, err := engine.New(c.engine(b, &f.sink), t.shape)

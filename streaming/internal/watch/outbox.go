@@ -23,8 +23,9 @@ type Outbox struct {
 	updateNext bool
 
 	// had is the versions that the client has of the chunks that have changed, or left memory, since.
-	had  map[space.Address]uint64
-	last Delivery
+	had map[space.Address]uint64
+	// Last is the last delivery.
+	Last Delivery
 	// lastNow and lastHad are the versions of the last delivery. The first is 0 until it is needed.
 	lastNow, lastHad uint64
 
@@ -53,7 +54,7 @@ type search struct {
 
 // Open makes o an empty outbox for a loader.
 func (p *Post) Open(o *Outbox, loader uint64) {
-	*o = Outbox{post: p, views: make([]view, len(p.levels)), loader: loader, last: Delivery{Kind: soa.Left}}
+	*o = Outbox{post: p, views: make([]view, len(p.levels)), loader: loader, Last: Delivery{Kind: soa.Left}}
 	for level := range o.views {
 		o.views[level] = view{outbox: o, level: uint8(level), load: space.NoZone, unload: space.NoZone, zone: viewZones, unsent: space.NoBox}
 	}
@@ -70,35 +71,42 @@ func (o *Outbox) Close() {
 // HasNews reports whether Next may have something to give.
 func (o *Outbox) HasNews() bool { return o.hasNews }
 
-// Next returns what to send next, and counts it as sent. The chunk is set for Entered and Updated.
-func (o *Outbox) Next() (d Delivery, c resident.Chunk, ok bool) {
-	var had uint64
-	switch {
-	case o.left.Len() > 0:
-		d = o.nextLeft()
-	// New chunks and updates take turns, so that neither can starve the other.
-	case o.updateNext && o.nextUpdate(&d, &c, &had), o.nextUnsent(&d, &c), o.nextUpdate(&d, &c, &had):
-		o.updateNext = d.Kind == soa.Entered
-	default:
-		o.hasNews = false
-		return d, c, false
+// Next moves to the next delivery, counts it as sent, and reports whether there is one. For
+// Entered and Updated it returns the chunk.
+func (o *Outbox) Next() (c resident.Chunk, ok bool) {
+	if o.left.Len() > 0 {
+		o.nextLeft()
+		return c, true
 	}
-	o.last, o.lastNow, o.lastHad = d, 0, had
-	return d, c, true
+	// New chunks and updates take turns, so that neither can starve the other.
+	if o.updateNext {
+		c = o.nextUpdate()
+	}
+	if !c.Known() {
+		c = o.nextUnsent()
+	}
+	if !c.Known() {
+		c = o.nextUpdate()
+	}
+	o.updateNext, o.hasNews = o.Last.Kind == soa.Entered, c.Known()
+	return c, c.Known()
 }
 
-func (o *Outbox) nextLeft() Delivery {
+func (o *Outbox) deliver(kind soa.FeedKind, level uint8, pos space.Coord, had uint64) {
+	o.Last.Kind, o.Last.At.Level, o.Last.At.Pos, o.lastNow, o.lastHad = kind, level, pos, 0, had
+}
+
+func (o *Outbox) nextLeft() {
 	r := o.left.Front()
 	bit := r.Mask.First()
-	d := Delivery{soa.Left, space.Address{Level: r.level, Pos: o.post.scorer.Shape.Coord(r.Page, bit)}}
+	o.deliver(soa.Left, r.level, o.post.scorer.Shape.Coord(r.Page, bit), 0)
 	r.Mask.Clear(bit)
 	if r.Mask.Empty() {
 		o.left.Pop()
 	}
-	return d
 }
 
-func (o *Outbox) nextUpdate(d *Delivery, c *resident.Chunk, had *uint64) bool {
+func (o *Outbox) nextUpdate() (none resident.Chunk) {
 	for o.updates.Len() > 0 {
 		at := o.updates.Pop()
 		o.updates.Trim()
@@ -106,21 +114,21 @@ func (o *Outbox) nextUpdate(d *Delivery, c *resident.Chunk, had *uint64) bool {
 		if p == nil || !p.outdated.Has(bit) {
 			continue
 		}
-		if *c = p.view.chunks().At(at.Pos); c.State() == resident.Resident {
+		if c := p.view.chunks().At(at.Pos); c.State() == resident.Resident {
 			p.outdated.Clear(bit)
-			*d, *had = Delivery{soa.Updated, at}, o.had[at]
+			o.deliver(soa.Updated, at.Level, at.Pos, o.had[at])
 			delete(o.had, at)
-			return true
+			return c
 		}
 		if p.stranded == nil {
 			p.stranded = new(space.Mask)
 		}
 		p.stranded.Set(bit)
 	}
-	return false
+	return none
 }
 
-func (o *Outbox) nextUnsent(d *Delivery, c *resident.Chunk) bool {
+func (o *Outbox) nextUnsent() (none resident.Chunk) {
 	for o.search != nil || o.beginSearch() {
 		s, v := o.search, o.search.view
 		e, ok := o.post.scorer.First(&s.list, &s.area, v.zone, v, rank.Few/2)
@@ -133,13 +141,13 @@ func (o *Outbox) nextUnsent(d *Delivery, c *resident.Chunk) bool {
 			continue
 		}
 		s.list.Pop()
-		if *c = v.chunks().At(e.Pos); c.State() == resident.Resident { // or it was evicted since it was listed
+		if c := v.chunks().At(e.Pos); c.State() == resident.Resident { // or it was evicted since it was listed
 			v.pages.Find(c.Page().Key()).sent.Set(c.Bit())
-			*d = Delivery{soa.Entered, space.Address{Level: v.level, Pos: e.Pos}}
-			return true
+			o.deliver(soa.Entered, v.level, e.Pos, 0)
+			return c
 		}
 	}
-	return false
+	return none
 }
 
 // beginSearch turns to the first zone that may have an unsent chunk: the ground
@@ -188,15 +196,15 @@ func (o *Outbox) remember(c resident.Chunk) {
 		o.had = map[space.Address]uint64{}
 	}
 	o.had[at] = c.Version()
-	if at == o.last.At {
+	if at == o.Last.At {
 		o.Versions()
 	}
 }
 
 // Versions returns the version of the last delivery, and the one that the client had before.
 func (o *Outbox) Versions() (now, had uint64) {
-	if o.lastNow == 0 && o.last.Kind != soa.Left {
-		o.lastNow = o.post.levels[o.last.At.Level].At(o.last.At.Pos).Version()
+	if o.lastNow == 0 && o.Last.Kind != soa.Left {
+		o.lastNow = o.post.levels[o.Last.At.Level].At(o.Last.At.Pos).Version()
 	}
 	return o.lastNow, o.lastHad
 }

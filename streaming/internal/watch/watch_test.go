@@ -79,7 +79,8 @@ func (c *client) edit(xs ...int32) {
 func (c *client) gets(want string) {
 	c.t.Helper()
 	var got []string
-	for d, _, ok := c.Next(); ok; d, _, ok = c.Next() {
+	for _, ok := c.Next(); ok; _, ok = c.Next() {
+		d := c.Last
 		got = append(got, fmt.Sprint(map[soa.FeedKind]string{soa.Entered: "in", soa.Left: "out", soa.Updated: "new"}[d.Kind], ":", d.At.Pos.X))
 	}
 	if text := strings.Join(got, " "); text != want {
