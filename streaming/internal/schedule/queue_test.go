@@ -50,6 +50,7 @@ func (r *row) add(class soa.Class, x int32, radii ...int32) *Owner {
 }
 
 func (r *row) move(o *Owner, x int32, radii ...int32) {
+	from := o.Zones
 	o.Center, o.Zones = space.Coord{X: x}, rank.NoZones
 	for zone, radius := range radii {
 		o.Zones[zone].Box, o.MaxDistance = space.Box{Min: space.Coord{X: x - radius}, Max: space.Coord{X: x + radius}}, uint32(radius)
@@ -57,7 +58,7 @@ func (r *row) move(o *Owner, x int32, radii ...int32) {
 			r.waiting[c.X] = Fresh
 		}
 	}
-	r.Moved(o)
+	r.Moved(o, &from)
 }
 
 // tick returns the next picks, so many at most.
