@@ -79,12 +79,46 @@ func (a *Atmosphere) addFog(v view, bounds *streaming.Box) {
 				a.FogBehind[axis] = rate
 			}
 		}
-		if a.Light.Visibility > 0 {
-			rate := float32(1 / a.Light.Visibility)
-			a.FogAhead[axis], a.FogBehind[axis] = max(a.FogAhead[axis], rate), max(a.FogBehind[axis], rate)
-		}
 	}
+	a.closeFogAt(v.roundSight())
+	a.closeFogAt(a.Light.Visibility)
 	if v.top > 0 {
 		a.Haze = levelsHaze
 	}
+}
+
+// closeFogAt has the fog complete on all sides by a distance, unless that is 0.
+func (a *Atmosphere) closeFogAt(distance float64) {
+	if distance <= 0 {
+		return
+	}
+	rate := float32(1 / distance)
+	for axis := range 3 {
+		a.FogAhead[axis], a.FogBehind[axis] = max(a.FogAhead[axis], rate), max(a.FogBehind[axis], rate)
+	}
+}
+
+// roundSight returns how far an eye anywhere in the viewer's chunk can see before a
+// round view ends. It returns 0 if the view is a box, or its rounding cuts nothing off.
+func (v view) roundSight() float64 {
+	ball := v.ball()
+	if ball.Radius < 2 || v.ballHoldsBox() {
+		return 0
+	}
+	// Chunks are in view up to about half a chunk past the radius, from middle to middle.
+	// Two points in them can be nearer than that by a chunk's diagonal, which is 1.73.
+	const margin = 1.25
+	return math.Ldexp((float64(ball.Radius)-margin)*voxel.ChunkSize, int(v.top))
+}
+
+// ballHoldsBox reports whether the view has all the corners of its box, as it may once bounds or a cap have cut that.
+func (v view) ballHoldsBox() bool {
+	farthest := func(lo, hi, center int32) int32 {
+		if int64(center)-int64(lo) > int64(hi)-int64(center) {
+			return lo
+		}
+		return hi
+	}
+	b, c := v.grid.Box, v.grid.Center
+	return v.ball().Contains(streaming.Coord{X: farthest(b.Min.X, b.Max.X, c.X), Y: farthest(b.Min.Y, b.Max.Y, c.Y), Z: farthest(b.Min.Z, b.Max.Z, c.Z)})
 }

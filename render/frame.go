@@ -26,7 +26,15 @@ func (v view) seenFrom(eyeChunk [3]int64) atlas.View {
 	// A level is shown up to two chunks past its radius, since parents are split whole.
 	const margin = 2
 	reach := int(max(v.grid.Reach.X, v.grid.Reach.Y, v.grid.Reach.Z))
-	return atlas.View{Top: v.top, Box: v.grid.Box, Eye: eyeChunk, Reach: min(reach, maxViewSide) + margin}
+	return atlas.View{Top: v.top, Box: v.grid.Box, Ball: v.ball(), Eye: eyeChunk, Reach: min(reach, maxViewSide) + margin}
+}
+
+// ball returns the shape of a round view, and the zero Ball for a box.
+func (v view) ball() atlas.Ball {
+	if !v.grid.Round {
+		return atlas.Ball{}
+	}
+	return atlas.Ball{Center: v.grid.Center, Radius: max(v.grid.Reach.X, v.grid.Reach.Y, v.grid.Reach.Z)}
 }
 
 // frame is what the shader knows of one picture. Positions count from the corner of the eye's chunk.

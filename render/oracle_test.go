@@ -59,7 +59,7 @@ func keyAt(p cell, level uint8) lod.Key {
 // the side of the cube around p that is known to be the same, which is larger in an empty chunk.
 func (o *oracle) at(p cell) (v voxel.Voxel, level uint8, side int64) {
 	if o.lastChunk == nil || keyAt(p, o.last.Level) != o.last {
-		if !o.grid.Box.Contains(keyAt(p, o.top).Pos) {
+		if !o.inView(keyAt(p, o.top).Pos) {
 			return 0, 0, voxel.ChunkSize << o.top
 		}
 		for o.lastChunk = nil; o.lastChunk == nil; level++ {
@@ -75,6 +75,15 @@ func (o *oracle) at(p cell) (v voxel.Voxel, level uint8, side int64) {
 		return 0, level, voxel.ChunkSize << level
 	}
 	return o.lastChunk.At(int(p[0]>>level&31), int(p[1]>>level&31), int(p[2]>>level&31)), level, 1 << level
+}
+
+func (o *oracle) inView(c streaming.Coord) bool {
+	var square, radius int64
+	for a, x := range ints(c) {
+		d := x - ints(o.grid.Center)[a]
+		square, radius = square+d*d, max(radius, ints(o.grid.Reach)[a])
+	}
+	return o.grid.Box.Contains(c) && (!o.grid.Round || square <= radius*(radius+1))
 }
 
 // visit is a voxel on a ray's way.
@@ -151,6 +160,9 @@ func (o *oracle) fogEnd(dir vec) float64 {
 	var sum float64
 	for a, chunks := range ints(o.grid.Reach) {
 		reach := float64(chunks * voxel.ChunkSize << o.top)
+		if o.grid.Round {
+			reach -= float64(int(40) << o.top)
+		}
 		if o.light.Visibility > 0 {
 			reach = min(reach, o.light.Visibility)
 		}

@@ -123,14 +123,21 @@ function paintRadii(context: CanvasRenderingContext2D, loader: MapLoader, cell: 
   // Dashing a line a thousand cells long is slow, so edges stop just outside the map.
   const clip = (cells: number) => Math.min(Math.max(cells, -1), side + 1) * cell;
   RADII.forEach(({ region, color, dash }, i) => {
-    const { x, y, w, h } = loader[region];
+    const { x, y, w, h, corners = [x, y, x + w, y, x + w, y + h, x, y + h] } = loader[region];
     if (w <= 0) return;
     // Equal radii stay visible, one inside the other.
     const inset = Math.min(i * 1.5, cell / 4) - 1;
-    const [left, top] = [clip(x) + inset, clip(y) + inset];
+    const at = (n: number) => corners.at(n % corners.length) ?? 0;
+    context.beginPath();
+    for (let n = 0; n < corners.length; n += 2) {
+      // The outline runs clockwise, so its inside is to the right of the way from the last corner to the next.
+      const [dx, dy] = [Math.sign(at(n + 2) - at(n - 2)), Math.sign(at(n + 3) - at(n - 1))];
+      context.lineTo(clip(at(n)) - dy * inset, clip(at(n + 1)) + dx * inset);
+    }
+    context.closePath();
     context.strokeStyle = color;
     context.setLineDash([...dash]);
-    context.strokeRect(left, top, clip(x + w) - inset - left, clip(y + h) - inset - top);
+    context.stroke();
   });
 }
 

@@ -44,6 +44,11 @@ export interface MapRect {
   w: number;
   /** h is its height. */
   h: number;
+  /**
+   * corners holds, for a round radius, the column and row of each corner of the
+   * part that it covers, clockwise. That outline ends one cell outside the map.
+   */
+  corners?: readonly number[];
 }
 
 /** MapLoader is a loader as the map draws it. */

@@ -15,6 +15,9 @@ type MapRect struct {
 	W int64 `json:"w"`
 	// H is its height.
 	H int64 `json:"h"`
+	// Corners holds, for a round radius, the column and row of each corner of the
+	// part that it covers, clockwise. That outline ends one cell outside the map.
+	Corners []int `json:"corners,omitzero"`
 }
 
 // MapLoader is a loader as the map draws it.

@@ -121,6 +121,11 @@ func (m *MapSnapshot) describe(t *streaming.Tracker, id streaming.LoaderID) MapL
 	loader, _ := t.Loader(id)
 	region, _ := t.Region(id)
 	out := MapLoader{ID: id, Load: m.rect(region.Load), Preload: m.rect(region.Preload), Unload: m.rect(region.Unload)}
+	if loader.Round {
+		out.Load = m.rounded(out.Load, region.Center, loader.Radius)
+		out.Preload = m.rounded(out.Preload, region.Center, loader.PreloadRadius)
+		out.Unload = m.rounded(out.Unload, region.Center, loader.UnloadRadius)
+	}
 
 	pos, size, forward := parts(loader.Pos), parts(t.Grid().ChunkSize), parts(loader.View.Forward.Unit())
 	fromMiddle := func(a int) float64 {

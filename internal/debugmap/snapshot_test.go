@@ -172,7 +172,7 @@ func TestTheMapFollowsTheViewerUnlessToldOtherwise(t *testing.T) {
 		if want := []streaming.LoaderID{ids[c.previous], ids[c.followed], ids[c.next]}; m.Center != c.center || !slices.Equal(got, want) {
 			t.Errorf("%s: centre %v, loaders %v; want %v, %v", name, m.Center, got, c.center, want)
 		}
-		if cut := m.Loaders[0].Load != (debugmap.MapRect{}); cut != (c.center[1] == 0) {
+		if cut := m.Loaders[0].Load.W != 0; cut != (c.center[1] == 0) {
 			t.Errorf("%s: outline %v on layer %d", name, m.Loaders[0].Load, c.center[1])
 		}
 	}

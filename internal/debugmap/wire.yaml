@@ -41,6 +41,7 @@ events:
       - { name: y, type: int64, description: is its first row. }
       - { name: w, type: int64, description: "is its width, or 0 if it is empty." }
       - { name: h, type: int64, description: is its height. }
+      - { name: corners, type: "[]int", optional: true, description: "holds, for a round radius, the column and row of each corner of the part that it covers, clockwise. That outline ends one cell outside the map." }
 
   - name: map_loader
     description: is a loader as the map draws it.

@@ -233,3 +233,29 @@ func TestEachLevelGetsASmallMapBelowTheLargeOne(t *testing.T) {
 		}
 	}
 }
+
+func TestMapOutlinesARoundViewAlongItsSquares(t *testing.T) {
+	h, _ := newTestLayout(t, 1)
+	s := walked(t, streaming.Grid{}, 0)
+	for id := range s.Tracker().Loaders() {
+		if err := s.Tracker().Set(id, streaming.Loader{Radius: 3, UnloadRadius: 5, Round: true}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.Tracker().Update()
+	s.Tick()
+	var m debugmap.MapSnapshot
+	m.Capture(s, debugmap.Query{})
+	const cell = 20
+	chart := image.NewRGBA(image.Rect(0, 0, m.Side*cell, m.Side*cell).Add(image.Pt(7, 9)))
+	h.pen.drawLoader(chart, m.Loaders[0], cell, m.Side)
+	// Radius 3 covers 3² + 1² and 2² + 2², and not 3² + 2².
+	for at, want := range map[image.Point]bool{{3, 0}: true, {-3, 1}: true, {2, -2}: true, {3, 2}: false, {-3, -3}: false, {2, 0}: false} {
+		square := image.Rect(0, 0, cell, cell).Add(at.Add(image.Pt(m.Side/2, m.Side/2)).Mul(cell)).Add(chart.Rect.Min)
+		part := image.NewRGBA(image.Rect(0, 0, cell, cell))
+		draw.Draw(part, part.Rect, chart, square.Min, draw.Src)
+		if has(part, white) != want {
+			t.Errorf("the solid outline crosses the square %v: %v", at, !want)
+		}
+	}
+}

@@ -13,17 +13,6 @@ import (
 	"github.com/chunkstream/chunkstream/internal/debugmap"
 )
 
-// radii are a loader's three outlines, outermost first. A dash is in points, drawn and then skipped.
-var radii = [3]struct {
-	label string
-	color color.RGBA
-	dash  [2]float64
-}{
-	{"unload", color.RGBA{0xff, 0xa1, 0x98, 0xff}, [2]float64{2, 3}},
-	{"preload", color.RGBA{0xf2, 0xcc, 0x60, 0xff}, [2]float64{7, 4}},
-	{"radius", white, [2]float64{1, 0}},
-}
-
 var unsavedColor = color.RGBA{0xff, 0xd3, 0x3d, 0xff}
 
 // mapQuery asks for the viewer's layer. From outside a world's bounds it takes the
@@ -148,9 +137,13 @@ func (p *pen) drawLoader(chart *image.RGBA, l debugmap.MapLoader, cell, side int
 	// An edge beyond the map is drawn just outside it, however far away it is.
 	pixel := func(cells int64) int { return int(min(max(cells, -1), int64(side)+1)) * cell }
 	for i, r := range [3]debugmap.MapRect{l.Unload, l.Preload, l.Load} {
-		if r.W > 0 {
-			// Radii that the world's bounds make equal stay visible, one inside the other.
-			box := image.Rect(pixel(r.X), pixel(r.Y), pixel(r.X+r.W), pixel(r.Y+r.H)).Inset(min(p.px(float64(2*i)), cell/3) - p.px(2))
+		// Radii that the world's bounds make equal stay visible, one inside the other.
+		inset := min(p.px(float64(2*i)), cell/3) - p.px(2)
+		switch {
+		case r.Corners != nil:
+			p.trace(chart, insetCorners(r.Corners, cell, inset+p.px(1)), i, p.px(2))
+		case r.W > 0:
+			box := image.Rect(pixel(r.X), pixel(r.Y), pixel(r.X+r.W), pixel(r.Y+r.H)).Inset(inset)
 			p.outline(chart, box.Add(chart.Rect.Min), i, p.px(2))
 		}
 	}
@@ -177,19 +170,4 @@ func (p *pen) drawLoader(chart *image.RGBA, l debugmap.MapLoader, cell, side int
 	}
 	arrow(8*p.scale, ink)
 	arrow(5.5*p.scale, white)
-}
-
-// outline draws the inside edge of r in the style of radii[style].
-func (p *pen) outline(dst *image.RGBA, r image.Rectangle, style, width int) {
-	c, on, off := radii[style].color, p.px(radii[style].dash[0]), p.px(radii[style].dash[1])
-	for x := r.Min.X; x < r.Max.X; x += on + off {
-		end := min(x+on, r.Max.X)
-		fill(dst, image.Rect(x, r.Min.Y, end, r.Min.Y+width), c)
-		fill(dst, image.Rect(x, r.Max.Y-width, end, r.Max.Y), c)
-	}
-	for y := r.Min.Y; y < r.Max.Y; y += on + off {
-		end := min(y+on, r.Max.Y)
-		fill(dst, image.Rect(r.Min.X, y, r.Min.X+width, end), c)
-		fill(dst, image.Rect(r.Max.X-width, y, r.Max.X, end), c)
-	}
 }

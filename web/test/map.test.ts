@@ -1,6 +1,7 @@
 // @vitest-environment happy-dom
 import { expect, test, vi } from "vitest";
 import { type ChunkExplanation, DebugMap, ExplainPanel, type MapLoader, type MapSnapshot } from "../index.js";
+import { paintLoaders } from "../map-painter.js";
 import { cellOfChunk, chunkInCell } from "../map-snapshot.js";
 import { fromAbove } from "./maps.js";
 
@@ -16,6 +17,21 @@ test("the top of the map is −Z from above and +Y on a 2D grid", () => {
 test("a chunk on another layer or past the edge has no cell", () => {
   expect(cellOfChunk(fromAbove, [10, 6, -20])).toBeUndefined();
   expect(cellOfChunk(fromAbove, [12, 5, -20])).toBeUndefined();
+});
+
+test("a radius is outlined just inside its box, or along its corners if it is round", () => {
+  const none = { x: 0, y: 0, w: 0, h: 0 };
+  const outline = (load: MapLoader["load"]) => {
+    const lineTo = vi.fn();
+    const context = new Proxy({}, { get: (_, name) => (name === "lineTo" ? lineTo : () => {}) });
+    const loader: MapLoader = { id: "0.1", x: 1, y: 1, heading: [0, 0], load, preload: none, unload: none };
+    paintLoaders(context as CanvasRenderingContext2D, { ...fromAbove, loaders: [loader] }, 20);
+    return lineTo.mock.calls.join(" ");
+  };
+  const box = { x: 0, y: 0, w: 2, h: 2 };
+  expect(outline(box)).toBe("2,2 38,2 38,38 2,38");
+  const notched = [1, 0, 1, 1, 2, 1, 2, 2, 0, 2, 0, 0];
+  expect(outline({ ...box, corners: notched })).toBe("18,2 18,22 38,22 38,38 2,38 2,2");
 });
 
 test("the panel shows totals, and the reference count of the chunk under the pointer", () => {

@@ -21,6 +21,8 @@ type View struct {
 	// Top is the coarsest level, and Box is in chunks of that level.
 	Top uint8
 	Box streaming.Box
+	// Ball narrows a round view. It is in chunks of the coarsest level too.
+	Ball Ball
 	// Eye is the chunk of level 0 that holds the eye.
 	Eye [3]int64
 	// Reach is how many of its own chunks each level is expected to reach from the eye.
@@ -33,7 +35,21 @@ func (v *View) contains(p Place) bool {
 		return false
 	}
 	n := v.Top - p.Level
-	return v.Box.Contains(streaming.Coord{X: p.Pos.X >> n, Y: p.Pos.Y >> n, Z: p.Pos.Z >> n})
+	c := streaming.Coord{X: p.Pos.X >> n, Y: p.Pos.Y >> n, Z: p.Pos.Z >> n}
+	return v.Box.Contains(c) && v.Ball.Contains(c)
+}
+
+// Ball is the chunks within a round radius. The zero Ball holds all chunks.
+type Ball struct {
+	Center streaming.Coord
+	Radius int32
+}
+
+// Contains reports whether the ball holds a chunk.
+func (b Ball) Contains(c streaming.Coord) bool {
+	x, y, z := float64(c.X)-float64(b.Center.X), float64(c.Y)-float64(b.Center.Y), float64(c.Z)-float64(b.Center.Z)
+	r := float64(b.Radius)
+	return b.Radius == 0 || x*x+y*y+z*z <= r*r+r
 }
 
 // Extent is the voxels of level 0 from Lo up to but not including Hi. The zero Extent is empty.

@@ -19,6 +19,7 @@ var keyActions = map[glfw.Key]game.Action{
 	glfw.KeyF:            game.FlyFar,
 	glfw.KeyR:            game.FlyHome,
 	glfw.KeyG:            game.ToggleWalking,
+	glfw.KeyO:            game.ToggleRound,
 	glfw.KeyP:            game.TogglePause,
 	glfw.KeyLeftBracket:  game.ShrinkBrush,
 	glfw.KeyRightBracket: game.GrowBrush,
@@ -26,7 +27,8 @@ var keyActions = map[glfw.Key]game.Action{
 
 // lettered are the keys that go by their letter instead, such as M for map.
 var lettered = map[string]glfw.Key{
-	"f": glfw.KeyF, "g": glfw.KeyG, "h": glfw.KeyH, "l": glfw.KeyL, "m": glfw.KeyM, "n": glfw.KeyN, "p": glfw.KeyP, "r": glfw.KeyR, "t": glfw.KeyT,
+	"f": glfw.KeyF, "g": glfw.KeyG, "h": glfw.KeyH, "l": glfw.KeyL, "m": glfw.KeyM, "n": glfw.KeyN,
+	"o": glfw.KeyO, "p": glfw.KeyP, "r": glfw.KeyR, "t": glfw.KeyT,
 }
 
 // looks is what the player asked of the picture during one frame.

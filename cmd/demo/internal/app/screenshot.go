@@ -57,6 +57,9 @@ func (a *app) screenshot(ctx context.Context) error {
 func (a *app) viewFlags() string {
 	c := a.game.Camera
 	flags := fmt.Sprintf("-camera %.1f,%.1f,%.1f,%.1f,%.1f -radius %d -levels %d", c.Pos.X, c.Pos.Y, c.Pos.Z, c.Yaw, c.Pitch, a.game.Radius(), a.game.Levels())
+	if a.game.Round() {
+		flags += " -round"
+	}
 	if a.Hour != nil {
 		flags += " -time " + clock(*a.Hour)
 	}

@@ -39,6 +39,8 @@ type Config struct {
 	Workers        int
 	// Modular chooses that slot policy instead of LRU. Only a single level has slots.
 	Modular bool
+	// Round starts with a round view instead of a box.
+	Round bool
 	// Walk starts on foot.
 	Walk bool
 	// Save is the file that keeps edits, if any.
@@ -124,6 +126,9 @@ func (g *Game) openStream(c Config) (err error) {
 
 // Radius returns the view distance at each level, in that level's chunks.
 func (g *Game) Radius() int { return g.view.radius }
+
+// Round reports whether the view is round.
+func (g *Game) Round() bool { return g.view.round }
 
 // Levels returns the number of levels of detail.
 func (g *Game) Levels() int { return g.view.levels }

@@ -32,6 +32,7 @@ var Controls = []Control{
 	{"G", "walk or fly"},
 	{"T, Shift+T", "later, earlier in the day"},
 	{"L", "tint the levels of detail"},
+	{"O", "round or square view"},
 	{"P", "pause streaming"},
 	{"F3", "stats"},
 	{"M", "map of the chunks"},
@@ -54,6 +55,7 @@ const (
 	FlyTour
 	TogglePause
 	ToggleWalking
+	ToggleRound
 )
 
 // Input is what the player did during one frame.
@@ -80,6 +82,8 @@ func (g *Game) act(a Action) {
 		g.takeOff(a)
 	case ToggleWalking:
 		g.toggleWalking()
+	case ToggleRound:
+		g.toggleRound()
 	case TogglePause:
 		g.paused = !g.paused
 		g.stream.SetPaused(g.paused)
@@ -88,6 +92,21 @@ func (g *Game) act(a Action) {
 		} else {
 			g.say("Streaming again")
 		}
+	}
+}
+
+func (g *Game) toggleRound() {
+	changed := g.view
+	changed.round, changed.start = !changed.round, g.Camera
+	if err := g.stream.replace(changed.loader(g.aspect)); err != nil {
+		g.say("The view keeps its shape: %v", err)
+		return
+	}
+	g.view.round = changed.round
+	if g.view.round {
+		g.say("The view is round; M shows it on the map")
+	} else {
+		g.say("The view is square")
 	}
 }
 

@@ -27,6 +27,8 @@ type Tick struct {
 type stream interface {
 	// follow moves the player. After an error it is where it was.
 	follow(streaming.Vec3, streaming.View) error
+	// replace gives the player another loader. After an error it has the one it had.
+	replace(streaming.Loader) error
 	tick() Tick
 	// level gives the chunks of one level of detail; 0 is the finest.
 	level(n int) level
@@ -80,6 +82,8 @@ func (s single) follow(pos streaming.Vec3, view streaming.View) error {
 	}
 	return s.Tracker().Move(s.player, pos)
 }
+
+func (s single) replace(l streaming.Loader) error { return s.Tracker().Set(s.player, l) }
 
 func (s single) tick() Tick {
 	s.Tracker().Update()
@@ -140,6 +144,8 @@ func (l layered) follow(pos streaming.Vec3, view streaming.View) error {
 	}
 	return l.Move(l.player, pos)
 }
+
+func (l layered) replace(loader streaming.Loader) error { return l.Set(l.player, loader) }
 
 func (l layered) tick() Tick {
 	r := l.Tick()

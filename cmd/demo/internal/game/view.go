@@ -36,6 +36,7 @@ type view struct {
 	start  camera.Camera
 	radius int
 	levels int
+	round  bool
 }
 
 // ChooseView fills in a nil Camera and Radius, and zero Levels, as [New] would, and returns the bounds of the game's grid, if it has any.
@@ -46,7 +47,7 @@ func (c *Config) ChooseView() *streaming.Box {
 }
 
 func chooseView(c Config) view {
-	v := view{focus: c.World.Focus(), radius: LandscapeRadius}
+	v := view{focus: c.World.Focus(), radius: LandscapeRadius, round: c.Round}
 	if box, bounded := c.World.Bounds(); bounded && !box.Empty() {
 		const m = buildMargin
 		v.grid.Bounds = &streaming.Box{
@@ -182,7 +183,7 @@ func (v view) span(radius int) (x, y, z int) {
 }
 
 func (v view) loader(aspect float64) streaming.Loader {
-	l := streaming.Loader{Pos: v.start.Pos, View: v.start.View(aspect), Radius: v.radius, UnloadRadius: v.radius + 2}
+	l := streaming.Loader{Pos: v.start.Pos, View: v.start.View(aspect), Radius: v.radius, UnloadRadius: v.radius + 2, Round: v.round}
 	if v.levels == 1 {
 		// With levels there is no need: a coarser chunk stands in until the finer ones come.
 		l.PreloadRadius = v.radius + 1

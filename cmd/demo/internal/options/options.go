@@ -134,6 +134,7 @@ func (o *Options) flags() []definition {
 			g.Radius = new(int)
 			return whole(g.Radius, 0, maxRadius)(text)
 		}},
+		{"round", "", "load a ball of chunks instead of a box: about half as many", toggle(&g.Round)},
 		{"budget", "N", fmt.Sprintf("chunks made resident each frame; empty and solid ones are\nfree (default %d, or %d with one level)", game.LayeredBudget, game.SingleBudget), whole(&g.Budget, 1, maxBudget)},
 		{"workers", "N", fmt.Sprintf("goroutines that load; 0 loads within the frame (default %d)", g.Workers), whole(&g.Workers, 0, maxWorkers)},
 		{"slots", "modular|lru", "which chunk gives up its slot to a new one (default lru);\nmodular means one level", either(&g.Modular, "lru", "modular")},

@@ -29,10 +29,10 @@ func TestEveryFlagReachesItsOption(t *testing.T) {
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	got, err = Parse(strings.Fields("-seed -7 -landscape Highlands -levels 5 -walk -time 17:45 -plain -tint -cache c"))
+	got, err = Parse(strings.Fields("-seed -7 -landscape Highlands -levels 5 -round -walk -time 17:45 -plain -tint -cache c"))
 	want = defaults()
 	want.Seed, want.Highlands, want.Hour, want.Plain, want.Tint = -7, true, new(17.75), true, true
-	want.Game.Levels, want.Game.Walk, want.Game.Cache = 5, true, "c"
+	want.Game.Levels, want.Game.Round, want.Game.Walk, want.Game.Cache = 5, true, true, "c"
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
