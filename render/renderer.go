@@ -79,7 +79,7 @@ func (r *Renderer) Drop(slot int, c streaming.Coord) {
 	}
 }
 
-// Cells returns how many cells of the atlas hold a chunk, and how many it has grown to: the most that ever did.
+// Cells returns how many cells of the atlas hold a chunk, and how many it has grown to.
 func (r *Renderer) Cells() (used, total int) { return r.store.atlas.Used(), r.store.atlas.Total() }
 
 // Options returns the current settings.

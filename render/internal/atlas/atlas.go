@@ -92,10 +92,16 @@ func (a *Atlas) Refresh() {
 }
 
 // Used returns the number of cells that hold a chunk.
-func (a *Atlas) Used() int { return a.Total() - len(a.free) }
+func (a *Atlas) Used() int { return a.made() - len(a.free) }
 
-// Total returns the most cells that have held a chunk at one time.
-func (a *Atlas) Total() int { return len(a.cells) - 1 }
+// Total returns the number of cells that the atlas has grown to. A cell takes room in the heaps only while it is used.
+func (a *Atlas) Total() int {
+	const step = 256
+	return min((a.made()+step-1)/step*step, a.limit)
+}
+
+// made returns the most cells that have held a chunk at one time.
+func (a *Atlas) made() int { return len(a.cells) - 1 }
 
 // Blocks returns the heap of the cells' blocks.
 func (a *Atlas) Blocks() *Heap { return &a.blocks }
@@ -172,7 +178,7 @@ func (a *Atlas) acquire(slot int) bool {
 	switch n := len(a.free); {
 	case n > 0:
 		r.cell, a.free = a.free[n-1], a.free[:n-1]
-	case a.Total() < a.limit:
+	case a.made() < a.limit:
 		r.cell, a.cells = cellID(len(a.cells)), append(a.cells, content{})
 	default:
 		return false

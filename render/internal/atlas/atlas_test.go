@@ -133,7 +133,7 @@ func TestOnlyMixedChunksTakeCellsAndDroppedOnesGiveThemBack(t *testing.T) {
 		a.Drop(3, Place{Pos: streaming.Coord{X: x - 1}})
 		a.Put(3, Place{Pos: streaming.Coord{X: x}}, chunk)
 	}
-	if n := a.Build(); a.Used() != 1 || a.Total() != 1 || n != 1 {
+	if n := a.Build(); a.Used() != 1 || a.made() != 1 || n != 1 {
 		t.Errorf("one slot used again and again has %d of %d cells and %d uploads", a.Used(), a.Total(), n)
 	}
 }
