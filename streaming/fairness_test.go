@@ -165,11 +165,11 @@ func TestClassesKeepTheirOrderWhenATicksEffortIsSpent(t *testing.T) {
 		s.add(Loader{Pos: mid(at(100*i, 0, 0)), Radius: 4, PreloadRadius: 5, View: looking(Vec3{X: 1})})
 	}
 	s.frame()
-	ok(t, s.SetBudget(1500))
+	ok(t, s.SetBudget(1000)) // too low for long turns, which would spare the effort
 	before := s.Scored()
 	st := s.frame().Stats
-	equal(t, "the effort was spent", s.Scored()-before > 1<<17+64*1500, true)
-	equal(t, "loaded, and of those outside every Radius", [2]int{st.LoadedThisTick, st.CachedCount}, [2]int{1500, 0})
+	equal(t, "the effort was spent", s.Scored()-before > 1<<17+64*1000, true)
+	equal(t, "loaded, and of those outside every Radius", [2]int{st.LoadedThisTick, st.CachedCount}, [2]int{1000, 0})
 }
 
 // runShares gives far-apart loaders endless work in one class, while some of them turn and move.

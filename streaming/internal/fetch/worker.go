@@ -87,14 +87,15 @@ func (p *Pool[T]) crewOf(s stage) *crew {
 	return &p.crews[readers]
 }
 
-// enter makes loads wait for a worker. Quick loads get one worker, and slow ones all that they can use.
+// enter makes loads wait for a worker. Slow loads get all that they can use. Quick ones get one
+// if they go first, in case those at work have in hand loads that are quick no longer.
 func (p *Pool[T]) enter(j *Job[T], s stage, loads Set) {
 	switch {
 	case loads == 0:
 		return
 	case s != asking && !p.pace.quick():
 		p.crewOf(s).rouse(loads.Count())
-	case p.queues[s].Len() == 0:
+	case p.queues[s].Len() == 0 || j.order < p.queues[s].At(1).order:
 		p.crewOf(s).rouse(1)
 	}
 	p.queues[s].add(&j.seats[s], loads)
