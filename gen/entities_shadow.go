@@ -44,7 +44,7 @@ func (g *tableGen) shadow() {
 	name := g.t.Name.Private() + "Shadow"
 	g.method("Shadow", "Shadow is for package entities, which keeps in it a copy of the columns to find changes by. A game has no use for it.").
 		Add(g.code("() any {\nreturn &SHADOW{table: t}\n}", "SHADOW", name))
-	g.decl(name+" holds the columns as they were last seen. In a set of columns, each that is sent has a bit, from pos on, and the private ones share bit 63.").
+	g.decl(name + " holds the columns as they were last seen. In a set of columns, each that is sent has a bit, from pos on, and the private ones share bit 63.").
 		Add(g.code(`type SHADOW struct {
 			table *TABLE
 			FIELDS

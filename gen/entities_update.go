@@ -67,7 +67,7 @@ func (g *tableGen) updateReader() {
 		read.line("}")
 	}
 	name := g.t.Name.Private() + "UpdateReader"
-	g.decl(name+" reads the entries of an update. Past the end it gives zeros, and sets bad.").Add(g.code(`type READER struct {
+	g.decl(name + " reads the entries of an update. Past the end it gives zeros, and sets bad.").Add(g.code(`type READER struct {
 		in []byte
 		usual uint64 // the columns of an entry that names none
 		bad bool

@@ -148,7 +148,7 @@ func (h *history) change(t *pastTable) {
 		case 1:
 			c.was = ""
 		case 2, 3, 4:
-			if to := pick(&h.draft, numberTypes...); c.number.fits(to) && !(c.key && to.float) {
+			if to := pick(&h.draft, numberTypes...); c.number.fits(to) && (!c.key || !to.float) {
 				c.number = to
 			}
 		case 5:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -198,9 +197,9 @@ func storedNumber(t *model.Type, in string) string {
 
 // spellBytes writes numbers, so that a default's text never stands in generated source.
 func spellBytes(data []byte) string {
-	var lines []string
-	for line := range slices.Chunk(data, 24) {
-		lines = append(lines, strings.ReplaceAll(strings.Trim(fmt.Sprint(line), "[]"), " ", ", "))
+	numbers := make([]string, len(data))
+	for i, b := range data {
+		numbers[i] = strconv.Itoa(int(b))
 	}
-	return strings.Join(lines, ",\n")
+	return strings.Join(numbers, ", ")
 }

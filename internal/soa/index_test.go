@@ -11,7 +11,9 @@ import (
 	"github.com/chunkstream/chunkstream/internal/soa"
 )
 
-func keyOf(i int) soa.PageKey { return soa.PageKey{X: int32(i & 63), Y: int32(i >> 6 & 63), Z: int32(i >> 12)} }
+func keyOf(i int) soa.PageKey {
+	return soa.PageKey{X: int32(i & 63), Y: int32(i >> 6 & 63), Z: int32(i >> 12)}
+}
 
 func TestIndexEqualsAMap(t *testing.T) {
 	params := property.Parameters(t, 100)
