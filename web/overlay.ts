@@ -53,7 +53,8 @@ export class StatsOverlay {
     ];
     const below = [
       ` ${budgetBar(d.budgetUsed, d.chunkBudget)} ${round(d.budgetUsed, 1)}/${d.chunkBudget}`,
-      ...(d.pace ? [`Keeps up: ${PACES[d.streamingState === "stalled" ? "behind" : d.pace]}`] : []),
+      ...(d.pace ? [`Keeps up: ${keepsUp(d, d.pace)}`] : []),
+      ...(d.sentBytes > 0 ? [`Sent: ${mebibytes(d.sentBytes)}`] : []),
       // The stat counts the map's preloaded and unloading squares as well as its cached ones.
       `Pending: ${d.pendingChunks}  Outside radius: ${d.cachedChunks}`,
       `Chunk: ${tuple([d.cameraChunkX, d.cameraChunkY, d.cameraChunkZ])}`,
@@ -68,6 +69,14 @@ export class StatsOverlay {
     this.#state.style.color = color;
     this.#state.dataset.state = d.streamingState;
   }
+}
+
+/** A player whose chunks are in memory, but not yet sent, is still waiting. */
+function keepsUp({ streamingState, throttledLoaders }: DiagnosticsDigest, pace: Pace): string {
+  const loading = PACES[streamingState === "stalled" ? "behind" : pace];
+  if (!(throttledLoaders > 0)) return loading;
+  const waiting = `${throttledLoaders} ${throttledLoaders === 1 ? "player waits" : "players wait"} for the network`;
+  return loading === PACES.keeping_up ? waiting : `${loading}, and ${waiting}`;
 }
 
 /** A cell is a chunk, or a tenth of a larger budget. Any spending fills at least one. */

@@ -167,6 +167,7 @@ func TestEveryBotInACrowdEndsWithTheServersContent(t *testing.T) {
 		}
 	}
 	resident := g.plots.LastTick().Stats.TotalLoaded
+	t.Log(g.loads())
 	must(t, errors.Join(g.plots.Close(), db.Close()))
 	if tiles, bales := harvest(t, save); int64(tiles) != g.stats.Mown || bales != tiles || g.stats.Trades == 0 {
 		t.Errorf("the save has %d mown tiles and %d bales, after %+v", tiles, bales, g.stats)

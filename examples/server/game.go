@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -42,6 +43,12 @@ func newGame(saves streaming.Store, rate int) (*game, error) {
 		Deactivate:    g.saveSheep,
 	})
 	return g, err
+}
+
+// loads says how many plots have been loaded, and in how many batches.
+func (g *game) loads() string {
+	tick := g.plots.LastTick()
+	return fmt.Sprintf("%d loads in %d batches", tick.Totals.Generated+tick.Totals.Read, tick.Traffic.Batches)
 }
 
 // tick takes in what the players sent, moves the world on, and sends them what changed.

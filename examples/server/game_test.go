@@ -98,6 +98,21 @@ func wire(messages ...message) (data []byte) {
 	return data
 }
 
+func TestAPlayerWhoseRateIsTooLowWaitsForTheNetworkUntilAllIsSent(t *testing.T) {
+	atTable(t, 2000, func(t *testing.T, tb *table) {
+		tb.seatBot(spot{}, 1)
+		for _, want := range []int64{1, 0} { // nine plots take 25 ticks
+			tb.run(20)
+			if stats := tb.plots.FrameStats(streaming.Frame{}); stats.ThrottledLoaders != want || stats.SentBytes == 0 {
+				t.Fatalf("%d wait after %d bytes, want %d", stats.ThrottledLoaders, stats.SentBytes, want)
+			}
+		}
+		if got := tb.plots.LastTick().Traffic.SentBytes; got != 9*(headerSize+maxPlotSize) {
+			t.Errorf("%d bytes were reported", got)
+		}
+	})
+}
+
 func TestBadClientIsDroppedWithItsReasonAndHarmsNoOther(t *testing.T) {
 	atTable(t, 1<<20, func(t *testing.T, tb *table) {
 		good := tb.seatBot(spot{}, 2)

@@ -94,6 +94,7 @@ func run(ctx context.Context) (err error) {
 	for ticks, reports := time.Tick(time.Second/ticksPerSecond), time.Tick(2*time.Second); ; {
 		select {
 		case <-ctx.Done():
+			log.Print(g.loads())
 			log.Printf("%d tiles mown, saving to %s", g.stats.Mown, *savePath)
 			return nil
 		case <-ticks:

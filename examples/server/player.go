@@ -130,7 +130,11 @@ func (p *player) give(to streaming.Coord) error {
 // send takes from the outbox what the player's rate and connection allow. The rest
 // waits there, where it cannot pile up or go stale.
 func (p *player) send() {
-	if p.outbox == nil || len(p.out) == cap(p.out) {
+	if p.outbox == nil {
+		return
+	}
+	if len(p.out) == cap(p.out) {
+		p.outbox.Report(0, p.outbox.Len() > 0)
 		return
 	}
 	var wire []byte
@@ -149,6 +153,7 @@ func (p *player) send() {
 		}
 		wire = m.appendTo(wire)
 	}
+	p.outbox.Report(len(wire), len(wire) >= p.allowance && p.outbox.Len() > 0)
 	if len(wire) > 0 {
 		p.allowance -= len(wire)
 		p.game.stats.Sent += int64(len(wire))

@@ -124,7 +124,7 @@ func TestTheLongestWaitsComeFirstAndTheListIsBounded(t *testing.T) {
 		t.Fatalf("%d waits are listed, want %d", len(waits), maxListedWaits)
 	}
 	for i, w := range waits {
-		if want := (wait{ids[i], waits[0].Ticks - i, 2.0 / 3}); w != want || w.Ticks < maxListedWaits {
+		if want := (wait{ids[i], waits[0].Ticks - i, 2.0 / 3, false}); w != want || w.Ticks < maxListedWaits {
 			t.Errorf("wait %d = %+v, want %+v", i, w, want)
 		}
 	}

@@ -122,3 +122,12 @@ test("an engine stat gets a line as soon as the schema says overlay", async () =
     /\nWasm memory bytes: 1.5 MiB\nStall reason: no slot\nIn flight chunks: 3$/,
   );
 });
+
+test("players who wait for the network are not said to be kept up with", () => {
+  const { lines } = show({ pace: "keeping_up", throttledLoaders: 200, sentBytes: 2 ** 20 });
+  expect(lines).toContain("Keeps up: 200 players wait for the network");
+  expect(lines).toContain("Sent: 1.0 MiB");
+  expect(show({ pace: "behind", throttledLoaders: 1 }).lines).toContain(
+    "Keeps up: no, and 1 player waits for the network",
+  );
+});

@@ -8,6 +8,8 @@ export interface Wait {
   ticks: number;
   /** The share of those chunks that it has. */
   ready: number;
+  /** It waits for its connection, and not for loads. */
+  network?: boolean;
 }
 
 /** What one tick said. */

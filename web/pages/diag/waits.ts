@@ -16,11 +16,12 @@ export class WaitList {
     byId("waiting", HTMLElement).hidden = !waits;
     byId("all-ready", HTMLElement).hidden = waits?.length !== 0;
     this.#table.hidden = !waits?.length;
-    for (const [row, { id, ticks, ready }] of fitRows(this.#table, waits ?? [])) {
+    for (const [row, { id, ticks, ready, network }] of fitRows(this.#table, waits ?? [])) {
       const button = row.querySelector("button") ?? this.#addButton(row);
       setText(button, loaderName(id));
       // Rounded down, since a loader that waits does not have it all.
-      [String(ticks), `${Math.floor(ready * 100)}%`].forEach((text, i) => {
+      const progress = network ? "waits for the network" : `${Math.floor(ready * 100)}%`;
+      [String(ticks), progress].forEach((text, i) => {
         setText(row.cells[i + 1] ?? row.insertCell(), text);
       });
     }
