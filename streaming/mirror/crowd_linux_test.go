@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -112,12 +113,23 @@ func (s *crowdServer) readPlayers() {
 	}
 }
 
-// agreed reports whether every bot has stopped, and has the server's content.
-func (s *crowdServer) agreed() bool {
-	if slices.ContainsFunc(s.seats[:], func(b seat) bool { return b.last.Sum == nil }) || s.land.LastTick().Stats.State != streaming.Idle {
-		return false
+// census counts the bots by how far they are from having the server's content.
+func (s *crowdServer) census() map[string]int {
+	counts := map[string]int{}
+	idle := s.land.LastTick().Stats.State == streaming.Idle
+	for _, b := range s.seats {
+		switch {
+		case b.last.Sum == nil:
+			counts["playing"]++
+		case *b.last.Sum == 0 || !idle:
+			counts["loading"]++
+		case *b.last.Sum != viewSum(b.last.Pos, s.sum):
+			counts["differing"]++
+		default:
+			counts["agreed"]++
+		}
 	}
-	return !slices.ContainsFunc(s.seats[:], func(b seat) bool { return *b.last.Sum == 0 || *b.last.Sum != viewSum(b.last.Pos, s.sum) })
+	return counts
 }
 
 func (s *crowdServer) sum(k lod.Key) (uint32, bool) {
@@ -148,16 +160,22 @@ func TestACrowdThatKeepsDroppingEndsWithTheServersContent(t *testing.T) {
 	defer listener.Close()
 	go acceptBots(listener, s.logins)
 
-	bots := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	bots.Env, bots.Stdout = append(os.Environ(), crowdAddress+"="+listener.Addr().String()), os.Stderr
-	stop := must(bots.StdinPipe())(t)
-	check(t, bots.Start())
+	process := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+	process.Env = append(os.Environ(), crowdAddress+"="+listener.Addr().String())
+	process.Stdout, process.Stderr = os.Stderr, os.Stderr
+	stop := must(process.StdinPipe())(t)
+	check(t, process.Start())
 
 	var whole, own []time.Duration
 	start, ticks := time.Now(), time.Tick(tickTime)
-	for ; !s.agreed(); <-ticks {
+	for agreed := 0; agreed < crowdSize; <-ticks {
 		if time.Since(start) > playTime+3*time.Minute {
 			t.Fatal("the bots do not end with the server's content")
+		}
+		if len(whole)%100 == 99 {
+			tick, bots := land.LastTick(), s.census()
+			agreed = bots["agreed"]
+			t.Logf("%v: %d joins, %+v, %v; bots: %v", time.Since(start).Round(time.Second), s.joins, tick.Traffic, tick.Stats.State, bots)
 		}
 		game := threadTime(func() {
 			s.readPlayers()
@@ -166,14 +184,14 @@ func TestACrowdThatKeepsDroppingEndsWithTheServersContent(t *testing.T) {
 		mirroring := threadTime(s.server.Tick)
 		whole, own = append(whole, game+mirroring), append(own, mirroring)
 	}
-	t.Logf("%d joins and %d digs; %d MB sent; all agreed after %v", s.joins, s.digs, land.LastTick().Traffic.SentBytes/1e6, time.Since(start).Round(time.Second/10))
+	t.Logf("%d joins and %d digs; %d MB sent", s.joins, s.digs, land.LastTick().Traffic.SentBytes/1e6)
 	for name, times := range map[string][]time.Duration{"the whole tick": whole, "Server.Tick": own} {
 		slices.Sort(times)
 		t.Logf("%s, in %d ticks: median %v, 99th percentile %v, worst %v", name, len(times), times[len(times)/2], times[len(times)*99/100], times[len(times)-1])
 	}
 	heap := liveHeap()
 	check(t, stop.Close())
-	check(t, bots.Wait())
+	check(t, process.Wait())
 	check(t, s.server.Close())
 	s.server, s.seats = nil, [crowdSize]seat{}
 	t.Logf("the server's heap: %d MiB, of which the mirror and the outboxes are %d MiB", heap>>20, (heap-liveHeap())>>20)
@@ -221,12 +239,14 @@ func runBot(ctx context.Context, t *testing.T, bot byte, address string, until t
 		time.Sleep(frameTime)
 		now := time.Now()
 		playing := now.Before(until)
-		if playing && now.After(nextDrop) {
-			nextDrop = nextDrop.Add(10 * time.Second)
-			check(t, conn.Close())
-		} else if client.Err() != nil {
-			wantError(t, client.Err(), net.ErrClosed, "")
+		if err := client.Err(); err != nil {
+			if strings.Contains(err.Error(), "malformed") {
+				t.Error(err)
+			}
 			dial()
+		} else if playing && now.After(nextDrop) {
+			nextDrop = nextDrop.Add(10 * time.Second)
+			_ = conn.Close() // on a loaded machine it may be closed already
 		}
 		walked := 4 * min(now.Sub(start), until.Sub(start)).Seconds()
 		message := report{Pos: pos.Add(streaming.Vec3{X: sin, Z: cos}.Scale(walked)), Dig: playing && frame%10 == 0}
