@@ -14,7 +14,8 @@ endif
 export PROPERTY_SEED
 
 SCHEMAS := schema/engine.yaml internal/debugmap/wire.yaml gen/internal/fixture/fixture.yaml web/test/fixture/game.yaml \
-	cmd/webdemo/internal/game/stats.yaml streaming/entities/internal/zoo/zoo.yaml $(wildcard examples/*/*.yaml)
+	cmd/webdemo/internal/game/stats.yaml streaming/entities/internal/zoo/zoo.yaml examples/game/stats.yaml \
+	examples/server/schema.yaml examples/multiplayer/internal/game/schema.yaml
 
 # The packages that start goroutines, or whose code runs on several at once.
 RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/internal/contract \
@@ -71,7 +72,7 @@ fresh: ## Fail if a generated file is stale
 
 lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
 	$(LINT) run ./...
-	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/...
+	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/... ./render ./render/internal/...
 	GOARCH=386 CGO_ENABLED=0 go vet $$(go list ./... | grep -Ev '/(render|cmd/demo|internal/glwindow|examples/game|examples/multiplayer)')
 	npm --prefix web run --silent lint
 	npm --prefix web run --silent typecheck
