@@ -27,6 +27,7 @@ type Creatures struct {
 	colID      []uint64
 	colPos     [][3]float64
 	colPlayer  []bool
+	colCoat    []uint8
 	colHeading []float32
 
 	ids      []uint32 // by row
@@ -46,7 +47,7 @@ func (t *Creatures) Len() int {
 	return len(t.ids)
 }
 
-// Add appends a zeroed row and returns it.
+// Add appends a row of default values and returns it.
 func (t *Creatures) Add() (row int) {
 	id := len(t.gens)
 	if n := len(t.free); n > 0 {
@@ -63,6 +64,7 @@ func (t *Creatures) Add() (row int) {
 	t.colID = append(t.colID, 0)
 	t.colPos = append(t.colPos, [3]float64{})
 	t.colPlayer = append(t.colPlayer, false)
+	t.colCoat = append(t.colCoat, 240)
 	t.colHeading = append(t.colHeading, 0)
 	t.indexID.at = append(t.indexID.at, 0)
 	return row
@@ -89,6 +91,9 @@ func (t *Creatures) Remove(row int) bool {
 	t.colPlayer[row] = t.colPlayer[last]
 	t.colPlayer[last] = false
 	t.colPlayer = t.colPlayer[:last]
+	t.colCoat[row] = t.colCoat[last]
+	t.colCoat[last] = 0
+	t.colCoat = t.colCoat[:last]
 	t.colHeading[row] = t.colHeading[last]
 	t.colHeading[last] = 0
 	t.colHeading = t.colHeading[:last]
@@ -121,6 +126,7 @@ func (t *Creatures) Reserve(n int) {
 	t.colID = slices.Grow(t.colID, max(n, len(t.colID))-len(t.colID))
 	t.colPos = slices.Grow(t.colPos, max(n, len(t.colPos))-len(t.colPos))
 	t.colPlayer = slices.Grow(t.colPlayer, max(n, len(t.colPlayer))-len(t.colPlayer))
+	t.colCoat = slices.Grow(t.colCoat, max(n, len(t.colCoat))-len(t.colCoat))
 	t.colHeading = slices.Grow(t.colHeading, max(n, len(t.colHeading))-len(t.colHeading))
 	t.ids = slices.Grow(t.ids, max(n, len(t.ids))-len(t.ids))
 	t.rows = slices.Grow(t.rows, max(n, len(t.rows))-len(t.rows))
@@ -137,6 +143,8 @@ func (t *Creatures) Clear() {
 	t.colPos = t.colPos[:0]
 	clear(t.colPlayer)
 	t.colPlayer = t.colPlayer[:0]
+	clear(t.colCoat)
+	t.colCoat = t.colCoat[:0]
 	clear(t.colHeading)
 	t.colHeading = t.colHeading[:0]
 	for _, id := range t.ids {
@@ -179,6 +187,7 @@ func (t *Creatures) SortFunc(compare func(rowA, rowB int) int) {
 			t.colID[row], t.colID[from] = t.colID[from], t.colID[row]
 			t.colPos[row], t.colPos[from] = t.colPos[from], t.colPos[row]
 			t.colPlayer[row], t.colPlayer[from] = t.colPlayer[from], t.colPlayer[row]
+			t.colCoat[row], t.colCoat[from] = t.colCoat[from], t.colCoat[row]
 			t.colHeading[row], t.colHeading[from] = t.colHeading[from], t.colHeading[row]
 			t.indexID.swap(row, from)
 			order[row], row = row, from
@@ -198,6 +207,7 @@ func (t *Creatures) Clone() *Creatures {
 	c.colID = slices.Clone(c.colID)
 	c.colPos = slices.Clone(c.colPos)
 	c.colPlayer = slices.Clone(c.colPlayer)
+	c.colCoat = slices.Clone(c.colCoat)
 	c.colHeading = slices.Clone(c.colHeading)
 	c.ids = slices.Clone(c.ids)
 	c.rows = slices.Clone(c.rows)
@@ -223,6 +233,11 @@ func (t *Creatures) Pos() [][3]float64 {
 // Player is false for a sheep.
 func (t *Creatures) Player() []bool {
 	return t.colPlayer
+}
+
+// Coat is how light a sheep is, from 0 to 255.
+func (t *Creatures) Coat() []uint8 {
+	return t.colCoat
 }
 
 // Heading is where a sheep is going, in degrees.
@@ -270,6 +285,7 @@ func (t *Creatures) CopyRow(from *Creatures, row int) (added int, err error) {
 	t.colID[added] = from.colID[row]
 	t.colPos[added] = from.colPos[row]
 	t.colPlayer[added] = from.colPlayer[row]
+	t.colCoat[added] = from.colCoat[row]
 	t.colHeading[added] = from.colHeading[row]
 	return added, nil
 }
@@ -282,6 +298,7 @@ func (t Creatures) MarshalJSON() ([]byte, error) {
 		ID      *uint64         `json:"id,omitempty"`
 		Pos     [3]float64      `json:"pos"`
 		Player  bool            `json:"player"`
+		Coat    uint8           `json:"coat"`
 		Heading float32         `json:"heading"`
 	}
 	entries := make([]entry, 0, t.Len())
@@ -292,6 +309,7 @@ func (t Creatures) MarshalJSON() ([]byte, error) {
 		}
 		e.Pos = t.colPos[row]
 		e.Player = t.colPlayer[row]
+		e.Coat = t.colCoat[row]
 		e.Heading = t.colHeading[row]
 		entries = append(entries, e)
 	}
@@ -326,7 +344,7 @@ func (t Creatures) MarshalBinary() ([]byte, error) {
 // little room, and fails only at 4 GiB.
 func (t Creatures) AppendBinary(dst []byte) ([]byte, error) {
 	le, start, rows := binary.LittleEndian, len(dst), len(t.colID)
-	dst = slices.Grow(dst, 104+4*len(t.gens)+4*len(t.free)+42*rows)
+	dst = slices.Grow(dst, 112+4*len(t.gens)+4*len(t.free)+43*rows)
 	// section makes room for size bytes, which the caller must fill, and pads them.
 	section := func(size int) []byte {
 		at, padded := len(dst), (size+7)&^7
@@ -336,7 +354,7 @@ func (t Creatures) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	out := section(32)
 	copy(out, "SGTS")
-	for i, v := range [...]uint32{1, 0, 0, 0x4214b5c3, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
+	for i, v := range [...]uint32{1, 0, 0, 0xcf7a48f7, uint32(rows), uint32(len(t.gens)), uint32(len(t.free))} {
 		le.PutUint32(out[4+4*i:], v)
 	}
 	out = section(4 * len(t.gens))
@@ -375,6 +393,10 @@ func (t Creatures) AppendBinary(dst []byte) ([]byte, error) {
 		if v {
 			out[i] = 1
 		}
+	}
+	out = section(1 * len(t.colCoat))
+	for i, v := range t.colCoat {
+		out[i] = v
 	}
 	out = section(4 * len(t.colHeading))
 	for i, v := range t.colHeading {
@@ -455,10 +477,18 @@ func (t *Creatures) UnmarshalBinary(data []byte) error {
 			list[i] = in0[i] != 0
 		}
 	}
+	u.colCoat = make([]uint8, rows)
+	{
+		list := u.colCoat
+		in0 := sections[7]
+		for i := range list {
+			list[i] = in0[i]
+		}
+	}
 	u.colHeading = make([]float32, rows)
 	{
 		list := u.colHeading
-		in0 := sections[7]
+		in0 := sections[8]
 		for i := range list {
 			list[i] = math.Float32frombits(le.Uint32(in0[4*i : 4*i+4]))
 		}
@@ -498,6 +528,8 @@ func (t *Creatures) snapshotSections(data []byte) (sections [][]byte, err error)
 	switch layout := le.Uint32(data[16:]); layout {
 	case 0x4214b5c3:
 		lists = [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {1}, {4}}
+	case 0xcf7a48f7:
+		lists = [][]uint64{{4}, {4}, {4}, {1}, {8}, {24}, {1}, {1}, {4}}
 	default:
 		return nil, fmt.Errorf("creatures: the snapshot is of another table, or of a later schema: the lock did not record its layout %08x", layout)
 	}
@@ -520,6 +552,25 @@ func (t *Creatures) snapshotSections(data []byte) (sections [][]byte, err error)
 	}
 	if len(rest) >= 16 {
 		return nil, errors.New("creatures: the snapshot is damaged: it goes on after its last column")
+	}
+	// An earlier layout's sections become those of the present one.
+	switch le.Uint32(data[16:]) {
+	case 0x4214b5c3:
+		rows := int(le.Uint32(data[20:]))
+		if rows > 2147483647 {
+			return nil, errors.New("creatures: the columns that the snapshot lacks would take over 2 GiB")
+		}
+		sections = [][]byte{
+			sections[0],
+			sections[1],
+			sections[2],
+			sections[3],
+			sections[4],
+			sections[5],
+			sections[6],
+			bytes.Repeat([]byte{240}, rows),
+			sections[7],
+		}
 	}
 	return sections, nil
 }
@@ -686,7 +737,7 @@ func (t *Creatures) ApplyUpdate(data []byte) error {
 		return errors.New("creatures: the update is cut short")
 	case data[3] != 1:
 		return fmt.Errorf("creatures: the update has format %d, and this code reads format 1; update statsgen", data[3])
-	case le.Uint32(data[4:]) != 0x6dfa044d:
+	case le.Uint32(data[4:]) != 0x95379076:
 		return errors.New("creatures: the update is of another table, or of this one with other columns; generate both sides from one schema")
 	case uint64(le.Uint32(data[8:])) != uint64(len(data)):
 		return fmt.Errorf("creatures: the update should have %d bytes, but has %d", le.Uint32(data[8:]), len(data))
@@ -734,7 +785,7 @@ func (r *creaturesUpdateReader) entry() (kind, slot, id, columns uint64) {
 	case 1:
 		columns = r.columns()
 	case 2:
-		id, columns = r.number(8), 1<<2-1
+		id, columns = r.number(8), 1<<3-1
 	}
 	return kind, slot, id, columns
 }
@@ -797,6 +848,9 @@ func (r *creaturesUpdateReader) skip(columns uint64) {
 	if columns&(1<<1) != 0 {
 		r.take(1)
 	}
+	if columns&(1<<2) != 0 {
+		r.take(1)
+	}
 }
 
 func (r *creaturesUpdateReader) read(t *Creatures, row int, columns uint64) {
@@ -810,6 +864,10 @@ func (r *creaturesUpdateReader) read(t *Creatures, row int, columns uint64) {
 	if columns&(1<<1) != 0 {
 		v := &t.colPlayer[row]
 		*v = r.number(1) != 0
+	}
+	if columns&(1<<2) != 0 {
+		v := &t.colCoat[row]
+		*v = uint8(r.number(1))
 	}
 }
 
@@ -841,7 +899,7 @@ func (r *creaturesUpdateReader) varint() uint64 {
 
 func (r *creaturesUpdateReader) columns() uint64 {
 	columns := r.varint()
-	r.bad = r.bad || columns>>2 != 0
+	r.bad = r.bad || columns>>3 != 0
 	return columns
 }
 
@@ -869,12 +927,13 @@ type creaturesShadow struct {
 	colID      []uint64
 	colPos     [][3]float64
 	colPlayer  []bool
+	colCoat    []uint8
 	colHeading []float32
 }
 
 // Describe returns the table's name, the layout of its updates, and the number of columns that are sent.
 func (s *creaturesShadow) Describe() (name string, layout uint32, sent int) {
-	return "creatures", 0x6dfa044d, 2
+	return "creatures", 0x95379076, 3
 }
 
 // Keys returns the first two columns of the copy.
@@ -896,6 +955,8 @@ func (s *creaturesShadow) Resize(rows int) {
 	s.colPos = append(s.colPos[:keep], make([][3]float64, rows-keep)...)
 	clear(s.colPlayer[keep:])
 	s.colPlayer = append(s.colPlayer[:keep], make([]bool, rows-keep)...)
+	clear(s.colCoat[keep:])
+	s.colCoat = append(s.colCoat[:keep], make([]uint8, rows-keep)...)
 	clear(s.colHeading[keep:])
 	s.colHeading = append(s.colHeading[:keep], make([]float32, rows-keep)...)
 }
@@ -905,6 +966,7 @@ func (s *creaturesShadow) Swap(a, b int) {
 	s.colID[a], s.colID[b] = s.colID[b], s.colID[a]
 	s.colPos[a], s.colPos[b] = s.colPos[b], s.colPos[a]
 	s.colPlayer[a], s.colPlayer[b] = s.colPlayer[b], s.colPlayer[a]
+	s.colCoat[a], s.colCoat[b] = s.colCoat[b], s.colCoat[a]
 	s.colHeading[a], s.colHeading[b] = s.colHeading[b], s.colHeading[a]
 }
 
@@ -929,6 +991,14 @@ func (s *creaturesShadow) Compare(changed []uint64) {
 		}
 	}
 	{
+		now, was := s.table.colCoat[:len(changed)], s.colCoat[:len(changed)]
+		for i := range changed {
+			if now[i] != was[i] {
+				changed[i] |= 1 << 2
+			}
+		}
+	}
+	{
 		now, was := s.table.colHeading[:len(changed)], s.colHeading[:len(changed)]
 		for i := range changed {
 			if math.Float32bits(now[i]) != math.Float32bits(was[i]) {
@@ -945,6 +1015,9 @@ func (s *creaturesShadow) Take(row int, columns uint64) {
 	}
 	if columns&(1<<1) != 0 {
 		s.colPlayer[row] = s.table.colPlayer[row]
+	}
+	if columns&(1<<2) != 0 {
+		s.colCoat[row] = s.table.colCoat[row]
 	}
 	if columns&(1<<63) != 0 {
 		s.colHeading[row] = s.table.colHeading[row]
@@ -965,6 +1038,9 @@ func (s *creaturesShadow) AppendColumns(dst []byte, row int, columns uint64) []b
 			dst[len(dst)-1] = 1
 		}
 	}
+	if columns&(1<<2) != 0 {
+		dst = append(dst, byte(s.colCoat[row]))
+	}
 	return dst
 }
 
@@ -972,5 +1048,6 @@ func (s *creaturesShadow) AppendColumns(dst []byte, row int, columns uint64) []b
 func (s *creaturesShadow) CopyTo(to *Creatures, at, row int) {
 	to.colPos[at] = s.colPos[row]
 	to.colPlayer[at] = s.colPlayer[row]
+	to.colCoat[at] = s.colCoat[row]
 	to.colHeading[at] = s.colHeading[row]
 }

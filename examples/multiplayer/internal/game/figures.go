@@ -25,8 +25,8 @@ func (c *Client) follow(dt time.Duration) (figures []Figure) {
 		if id == c.id {
 			continue
 		}
-		pos := Vec(c.Creatures.Pos()[row])
-		f := Figure{id, pos.Add(Vec([3]float64{-0.5, 0, -0.5})), pos.Add(Vec([3]float64{0.5, 0.9, 0.5})), color.RGBA{R: 240, G: 240, B: 240}}
+		pos, coat := Vec(c.Creatures.Pos()[row]), c.Creatures.Coat()[row]
+		f := Figure{id, pos.Add(Vec([3]float64{-0.5, 0, -0.5})), pos.Add(Vec([3]float64{0.5, 0.9, 0.5})), color.RGBA{R: coat, G: coat, B: coat}}
 		if c.Creatures.Player()[row] {
 			f.Min, f.Max = c.walker.Body(pos)
 			f.Color = color.RGBA{R: uint8(id * 83), G: uint8(id * 47), B: 220}

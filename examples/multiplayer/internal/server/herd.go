@@ -32,7 +32,8 @@ func (s *Server) graze(seconds float64) {
 	}
 	if ready, _ := s.creatures.Ready(s.pasture); ready && sheep < herdSize {
 		if place, ok := s.footing(game.Above(rand.Int64N(24)-12, rand.Int64N(24)-12)); ok {
-			s.addCreature(s.creatures.NewID(), place)
+			row := s.addCreature(s.creatures.NewID(), place)
+			rows.Coat()[row] = uint8(255 - sheep*sheep*3/2) // most are light
 		}
 	}
 }
