@@ -73,7 +73,8 @@ func run(ctx context.Context) (err error) {
 	defer func() {
 		stop()
 		running.Wait()
-		err = errors.Join(err, s.Close())
+		// The doors close first, or the dropped players would come straight back in.
+		err = errors.Join(err, door.Close(), webDoor.Close(), s.Close())
 	}()
 	running.Go(func() { s.Run(ctx) })
 	go s.ServeTCP(door)
