@@ -92,7 +92,11 @@ func TestAFormerOwnersEditsStayUnsavedUntilTheyAreDiscarded(t *testing.T) {
 	r.ok(b.write(" b", here))
 	r.ok(b.Flush(r.ctx))
 	link.Restore()
-	r.fails(a.Flush(r.ctx), cluster.ErrNotOwner)
+	natstest.Until(t, func() error { // a request that times out leaves the first outcome unknown
+		err := a.Flush(r.ctx)
+		r.fails(err, nil)
+		return unless(errors.Is(err, cluster.ErrNotOwner), "the flush fails with: %v", err)
+	})
 
 	r.ok(b.db.Release(r.ctx, here))
 	r.claim(a.db, here, there)

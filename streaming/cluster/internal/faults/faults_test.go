@@ -213,6 +213,10 @@ type round struct {
 	open          openEdit // the victim's
 }
 
+// In a round that outlasts slowRound, the bystanders rest for longer and longer.
+// On a starved machine they would otherwise take every area and all of the CPU.
+const slowRound = 20 * time.Second
+
 // play returns the events of one round, and the state before them.
 func (r *rig) play(f fault) (*history, state) {
 	t, h, initial := r.t, &history{start: time.Now()}, r.state
@@ -225,10 +229,14 @@ func (r *rig) play(f fault) (*history, state) {
 	defer over.Store(true)
 	meanwhile := func(act func() error) {
 		bystanders.Go(func() {
-			for ; !over.Load(); time.Sleep(40 * time.Millisecond) {
+			for next := time.Now(); !over.Load(); time.Sleep(40 * time.Millisecond) {
+				if time.Now().Before(next) {
+					continue
+				}
 				if err := act(); err != nil && !over.Swap(true) {
 					t.Error(err)
 				}
+				next = time.Now().Add(time.Since(h.start) - slowRound)
 			}
 		})
 	}
@@ -291,7 +299,7 @@ func (r *rig) audit(h *history) {
 		})
 		_ = r.auditor.Release(ctx, chunkAt(i)) // whatever the error, the area is given up
 	}
-	if backup, err := r.backup(ctx); err != nil || backup != r.state {
+	if backup, err := r.backup(natstest.Context(r.t)); err != nil || backup != r.state {
 		r.t.Fatalf("the world is %q, and its backup %q, with error %v", r.state, backup, err)
 	}
 	for _, op := range h.events {

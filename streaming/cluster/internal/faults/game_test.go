@@ -103,17 +103,20 @@ func (g *game) obey(o order, a *answer) error {
 	ctx := context.Background()
 	switch o.Do {
 	case "claim":
-		if err := g.db.Claim(ctx, chunkAt(o.At[0])); err != nil {
-			return err
-		}
-		return g.db.Claim(ctx, chunkAt(o.At[1]))
+		return g.claim(ctx, o.At)
 	case "edit":
 		// It tries before it ticks, when its copies are as old as they can be.
 		return g.tickUntil(func() error {
-			return g.world.EditAll(o.At.chunks(), func(both []*string) {
+			err := g.world.EditAll(o.At.chunks(), func(both []*string) {
 				a.Saw = [2]string{*both[0], *both[1]}
 				*both[0], *both[1] = o.Name, o.Name
 			})
+			// On a slow machine so short a lease often lapses before a stale chunk is loaded
+			// again. Giving up then would let the others make it stale anew, for ever.
+			if errors.Is(err, cluster.ErrNotOwner) && g.claim(ctx, o.At) == nil {
+				return fmt.Errorf("claimed again after: %s", err.Error())
+			}
+			return err
 		})
 	case "flush":
 		return g.world.Flush(ctx)
@@ -130,6 +133,13 @@ func (g *game) obey(o order, a *answer) error {
 		_ = g.db.Release(ctx, chunkAt(i)) // whatever the error, the area is given up
 	}
 	return nil
+}
+
+func (g *game) claim(ctx context.Context, at pair) error {
+	if err := g.db.Claim(ctx, chunkAt(at[0])); err != nil {
+		return err
+	}
+	return g.db.Claim(ctx, chunkAt(at[1]))
 }
 
 // tickUntil ticks until try succeeds, or fails in a way that ticks do not mend.

@@ -80,8 +80,10 @@ var fullStore = fault{"the store is full", func(r *round) bool {
 		r.flush()
 	}
 	for i := range chunks {
-		_, err := r.read(r.history, i)
-		must(r.t, err)
+		natstest.Until(r.t, func() error {
+			_, err := r.read(r.history, i)
+			return err
+		})
 	}
 	time.Sleep(time.Duration(r.random.Int64N(int64(3 * lease / 2)))) // leases may run out
 	natstest.Until(r.t, func() error { return stream.Purge(ctx, jetstream.WithPurgeSubject("chunkstream.w.lease.ballast.*")) })

@@ -101,8 +101,10 @@ func (s *server) finish(h *history, e openEdit) (flushed bool, err error) {
 
 // commit tries pairs until one edit is flushed, or stop returns true.
 func (s *server) commit(h *history, choose func() pair, stop func() bool) error {
+	refusals := map[string]int{} // they tell a slow machine from a server that is stuck
 	for start := time.Now(); !stop(); {
 		e, err := s.begin(h, choose())
+		refusals[fmt.Sprint(err)]++
 		if err == nil {
 			s.send(order{Do: "flush"})
 			if flushed, err := s.finish(h, e); flushed || err != nil {
@@ -110,7 +112,7 @@ func (s *server) commit(h *history, choose func() pair, stop func() bool) error 
 			}
 		}
 		if time.Since(start) > natstest.Deadline {
-			return errors.Join(fmt.Errorf("%s cannot edit", s.name), err)
+			return fmt.Errorf("%s cannot edit; its tries began so: %v", s.name, refusals)
 		}
 	}
 	return nil
