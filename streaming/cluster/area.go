@@ -85,6 +85,9 @@ func (db *DB) Claim(ctx context.Context, c streaming.Coord) error {
 
 // take makes one attempt to write this server's name on an area.
 func (db *DB) take(ctx context.Context, area streaming.Coord) error {
+	if err := db.stream.LearnLimit(ctx); err != nil {
+		return err
+	}
 	owner, sequence, err := db.owner(ctx, area)
 	if err != nil {
 		return err

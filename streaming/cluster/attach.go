@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -42,26 +41,36 @@ func attach(ctx context.Context, conn *nats.Conn, name format.Name, r request) (
 	if err != nil {
 		return at, err
 	}
-	if err := at.stream.Retry(ctx, func(ctx context.Context) error { return checkServer(ctx, conn, at.stream) }); err != nil {
-		return at, err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	findCatalog := sync.OnceValues(func() (*catalog.Stored, error) { return catalog.Find(ctx, conn, name) })
-	go findCatalog() //nolint:errcheck // it is called again for the result
+	// The stream, its catalog and its description are asked for at once.
+	findCatalog := jet.Ahead(func() (*catalog.Stored, error) { return catalog.Find(ctx, conn, name) })
+	hasJetStream := false
 	err = at.stream.Retry(ctx, func(ctx context.Context) (err error) {
-		if at.info, err = at.stream.Attach(ctx, nil); err != nil {
+		if err := checkVersion(conn); err != nil {
+			return err
+		}
+		description := jet.Ahead(func() (*jet.Message, error) { return at.stream.Last(ctx, name.World()) })
+		at.info, err = at.stream.Attach(ctx, nil)
+		if err != nil && !hasJetStream && ctx.Err() == nil {
+			if err := checkJetStream(ctx, at.stream); err != nil {
+				return err
+			}
+			hasJetStream = true
+		}
+		if err != nil {
 			return err
 		}
 		if at.catalog, err = findCatalog(); err != nil {
 			return fmt.Errorf("reading its catalog: %w", err)
 		}
-		if at.info == nil {
-			if err := at.create(ctx, conn, name, r); err != nil {
-				return err
-			}
+		var early *jet.Message
+		if at.info != nil {
+			early, _ = description() // after a failure it is read again
+		} else if err := at.create(ctx, conn, name, r); err != nil {
+			return err
 		}
-		if at.world, err = at.readWorld(ctx, name, r); err != nil {
+		if at.world, err = at.readWorld(ctx, name, r, early); err != nil {
 			return err
 		}
 		return checkStream(name, at.info.Config)
@@ -85,7 +94,12 @@ func (at *attachment) create(ctx context.Context, conn *nats.Conn, name format.N
 	return err
 }
 
-func (at *attachment) readWorld(ctx context.Context, name format.Name, r request) (format.World, error) {
+// readWorld starts from an early read of the world's message, or nil. That may have come
+// before another server made the world, so it counts only if it found the message.
+func (at *attachment) readWorld(ctx context.Context, name format.Name, r request, early *jet.Message) (format.World, error) {
+	if early != nil && early.Sequence != 0 {
+		return format.DecodeWorld(early.Data)
+	}
 	m, err := at.stream.Last(ctx, name.World())
 	if err != nil {
 		return format.World{}, err

@@ -58,6 +58,23 @@ func TestAnotherWorldIsRefused(t *testing.T) {
 	}
 }
 
+// It asks for the stream, the description, the catalog's head and a consumer.
+func TestOpeningAWorldTakesFourRequests(t *testing.T) {
+	r := newRig(t)
+	db := r.open()
+	r.claim(db, here)
+	r.ok(r.save(db, "saved", here))
+	r.ok(db.Close())
+	natstest.Until(t, func() error { // on a slow machine the listing may start before the count is read
+		conn := r.connect()
+		defer conn.Close()
+		db := r.openOn(conn, "w")
+		sent := conn.Stats().OutMsgs
+		r.ok(db.Close())
+		return unless(sent == 4, "%d requests were sent", sent)
+	})
+}
+
 func TestAWorldOpensUnderItsCorrectedID(t *testing.T) {
 	r := newRig(t)
 	conn, corrected := r.connect(), worldid.Corrected("b", "a")
@@ -188,7 +205,7 @@ func TestWrongCredentialsAreNamed(t *testing.T) {
 	r.fails(r.tryOpen(r.connect(nats.UserInfo("game", "wrong"), nats.RetryOnFailedConnect(true))), nil, "uthorization")
 
 	guest := r.connect(nats.UserInfo("guest", "secret"))
-	r.fails(r.tryOpen(guest), nats.ErrPermissionViolation, "$JS.API.INFO")
+	r.fails(r.tryOpen(guest), nats.ErrPermissionViolation, "$JS.API.")
 	_, err := cluster.Serve(guest, "w", worldID, describe, text{}, 1)
 	r.fails(err, nats.ErrPermissionViolation, "chunkstream-generate.w")
 

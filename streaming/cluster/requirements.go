@@ -22,13 +22,18 @@ const (
 // minMessageSize leaves half of a message for its headers.
 const minMessageSize = 1024
 
-// checkServer returns nil if the server has JetStream with atomic batches.
-func checkServer(ctx context.Context, conn *nats.Conn, stream *jet.Stream) error {
+// checkVersion refuses a server that is too old for atomic batches.
+func checkVersion(conn *nats.Conn) error {
 	var major, minor int
 	version := conn.ConnectedServerVersion()
 	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && (major < 2 || major == 2 && minor < 12) {
 		return fmt.Errorf("%w: the server is version %s, and atomic batches need 2.12 or later", ErrUnsupported, version)
 	}
+	return nil
+}
+
+// checkJetStream tells a server without JetStream from one that is restarting. It costs a request.
+func checkJetStream(ctx context.Context, stream *jet.Stream) error {
 	switch err := stream.Enabled(ctx); {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return fmt.Errorf("%w: JetStream is not enabled for this user's account", ErrUnsupported)

@@ -123,15 +123,13 @@ func (c *Catalog) Version(ctx context.Context, pos streaming.Coord) func() (uint
 		known := c.Known(pos)
 		return func() (uint64, error) { return known, nil }
 	}
-	get := sync.OnceValues(func() (uint64, error) {
+	return jet.Ahead(func() (uint64, error) {
 		stored, err := c.found.version(ctx, pos)
 		if err != nil {
 			return 0, fmt.Errorf("reading the catalog: %w", err)
 		}
 		return max(stored, c.Known(pos)), nil
 	})
-	go get() //nolint:errcheck // the caller calls it again for the result
-	return get
 }
 
 // Lacks sets lacks[i] if chunks[i] had not been saved at some moment during the call.

@@ -57,11 +57,12 @@ type head struct {
 }
 
 func decodeHead(body []byte) (h head, err error) {
-	var first struct{ Format int }
-	if json.Unmarshal(body, &first) == nil && first.Format > formatVersion {
-		return h, fmt.Errorf("%w: its catalog has format %d and this program reads up to %d; update the program", format.ErrNewerVersion, first.Format, formatVersion)
+	// A field whose type a later format has changed is passed over, so Format is still read.
+	err = json.Unmarshal(body, &h)
+	if h.Format > formatVersion {
+		return head{}, fmt.Errorf("%w: its catalog has format %d and this program reads up to %d; update the program", format.ErrNewerVersion, h.Format, formatVersion)
 	}
-	if json.Unmarshal(body, &h) != nil || h.Format < 1 || !h.World.AreaSize.Valid() {
+	if err != nil || h.Format < 1 || !h.World.AreaSize.Valid() {
 		return head{}, errUnreadable
 	}
 	return h, nil

@@ -39,6 +39,14 @@ func (s *Stream) Enabled(ctx context.Context) error {
 	return nil
 }
 
+// LearnLimit asks for the account's limit, unless it is known, so that the next batch need not.
+func (s *Stream) LearnLimit(ctx context.Context) error {
+	if a := s.account.Load(); s.Replicas() > 1 || a != nil && time.Since(a.asked) < accountAge {
+		return nil
+	}
+	return s.Enabled(ctx)
+}
+
 // checkRoom refuses a batch that might cross the account's limit. A stream on one node
 // checks that limit for each message while it stores them, and keeps the part that fitted.
 // Some room is left spare for the batches of other servers, and for leases.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -60,6 +61,13 @@ func (s *Stream) Read(ctx context.Context, subject string) (m *Message, err erro
 		return err
 	})
 	return m, err
+}
+
+// Ahead starts a read at once, and returns a function that waits for its result.
+func Ahead[T any](read func() (T, error)) func() (T, error) {
+	result := sync.OnceValues(read)
+	go result() //nolint:errcheck // the caller calls it again
+	return result
 }
 
 // state is the leader's account of the stream. It comes from the index in the
