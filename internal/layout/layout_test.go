@@ -36,16 +36,18 @@ func under(pkg string, roots ...string) bool {
 func TestImportsRunOneWay(t *testing.T) {
 	core := []string{"./streaming", "./internal/soa", "./internal/bitpage"}
 	for pkg, allowed := range map[string][]string{
-		"./internal/soa":      nil,
-		"./streaming":         core,
-		"./streaming/stages":  core,
-		"./streaming/lod":     core,
-		"./streaming/metrics": core,
-		"./streaming/cluster": core,
-		"./camera":            core,
-		"./world/voxel":       core,
-		"./world/tiles":       core,
-		"./render":            append([]string{"./camera", "./world/voxel", "./streaming/lod"}, core...),
+		"./internal/soa":       nil,
+		"./streaming":          core,
+		"./streaming/stages":   core,
+		"./streaming/lod":      core,
+		"./streaming/metrics":  core,
+		"./streaming/cluster":  core,
+		"./streaming/entities": core,
+		"./streaming/mirror":   append([]string{"./streaming/lod"}, core...),
+		"./camera":             core,
+		"./world/voxel":        core,
+		"./world/tiles":        core,
+		"./render":             append([]string{"./camera", "./world/voxel", "./streaming/lod"}, core...),
 		// The generator must build with every generated file deleted.
 		"./schema":       {"./internal/model", "./internal/textfile"},
 		"./gen":          {"./schema", "./internal/model", "./internal/textfile"},
