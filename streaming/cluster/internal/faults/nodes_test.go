@@ -134,7 +134,8 @@ func (r *rig) damage() string {
 	}
 	settings, err := json.Marshal(r.plan[i])
 	must(t, err)
-	if r.nodes[i], err = trySpawn(t, "node", string(settings)); err != nil {
+	// With some damage NATS never ends its start.
+	if r.nodes[i], err = trySpawn(t, "node", string(settings), 20*time.Second); err != nil {
 		harm += ", and the node does not start"
 	} else if r.promote(i) {
 		harm += ", on the leader"

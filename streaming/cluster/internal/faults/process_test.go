@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/chunkstream/chunkstream/streaming/cluster/internal/natstest"
 )
@@ -59,14 +60,15 @@ type process struct {
 // spawn returns once the process has written its first line.
 func spawn(t *testing.T, role, argument string) *process {
 	t.Helper()
-	p, err := trySpawn(t, role, argument)
+	p, err := trySpawn(t, role, argument, natstest.Deadline)
 	if err != nil {
 		t.Fatalf("the %s did not start: %v", role, err)
 	}
 	return p
 }
 
-func trySpawn(t *testing.T, role, argument string) (*process, error) {
+// trySpawn kills a process that is not ready in time.
+func trySpawn(t *testing.T, role, argument string, patience time.Duration) (*process, error) {
 	p := &process{Cmd: exec.Command(os.Args[0], argument)}
 	p.Env, p.Stderr = append(os.Environ(), roleVariable+"="+role), os.Stderr
 	var err error
@@ -77,6 +79,7 @@ func trySpawn(t *testing.T, role, argument string) (*process, error) {
 	p.out = bufio.NewReader(out)
 	must(t, p.Start())
 	t.Cleanup(p.kill)
+	defer time.AfterFunc(patience, func() { _ = p.Process.Kill() }).Stop()
 	_, err = p.out.ReadString('\n')
 	return p, err
 }
