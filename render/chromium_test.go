@@ -79,12 +79,16 @@ func inChromium(t testing.TB, files map[string][]byte, args ...string) string {
 	var log strings.Builder
 	chromium.Stderr, chromium.SysProcAttr, chromium.WaitDelay = &log, &syscall.SysProcAttr{Setpgid: true}, time.Second
 	must(t, chromium.Start())
-	exited := make(chan error, 1)
-	go func() { exited <- chromium.Wait() }()
+	var exit error
+	exited := make(chan struct{})
+	go func() {
+		exit = chromium.Wait()
+		close(exited)
+	}()
 	var end ending
 	select {
-	case err := <-exited:
-		t.Fatalf("the browser ended (%v):\n%s", err, &log)
+	case <-exited:
+		t.Fatalf("the browser ended (%v):\n%s", exit, &log)
 	case end = <-ended:
 	case <-time.After(10 * time.Minute):
 		end.output = "the browser gave no answer"

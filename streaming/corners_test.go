@@ -49,17 +49,6 @@ func TestShutdownPastItsDeadlineEndsEverySaveAndFlush(t *testing.T) {
 	}
 }
 
-// meddlingCodec calls back after it has read the content.
-type meddlingCodec struct {
-	testCodec
-	call func()
-}
-
-func (c *meddlingCodec) Encode(v content) ([]byte, error) {
-	defer c.call()
-	return c.testCodec.Encode(v)
-}
-
 func TestAVetoedChangeInDeactivateIsNotSavedWithItsGeneratedChunk(t *testing.T) {
 	// After one frame the chunk has yet to be encoded, and after two it is being written.
 	for frames := 1; frames <= 2; frames++ {
@@ -215,4 +204,30 @@ func TestEveryKindOfLoadWorksAtTheEndsOfInt32(t *testing.T) {
 			ok(t, r.Check())
 		})
 	}
+}
+
+func TestASourceThatWasNotReadyIsForgottenOnceAnEditEndsThePregeneration(t *testing.T) {
+	withRig(t, Loader{}, Config[content]{Store: &testStore{}, Codec: &testCodec{}, Slots: Unbounded(0)}, func(t *testing.T, r *rig) {
+		r.settle()
+		r.source.fail = func(Coord) error { return ErrNotReady }
+		request := must(r.Pregenerate(cube(Coord{}, 0)))
+		r.frames(3)
+		r.edit(Coord{})
+		r.frames(100)
+		ok(t, r.Flush(t.Context()))
+		ok(t, r.tracker.Remove(r.id))
+		r.frames(4)
+		equal(t, "done, and what is left", [2]any{request.Done(), r.Footprint()}, [2]any{true, 0})
+	})
+}
+
+func TestAChunkThatFailedAndCanGetNoSlotStallsForTheSlot(t *testing.T) {
+	withRig(t, Loader{}, Config[content]{Slots: LRU(1), RetryTicks: 4, MaxRetryTicks: 4}, func(t *testing.T, r *rig) {
+		r.source.fail = func(c Coord) error { return map[bool]error{true: errSource}[c == Coord{}] }
+		r.frame()
+		must(r.tracker.Add(Loader{Pos: mid(at(5, 0, 0))}))
+		r.frame()
+		r.source.fail = nil
+		r.wantState(r.frames(10), Stalled, StallNoSlot)
+	})
 }

@@ -41,7 +41,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"./streaming/stages":   core,
 		"./streaming/lod":      core,
 		"./streaming/metrics":  core,
-		"./streaming/cluster":  core,
+		"./streaming/cluster":  append([]string{"./internal/worldid"}, core...),
 		"./streaming/entities": core,
 		"./streaming/mirror":   append([]string{"./streaming/lod"}, core...),
 		"./camera":             core,

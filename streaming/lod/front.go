@@ -44,7 +44,7 @@ func (f *front[T]) BeginTick(afterPanic bool) {
 // follow applies the changes to loaders since the last call.
 func (f *front[T]) follow() {
 	f.events += f.demand.update(&f.cut, func(l *loader) {
-		f.queue.loaderChanged(l)
+		f.loaderChanged(l)
 		f.followOutboxes(l, l.outboxes...)
 		if l.removed {
 			f.waits.End(&l.wait)
@@ -101,7 +101,7 @@ func (f *front[T]) flips(keys []Key, kind callKind) []Key {
 func (f *front[T]) Trim() {
 	f.evictions.leaving.Trim()
 	f.folds.queue.Trim()
-	f.queue.trim()
+	f.trim()
 }
 
 // Closing removes every loader, and so hides every chunk.

@@ -110,13 +110,13 @@ func (p *Pyramid[T]) SetBudget(budget int) error {
 func (p *Pyramid[T]) SetPaused(paused bool) { p.made().engine.Clock().Paused = paused }
 
 // Weights returns the weights in use.
-func (p *Pyramid[T]) Weights() streaming.PriorityWeights { return p.made().front.queue.weights }
+func (p *Pyramid[T]) Weights() streaming.PriorityWeights { return p.made().front.weights }
 
 // SetWeights changes the weights; see [Config].
 func (p *Pyramid[T]) SetWeights(w streaming.PriorityWeights) error {
 	err := w.Validate()
 	if err == nil && w != p.Weights() {
-		p.front.queue.setWeights(w)
+		p.front.setWeights(w)
 		p.front.scorer.SetWeights(rank.Weights(w))
 	}
 	return err

@@ -115,7 +115,10 @@ func (e *Engine[T]) stallReason(pending int, busy bool) soa.StallReason {
 	if !waiting || e.tick.Paused || out == 0 {
 		r.waited = 0
 	}
-	failing := min(e.count(soa.ClassVisible, resident.Resting, resident.Due)+retrying, e.failures.Len())
+	failing := e.count(soa.ClassVisible, resident.Resting) + retrying
+	if failing > 0 { // otherwise those that are due wait for something else, such as a slot
+		failing = min(failing+e.count(soa.ClassVisible, resident.Due), e.failures.Len())
+	}
 	coming := out > retrying
 	switch {
 	case e.tick.Paused && (waiting || busy):

@@ -191,7 +191,7 @@ func (r *runner[T]) finish(req *request[T]) {
 	}
 	c.SetFlag(resident.Overtaken, false)
 	r.residency.release(c)
-	if c.State() == resident.Untouched {
+	if c.State() == resident.Untouched || c.InMemory() && !c.Has(resident.Stale) { // nothing will load it
 		r.forgetFailure(c.Address())
 	}
 }

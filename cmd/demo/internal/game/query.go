@@ -43,7 +43,6 @@ func readOnce(ctx context.Context, w world.World, bounds *streaming.Box) func(st
 	}
 }
 
-func (g *Game) solid(v voxel.Voxel) bool  { return g.world.Material(v).Solid() }
 func (g *Game) liquid(v voxel.Voxel) bool { return v != 0 && g.world.Material(v).Liquid }
 
 // is reports whether the voxel at a point is there and passes a test.

@@ -123,9 +123,9 @@ func (s *scribe) updateFirmly(ctx context.Context) error {
 func (s *scribe) heed() {
 	switch h := s.stored.head; {
 	case h.Accepted > s.accepted:
-		s.stream.Lose(&jet.Loss{Cause: "a loss was accepted while this server had the world open"})
+		_ = s.stream.Lose(&jet.Loss{Cause: "a loss was accepted while this server had the world open"})
 	case h.Lost != "":
-		s.stream.Lose(&jet.Loss{Cause: h.Lost})
+		_ = s.stream.Lose(&jet.Loss{Cause: h.Lost})
 	default:
 		s.stream.Saw(h.Covered)
 	}
