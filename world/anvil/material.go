@@ -53,7 +53,7 @@ func readMaterials(text string) materialTable {
 
 // Color returns the colour of a material: a rough match for its blocks, or grey.
 func (w *World) Color(v voxel.Voxel) color.RGBA {
-	if w.view.detailed {
+	if w.detailed {
 		return w.Material(v).Color
 	}
 	return materials().color(v)

@@ -36,13 +36,14 @@ func (w *World) Areas() []streaming.Box {
 // when it saved each column.
 func (w *World) Stamp(box streaming.Box) (string, error) {
 	hash := sha256.New()
-	hash.Write(w.view.mods.hash[:])
+	mods := w.view().mods.hash
+	hash.Write(mods[:])
 	for _, r := range w.regionsUnder(box) {
 		if err := r.stamp(hash); err != nil {
 			return "", fmt.Errorf("%s: %w", r.path, err)
 		}
 	}
-	return fmt.Sprintf("anvil/%d %t %x", readerVersion, w.view.detailed, hash.Sum(nil)[:16]), nil
+	return fmt.Sprintf("anvil/%d %t %x", readerVersion, w.detailed, hash.Sum(nil)[:16]), nil
 }
 
 // regionsUnder returns them in a fixed order.

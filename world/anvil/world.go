@@ -16,7 +16,7 @@ import (
 // and world.Stamped, and is safe for concurrent use.
 type World struct {
 	*dimension
-	view view
+	detailed bool
 }
 
 // dimension is what a World shares with its detailed view.
@@ -42,7 +42,7 @@ func openWithin(path string, budget int64) (*World, error) {
 	if err != nil {
 		return nil, openError(path, err)
 	}
-	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize), work: meter{budget: budget}}, plainView}
+	w := &World{&dimension{regions: make(map[xz]region, len(regions)), cache: newColumnCache(cacheSize), work: meter{budget: budget}}, false}
 	for _, r := range regions {
 		w.regions[r.pos] = r
 	}
@@ -61,7 +61,14 @@ func openWithin(path string, budget int64) (*World, error) {
 //
 // The view has the same ID, and edits saved from w mean the same in it. The two
 // share their cache, and closing one closes both.
-func (w *World) Detailed() *World { return &World{w.dimension, view{true, w.mods}} }
+func (w *World) Detailed() *World { return &World{w.dimension, true} }
+
+func (w *World) view() view {
+	if w.detailed {
+		return view{true, w.mods}
+	}
+	return plainView
+}
 
 func openError(path string, err error) error {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == path {
@@ -124,7 +131,7 @@ func (w *World) Load(ctx context.Context, c streaming.Coord) (*voxel.Chunk, erro
 					"its blocks at y = %d are outside the height of the columns at the start, and are left out", s.y*side))
 			}
 			voxels = &array
-			s.unpack(&blocks, w.view)
+			s.unpack(&blocks, w.view())
 			corner := voxels[voxel.Index(int(i%2*side), int(s.y&1*side), int(i/2*side)):]
 			for row := range side * side {
 				*(*[side]voxel.Voxel)(corner[voxel.Index(0, row/side, row%side):]) = [side]voxel.Voxel(blocks[row*side:])
