@@ -110,6 +110,9 @@ func TestAViewerThatIsNeverReadHoldsNoMoreThanItsView(t *testing.T) {
 }
 
 func TestASteadyTickAndItsUpdatesDoNotAllocate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the short tests also run with the race detector, whose builds allocate")
+	}
 	g := newGame(t, entities.Config{})
 	v := g.viewer(g.join(0, 0, 2))
 	for i := range 100 {
