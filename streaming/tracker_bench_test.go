@@ -156,6 +156,10 @@ func BenchmarkRoundStep(b *testing.B) {
 			}
 			t.Update()
 			product := func() { move(); ours.read(t.Update()) }
+			for range 300 { // a ball's masks are worked out the first time that its centre is at each place in a page
+				baseline()
+				product()
+			}
 			bench.Compare(b, baseline, product)
 			b.ReportMetric(100*float64(ours.events)/float64(theirs.events), "%-of-events")
 			b.ReportMetric(testing.AllocsPerRun(200, product), "allocs/op")
