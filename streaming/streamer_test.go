@@ -283,6 +283,9 @@ func TestAWalkAllocatesNothingAndHoldsNoMoreAsItGoes(t *testing.T) {
 }
 
 func TestALoadWithWorkersAllocatesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the short tests also run with the race detector, whose builds allocate")
+	}
 	equal(t, "allocations", allocationsPerLoad(t), 0)
 }
 
