@@ -322,7 +322,9 @@ func (g *game) pace() error {
 	// A preload that was not ready keeps nothing from being idle, and comes up to 30 ticks later.
 	for range 31 {
 		g.gate.release(func() (bool, error) { return true, nil })
-		if r := g.p.Tick(); len(r.Shown)+len(r.Hidden) > 0 {
+		r := g.p.Tick()
+		g.followServing(r)
+		if len(r.Shown)+len(r.Hidden) > 0 {
 			return fmt.Errorf("at rest, a tick shows %v and hides %v", r.Shown, r.Hidden)
 		}
 	}

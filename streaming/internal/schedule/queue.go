@@ -125,6 +125,8 @@ type Pick struct {
 	key     uint64
 	cursor  *cursor
 	emptied classSet // earlier classes that had nothing in this lane
+
+	contested bool // another lane had a chunk too
 }
 
 // Next returns the first pick, or false if there is none or the meter has run out.
@@ -147,8 +149,11 @@ func (q *Queue) Next(o *Offer) (Pick, bool) {
 		return Pick{}, false
 	}
 	// Under pressure the lanes take turns, or an endless class in one would shut out the others.
-	pressed := false
+	pressed, rivals := false, 0
 	for lane := range picks {
+		if found[lane] {
+			rivals++
+		}
 		p := q.pressureOn(Lane(lane), picks[best].Class)
 		pressed = pressed || found[lane] && p != nil && p.high()
 	}
@@ -157,6 +162,7 @@ func (q *Queue) Next(o *Offer) (Pick, bool) {
 			best = (best + 1) % (Fresh + 1)
 		}
 	}
+	picks[best].contested = rivals > 1
 	return picks[best], true
 }
 
@@ -289,9 +295,12 @@ func (q *Queue) Took(p Pick) {
 		q.lineOf(c, c.zone).loaders.Charge(&c.seats[c.zone], c.owner.share, p.turn)
 		q.last = c
 	}
-	q.lastLane = min(p.Lane, Fresh)
-	q.relieve(q.lastLane, p.emptied)
-	near, urgent := q.pressureOn(q.lastLane, soa.ClassNear), q.pressureOn(q.lastLane, soa.ClassUrgent)
+	lane := min(p.Lane, Fresh)
+	if p.contested { // a hurried round for the ground often has one lane alone, and must not use up its turn
+		q.lastLane = lane
+	}
+	q.relieve(lane, p.emptied)
+	near, urgent := q.pressureOn(lane, soa.ClassNear), q.pressureOn(lane, soa.ClassUrgent)
 	if near.served = p.Class == soa.ClassNear; !near.served {
 		urgent.served = p.Class == soa.ClassUrgent
 	}
