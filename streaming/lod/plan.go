@@ -94,7 +94,7 @@ func (pl *planner) follow(l *loader, now streaming.Loader) {
 			if n == needPreload && zone == p.lanes[needVisible][level].zone {
 				zone = space.NoZone
 			}
-			if moved || turned || zone != lane.listed {
+			if moved || turned || zone != lane.listed || zone != lane.zone {
 				lane.listed, lane.ranked = lane.listed.StillIn(lane.zone, zone), false
 			}
 			lane.zone = zone
