@@ -35,8 +35,8 @@ type scribe struct {
 	covered  uint64 // the stored copy is known to have all up to here
 	paged    uint64 // unpaged holds all pages with a later version
 	looked   time.Time
-	waitedAt uint64 // an unfinished head whose writer has had its time
-	marked   bool   // the loss of the stream's end has been dealt with
+	waitedAt uint64    // an unfinished head whose writer has had its time
+	marked   *jet.Loss // the loss of the stream's end, as it was last dealt with
 }
 
 // Run lists the world and then keeps the stored copy up to date, until ctx is done.
@@ -250,7 +250,7 @@ func (s *scribe) encode(paged uint64) (pages []*nats.Msg, h head) {
 
 // markLost tells later servers of a loss that they might not see for themselves.
 func (s *scribe) markLost(ctx context.Context, loss *jet.Loss) error {
-	if s.marked {
+	if s.marked == loss {
 		return nil
 	}
 	if err := s.stored.readHead(ctx); err != nil {
@@ -263,8 +263,10 @@ func (s *scribe) markLost(ctx context.Context, loss *jet.Loss) error {
 			return err
 		}
 	}
-	s.marked = true
-	s.log.Error("the world takes no more saves", "world", s.name, "error", loss)
+	if s.marked == nil {
+		s.log.Error("the world takes no more saves", "world", s.name, "error", loss)
+	}
+	s.marked = loss
 	return nil
 }
 

@@ -34,9 +34,13 @@ func (l *Loss) Unwrap() error { return format.ErrLost }
 // Lost returns nil unless the stream has been found to have lost its end.
 func (s *Stream) Lost() *Loss { return s.lost.Load() }
 
-// Lose notes a loss, unless one is known, and returns the first.
+// Lose notes a loss, unless one is known, and returns the first. That one becomes
+// Hidden if this one is, since a write may have been on its way when it was found.
 func (s *Stream) Lose(l *Loss) *Loss {
 	s.lost.CompareAndSwap(nil, l)
+	if first := s.lost.Load(); l.Hidden && !first.Hidden {
+		s.lost.CompareAndSwap(first, &Loss{first.Cause, first.From, true})
+	}
 	return s.lost.Load()
 }
 

@@ -66,6 +66,9 @@ func (s *Stream) write(messages int, send func() (uint64, error)) (first uint64,
 		return 0, fmt.Errorf("%w: %w", errNoRoom, err)
 	}
 	if err != nil {
+		if s.Lost() != nil && !s.Refused(err) { // it may have been stored
+			_ = s.Lose(&Loss{Hidden: true})
+		}
 		return 0, err
 	}
 	first = last - uint64(messages) + 1
