@@ -17,11 +17,8 @@ type Walk struct {
 	lo, hi Key
 	row    Mask // the part of Mask that Y and Z decide
 
-	// If round is set, the walk keeps only the chunks that are in one zone and not in the other.
-	round   bool
-	in, out Zone
-	rowEnd  int32    // the last page of the row that may have one
-	hollow  [2]int32 // the first and the last that have none, since they are wholly in out
+	round bool
+	ball  roundWalk
 }
 
 // Start begins a walk over the chunks of box that are not in except.
@@ -39,7 +36,7 @@ func (w *Walk) StartZones(s *Shape, z, except *Zone) {
 		w.Start(s, NoBox, NoBox)
 	default:
 		w.Start(s, z.Box, NoBox)
-		w.round, w.in, w.out, w.rowEnd = true, *z, *except, 0
+		w.startRound(z, except)
 	}
 }
 
@@ -47,7 +44,7 @@ func (w *Walk) StartZones(s *Shape, z, except *Zone) {
 func (w *Walk) StartPart(s *Shape, z *Zone, part, except Box) {
 	w.Start(s, part, except)
 	if !z.IsBox() {
-		w.round, w.in, w.out, w.rowEnd = true, *z, NoZone, 0
+		w.startRound(z, &NoZone)
 	}
 }
 
@@ -65,71 +62,6 @@ func (w *Walk) Next() bool {
 	lo, hi := s.span(0, w.Key.X == w.lo.X, w.Key.X == w.hi.X, w.box.Min.X, w.box.Max.X)
 	w.Mask.Cut(&w.row, lo, hi)
 	return true
-}
-
-func (w *Walk) nextRound() bool {
-	s := w.shape
-	for {
-		if w.Key.X < w.rowEnd {
-			w.Key.X++
-		} else if !w.nextRoundRow() {
-			return false
-		}
-		if w.Key.X >= w.hollow[0] && w.Key.X <= w.hollow[1] {
-			w.Key.X = min(w.hollow[1], w.rowEnd)
-			continue
-		}
-		lo, hi := s.span(0, w.Key.X == w.lo.X, w.Key.X == w.hi.X, w.box.Min.X, w.box.Max.X)
-		w.Mask.Cut(&w.row, lo, hi)
-		var m Mask
-		if w.in.wide {
-			s.InZone(w.Key, &w.in, &m)
-			w.Mask.And(&w.Mask, &m)
-		} else if !w.in.IsBox() {
-			w.Mask.And(&w.Mask, s.ball(w.Key, &w.in))
-		}
-		if !w.out.IsBox() && !w.Mask.Empty() {
-			s.InZone(w.Key, &w.out, &m)
-			w.Mask.AndNot(&w.Mask, &m)
-		}
-		if !w.Mask.Empty() {
-			return true
-		}
-	}
-}
-
-// nextRoundRow moves to the next row of pages that meets the zone, and works out which of
-// its pages to look at. So a step costs what enters and leaves, and not the volume.
-func (w *Walk) nextRoundRow() bool {
-	s := w.shape
-	pageOf := func(x int64) int32 { return s.Key(Coord{X: int32(x)}).X }
-	for w.nextRow() {
-		row := s.Box(w.Key)
-		w.rowEnd, w.hollow = w.hi.X, [2]int32{1, 0}
-		if z := &w.in; !z.IsBox() {
-			row.Min.X, row.Max.X = z.center.X, z.center.X
-			x, half := int64(z.center.X), int64(reach(z.limit()-z.nearest(row)))
-			lo, hi := max(x-half, int64(z.Box.Min.X)), min(x+half, int64(z.Box.Max.X))
-			w.Key.X, w.rowEnd = max(w.lo.X, pageOf(lo)), min(w.hi.X, pageOf(hi))
-			if lo > hi || w.Key.X > w.rowEnd {
-				continue
-			}
-		}
-		if z := &w.out; !z.IsBox() {
-			row.Min.X, row.Max.X = z.Box.Min.X, z.Box.Min.X
-			if row.Intersect(z.Box) != row {
-				return true
-			}
-			row.Min.X, row.Max.X = z.center.X, z.center.X
-			x, half := int64(z.center.X), int64(reach(z.limit()-z.farthest(row)))
-			// The pages at the two ends are looked at, whether or not they are wholly inside.
-			if lo, hi := max(x-half, int64(z.Box.Min.X)), min(x+half, int64(z.Box.Max.X)); lo < hi {
-				w.hollow = [2]int32{pageOf(lo) + 1, pageOf(hi) - 1}
-			}
-		}
-		return true
-	}
-	return false
 }
 
 // Part returns the box that holds the chunks of Mask.
