@@ -164,7 +164,7 @@ tables:
       - { name: stale, type: bool, rare: true, description: "means that it is in memory, and the store has newer content." }
       - { name: overtaken, type: bool, rare: true, description: means that newer content has made a load of it start again. }
       - { name: requested, type: bool, rare: true, description: means that a request waits for it. }
-      - { name: slot, type: int32, description: is the slot of a resident chunk. }
+      - { name: slot, type: int32, default: -1, description: "is the slot of a resident chunk, once that has a number." }
       - { name: version, type: uint64, description: is the version of the content of a chunk that is in memory. }
 
 # Indexes are pinned in engine.lock: append, never insert. A stat with no "from"

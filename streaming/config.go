@@ -69,8 +69,8 @@ type Config[T any] struct {
 	SaveGenerated bool
 
 	// Deactivate, if set, runs just before a chunk stops being activated, also in Close.
-	// It is the place to write mobs back into their chunk: it may alter the content,
-	// and returns whether it did.
+	// It is the place to write live state, such as a furnace's, back into its chunk: it may
+	// alter the content, and returns whether it did. For what moves, see package entities.
 	Deactivate func(c Coord, data *T) (edited bool)
 	// CanEdit, if set, is asked before each edit, and can refuse it with an error.
 	// A panic in it counts as a refusal.

@@ -20,6 +20,7 @@
 //   - Keep edits: [Streamer.Edit], [Streamer.EditAll], [Streamer.Flush], [Codec], [Store], and package store.
 //   - Generate ahead of time: [Streamer.Pregenerate], and package stages for features that cross borders.
 //   - See far: package lod.
+//   - Keep a player's copy of the world: package mirror. Save and send mobs: package entities.
 //   - Stop: [Streamer.Close], [Streamer.Shutdown], [Streamer.Unsaved].
 //   - See what is going on: [TickStats], [Streamer.Explain], [Streamer.FrameStats], and packages diag and metrics.
 //

@@ -162,14 +162,14 @@ func TestClassesKeepTheirOrderWhenATicksEffortIsSpent(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, Grid{}, Config[int32]{Budget: 1500 * 27, Weights: PriorityWeights{Direction: 1}})
 	for i := range int32(1500) {
-		s.add(Loader{Pos: mid(at(100*i, 0, 0)), Radius: 4, PreloadRadius: 5, View: looking(Vec3{X: 1})})
+		s.add(Loader{Pos: mid(at(100*i, 0, 0)), Radius: 8, PreloadRadius: 9, View: looking(Vec3{X: 1})})
 	}
 	s.frame()
-	ok(t, s.SetBudget(1000)) // too low for long turns, which would spare the effort
+	ok(t, s.SetBudget(250)) // too low for long turns, which would spare the effort
 	before := s.Scored()
 	st := s.frame().Stats
-	equal(t, "the effort was spent", s.Scored()-before > 1<<17+64*1000, true)
-	equal(t, "loaded, and of those outside every Radius", [2]int{st.LoadedThisTick, st.CachedCount}, [2]int{1000, 0})
+	equal(t, "the effort was spent", s.Scored()-before > 1<<17+64*250, true)
+	equal(t, "loaded, and of those outside every Radius", [2]int{st.LoadedThisTick, st.CachedCount}, [2]int{250, 0})
 }
 
 // runShares gives far-apart loaders endless work in one class, while some of them turn and move.

@@ -61,8 +61,10 @@ func (f *front) BeginLoads() bool {
 
 func (f *front) Next(o *schedule.Offer) (pick engine.Pick, ok bool) {
 	f.queue.StartTick(f.tick)
-	if f.pick, ok = f.queue.Next(o); ok && !f.pick.Several {
-		pick = engine.Pick{Chunk: f.chunks.At(f.pick.Pos), Lane: f.pick.Lane}
+	f.pick, ok = f.queue.Next(o)
+	pick.Lane = f.pick.Lane
+	if ok && !f.pick.Several {
+		pick.Chunk = f.chunks.At(f.pick.Pos)
 	}
 	return pick, ok
 }

@@ -105,7 +105,7 @@ func (o *Outbox[T]) Resend(c Coord) { o.made().Resend(space.Address{Pos: space.C
 
 // Report tells the stats what the connection has sent since the last call, and whether it is
 // holding deliveries back. It is optional; see [Traffic] and [Streamer.Throttled].
-func (o *Outbox[T]) Report(sentBytes int, waiting bool) { o.made().Report(sentBytes, waiting) }
+func (o *Outbox[T]) Report(sentBytes int, throttled bool) { o.made().Report(sentBytes, throttled) }
 
 // Close ends the outbox and drops what was not sent. It may be called again. An
 // outbox whose loader was removed needs no Close.

@@ -132,8 +132,10 @@ func TestOneLoadersStepRescoresOnlyItsOwnChunks(t *testing.T) {
 		for i := range int32(999) {
 			must(r.tracker.Add(usual(at(0, 0, 20+20*i))))
 		}
-		ok(t, r.SetBudget(28_500))
+		ok(t, r.SetBudget(27_000))
 		r.frame()
+		ok(t, r.SetBudget(250)) // too low for long turns, so each loader gets one
+		r.frames(6)
 		ok(t, r.SetBudget(5))
 		r.frame()
 		scores = 0

@@ -170,3 +170,21 @@ func TestAChunkLargerThanAllTheBytesHoldsUpNoOther(t *testing.T) {
 		equal(t, "loaded and source calls", [2]int{st.TotalLoaded, len(r.source.calls)}, [2]int{342, 343})
 	})
 }
+
+func TestWithoutASinkExplainStillGivesEachResidentChunkASlotOfItsOwn(t *testing.T) {
+	s := newServer(t, columns, Config[int32]{Budget: 100, Slots: Unbounded(0)})
+	id := s.add(Loader{Radius: 2})
+	had := map[Coord]int{}
+	for x := range int32(20) {
+		s.move(id, columns.Center(at(x, 0, 0)))
+		s.frame()
+		taken := map[int]bool{}
+		for c := range must(s.tracker.Region(id)).Load.All() {
+			slot := s.Explain(c).Slot
+			if old, ok := had[c]; slot < 0 || slot >= 25 || taken[slot] || ok && slot != old {
+				t.Fatalf("at %d, chunk %v has slot %d; those before were %v", x, c, slot, had)
+			}
+			taken[slot], had[c] = true, slot
+		}
+	}
+}

@@ -4,6 +4,8 @@ package soa
 
 import "iter"
 
+var chunksSlotDefault int32 = -1
+
 // Chunks holds where each chunk stands in an engine. Its payload is the
 // content of those in memory.
 //
@@ -85,7 +87,7 @@ func (t *Chunks[T]) Used(p *ChunksPage) (m PageMask) {
 	for i := 0; p.rare != nil && i < len(p.rare.masks); i++ {
 		m.Or(&p.rare.masks[i])
 	}
-	t.ChunksStore.colSlot.mark(&p.colSlot, &m, *new(int32))
+	t.ChunksStore.colSlot.mark(&p.colSlot, &m, chunksSlotDefault)
 	t.ChunksStore.colVersion.mark(&p.colVersion, &m, *new(uint64))
 	m.Or(p.HasPayload())
 	return m
@@ -104,7 +106,7 @@ func (t *Chunks[T]) Reset(p *ChunksPage, m *PageMask) {
 	t.FillFlag(p, &chunks, ChunksRequested, false)
 	t.FillClass(p, &chunks, ClassCached)
 	t.FillState(p, &chunks, StateUntouched)
-	t.FillSlot(p, &chunks, *new(int32))
+	t.FillSlot(p, &chunks, chunksSlotDefault)
 	t.FillVersion(p, &chunks, *new(uint64))
 	t.ClearPayload(p, &chunks)
 }
@@ -332,12 +334,12 @@ func (t *Chunks[T]) SetState(c ChunkPos, v State) {
 	}
 }
 
-// Slot is the slot of a resident chunk.
+// Slot is the slot of a resident chunk, once that has a number.
 func (t *Chunks[T]) Slot(c ChunkPos) int32 {
 	if p, bit := t.locate(c); p != nil {
 		return t.SlotAt(p, bit)
 	}
-	return *new(int32)
+	return chunksSlotDefault
 }
 
 // SetSlot sets a chunk's value.
@@ -688,27 +690,27 @@ func (s *ChunksStore) FillState(p *ChunksPage, m *PageMask, v State) {
 
 // SlotAt returns one chunk's value.
 func (s *ChunksStore) SlotAt(p *ChunksPage, bit int) int32 {
-	return s.colSlot.get(&p.colSlot, bit, *new(int32))
+	return s.colSlot.get(&p.colSlot, bit, chunksSlotDefault)
 }
 
 // SetSlotAt sets one chunk's value.
 func (s *ChunksStore) SetSlotAt(p *ChunksPage, bit int, v int32) {
-	s.colSlot.set(&p.colSlot, bit, v, *new(int32))
+	s.colSlot.set(&p.colSlot, bit, v, chunksSlotDefault)
 }
 
 // FillSlot gives the chunks of m one value.
 func (s *ChunksStore) FillSlot(p *ChunksPage, m *PageMask, v int32) {
-	s.colSlot.fill(&p.colSlot, m, v, *new(int32))
+	s.colSlot.fill(&p.colSlot, m, v, chunksSlotDefault)
 }
 
 // ScatterSlot gives the chunks of m a value each, in the order of their bits.
 func (s *ChunksStore) ScatterSlot(p *ChunksPage, m *PageMask, values []int32) {
-	s.colSlot.scatter(&p.colSlot, m, values, *new(int32))
+	s.colSlot.scatter(&p.colSlot, m, values, chunksSlotDefault)
 }
 
 // GatherSlot appends the values of the chunks of m, in the order of their bits.
 func (s *ChunksStore) GatherSlot(dst []int32, p *ChunksPage, m *PageMask) []int32 {
-	return s.colSlot.gather(dst, &p.colSlot, m, *new(int32))
+	return s.colSlot.gather(dst, &p.colSlot, m, chunksSlotDefault)
 }
 
 // SlotStrip returns the values of the 64 chunks in one word of a mask, or nil if all have the default. Do not write to it.

@@ -1,6 +1,7 @@
 package lod
 
 import (
+	"github.com/chunkstream/chunkstream/internal/bitpage"
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
@@ -14,6 +15,8 @@ type classes struct {
 	// fresh is the pages that may have chunks that are wanted and have not been tried.
 	fresh container.List[*page]
 
+	spares container.Spares[rareCounts]
+	keys   []space.Key
 	wanted [soa.ClassTrailing]*space.Mask
 	masks  [needs]space.Mask
 }
@@ -23,27 +26,65 @@ var classOf = [needKept]soa.Class{soa.ClassNear, soa.ClassVisible, soa.ClassPrel
 
 // move moves one loader's part of the counts from one span to another.
 func (c *classes) move(level uint8, from, to *span) {
+	c.warm(level, from, to)
 	var w space.Walk
 	for n := range needs {
 		if from[n] == to[n] {
 			continue
 		}
 		for w.StartZones(c.tree.shape, &to[n], &from[n]); w.Next(); {
-			c.change(level, w.Key).asked[n].Add(&w.Mask)
+			c.change(level, w.Key, n).Add(&w.Mask)
 		}
 		for w.StartZones(c.tree.shape, &from[n], &to[n]); w.Next(); {
-			c.change(level, w.Key).asked[n].Sub(&w.Mask)
+			c.change(level, w.Key, n).Sub(&w.Mask)
 		}
 	}
 }
 
-func (c *classes) change(level uint8, key space.Key) *page {
+// warm fetches the pages that a move will change, in a world too large for the processor's cache.
+func (c *classes) warm(level uint8, from, to *span) {
+	const manyPages = 1024
+	l := &c.tree.levels[level]
+	if l.pages.Len() < manyPages {
+		return
+	}
+	c.keys = c.keys[:0]
+	var w space.Walk
+	for _, zones := range [2][2]*space.Zone{{&to[needKept], &from[needKept]}, {&from[needKept], &to[needKept]}} {
+		for w.StartZones(c.tree.shape, zones[0], zones[1]); w.Next(); {
+			c.keys = append(c.keys, w.Key)
+		}
+	}
+	l.pages.Warm(c.keys)
+	l.chunks.Warm(c.keys)
+}
+
+// change returns a page's counts for a need, which the caller is about to change.
+func (c *classes) change(level uint8, key space.Key, n need) *bitpage.Counter {
 	p := c.tree.obtain(level, key)
 	if !p.changed {
 		p.changed = true
 		c.changed = append(c.changed, p)
 	}
-	return p
+	if p.rare == nil && (n == needNear || n == needPreload) {
+		p.rare = c.spares.Get()
+	}
+	return p.counts(n)
+}
+
+// counts returns nil for a need that is rare and that nobody has here.
+func (p *page) counts(n need) *bitpage.Counter {
+	switch {
+	case n == needVisible:
+		return &p.visible
+	case n == needKept:
+		return &p.kept
+	case p.rare == nil:
+		return nil
+	case n == needNear:
+		return &p.rare.near
+	}
+	return &p.rare.preload
 }
 
 // publish classifies the pages whose counts have changed, and tells the cut of them.
@@ -57,36 +98,45 @@ func (c *classes) publish(cut *cut) {
 }
 
 func (c *classes) classify(p *page) {
+	if r := p.rare; r != nil && r.near.Any.Empty() && r.preload.Any.Empty() {
+		c.spares.Put(r)
+		p.rare = nil
+	}
 	// As in a tracker, a chunk is active from its first load or preload until nobody keeps it.
 	var active space.Mask
 	if p.level == 0 {
 		if r := c.tree.record(p); r != nil {
 			active = *r.Active()
 		}
-		active.Or(&p.asked[needVisible].Any)
-		active.Or(&p.asked[needPreload].Any)
-		active.And(&active, &p.asked[needKept].Any)
-	}
-	for n := range needs {
-		m := &c.masks[n]
-		*m = p.asked[n].Any
-		if m.Empty() {
-			m = nil
-		} else {
-			c.tree.widen(p, m)
+		active.Or(&p.visible.Any)
+		if p.rare != nil {
+			active.Or(&p.rare.preload.Any)
 		}
-		if n < needKept {
-			c.wanted[classOf[n]] = m
+		active.And(&active, &p.kept.Any)
+	}
+	for n, class := range classOf {
+		c.wanted[class] = nil
+		if counts := p.counts(need(n)); counts != nil && !counts.Any.Empty() {
+			c.wanted[class] = c.tree.withSiblings(p, &counts.Any, &c.masks[n])
 		}
 	}
-	c.tree.levels[p.level].chunks.Classify(p.key, &c.wanted, &active, &c.masks[needKept])
+	kept := c.tree.withSiblings(p, &p.kept.Any, &c.masks[needKept])
+	c.tree.levels[p.level].chunks.Classify(p.key, &c.wanted, &active, kept)
 
-	switch wanted := c.wanted[soa.ClassVisible] != nil || c.wanted[soa.ClassPreload] != nil; {
-	case wanted && !p.fresh.Listed():
+	switch fresh := c.untried(p); {
+	case !fresh.Empty() && !p.fresh.Listed():
 		c.fresh.Push(&p.fresh)
-	case !wanted && p.fresh.Listed():
+	case fresh.Empty() && p.fresh.Listed():
 		c.fresh.Remove(&p.fresh)
 	}
+}
+
+// untried returns the chunks of a page that are wanted and have not been tried.
+func (c *classes) untried(p *page) space.Mask {
+	r, m := c.tree.record(p), space.FullMask
+	r.KeepWanted(&m)
+	r.KeepState(&m, resident.Untouched)
+	return m
 }
 
 // drain hands out the chunks of a class that have not been tried, a page at a time, while take returns true.
@@ -95,9 +145,7 @@ func (c *classes) drain(class soa.Class, take func(*resident.Page, *space.Mask) 
 	for l := c.fresh.First(); l != nil; {
 		p, r := l.Value, c.tree.record(l.Value)
 		l = l.Next()
-		left := space.FullMask
-		r.KeepWanted(&left)
-		r.KeepState(&left, resident.Untouched)
+		left := c.untried(p)
 		*m = left
 		r.KeepClass(m, class)
 		if !m.Empty() && !take(r, m) {

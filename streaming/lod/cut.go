@@ -69,13 +69,15 @@ func (c *cut) passDown(p *page) {
 		reached = c.tree.shape.Children(p.key, &p.parent.open)
 	}
 	var split, shown, open space.Mask
-	split.And(&p.tiled, &p.refined)
+	if p.level > 0 {
+		split.And(&p.tiled, &p.refined)
+	}
 	shown.Cut(&reached, &isResident, &split)
 	open.AndNot(&reached, &shown)
 	for i := range shown {
 		p.flipped[i] = shown[i] ^ p.shown[i]
 	}
-	if open != p.open {
+	if p.level > 0 && open != p.open {
 		for _, child := range p.children {
 			c.touch(child)
 		}

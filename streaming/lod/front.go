@@ -5,6 +5,7 @@ import (
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
 	"github.com/chunkstream/chunkstream/streaming/internal/engine"
 	"github.com/chunkstream/chunkstream/streaming/internal/rank"
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
@@ -39,6 +40,7 @@ func (f *front[T]) BeginTick(afterPanic bool) {
 		f.result.clear()
 	}
 	f.follow()
+	f.engine.Clock().Reserve() // the cut must follow too, which takes about as long
 }
 
 // follow applies the changes to loaders since the last call.
@@ -99,6 +101,8 @@ func (f *front[T]) flips(keys []Key, kind callKind) []Key {
 }
 
 func (f *front[T]) Trim() {
+	f.result.trim()
+	f.sink.calls = container.Trimmed(f.sink.calls)
 	f.evictions.leaving.Trim()
 	f.folds.queue.Trim()
 	f.trim()

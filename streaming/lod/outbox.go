@@ -103,7 +103,7 @@ func (o *Outbox[T]) Len() int {
 func (o *Outbox[T]) Resend(k Key) { o.made().Resend(k.address()) }
 
 // Report tells the stats what the connection has sent since the last call, and whether it is holding deliveries back.
-func (o *Outbox[T]) Report(sentBytes int, waiting bool) { o.made().Report(sentBytes, waiting) }
+func (o *Outbox[T]) Report(sentBytes int, throttled bool) { o.made().Report(sentBytes, throttled) }
 
 // Close ends the outbox and drops what was not sent. It may be called again.
 func (o *Outbox[T]) Close() {

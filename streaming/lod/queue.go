@@ -103,9 +103,9 @@ func (q *queue) Next(o *schedule.Offer) (pick engine.Pick, ok bool) {
 	if len(q.demand.loaders) > 1 { // one loader's chunks are always ranked
 		i := slices.IndexFunc(classOf[:], func(class soa.Class) bool { return q.count(resident.Untouched, class) > 0 })
 		planned = i >= 0 && classOf[i] < o.Limit
-		if planned && q.count(resident.Untouched, classOf[i]) <= o.Sure(classOf[i]) && (!c.Known() || !q.againNext) {
+		if planned && q.count(resident.Untouched, classOf[i]) <= o.Sure(schedule.Generate, classOf[i]) && (!c.Known() || !q.againNext) {
 			q.draining = classOf[i]
-			return pick, true
+			return engine.Pick{Lane: schedule.Generate}, true
 		}
 	}
 	if planned && (!c.Known() || !q.againNext) {

@@ -1,6 +1,9 @@
 package lod
 
-import "github.com/chunkstream/chunkstream/streaming"
+import (
+	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/internal/container"
+)
 
 // Result is what one tick did. Its slices are valid until the next tick.
 type Result struct {
@@ -33,6 +36,12 @@ type Result struct {
 func (r *Result) clear() {
 	r.Shown, r.Hidden, r.Edited, r.Restitch = r.Shown[:0], r.Hidden[:0], r.Edited[:0], r.Restitch[:0]
 	r.Failed, r.Changes = emptied(r.Failed), r.Changes[:0]
+}
+
+// trim gives back the storage of a burst.
+func (r *Result) trim() {
+	r.Shown, r.Hidden, r.Restitch = container.Trimmed(r.Shown), container.Trimmed(r.Hidden), container.Trimmed(r.Restitch)
+	r.Changes = container.Trimmed(r.Changes)
 }
 
 // Failure is a load that failed.

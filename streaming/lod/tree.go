@@ -23,22 +23,26 @@ const (
 type page struct {
 	key      space.Key
 	level    uint8
-	parent   *page // nil at the top level
+	changed  bool                  // listed by the classes
+	stale    bool                  // listed by the cut
+	record   *resident.Page        // as last found; it may since have been reused
+	parent   *page                 // nil at the top level
+	fresh    container.Link[*page] // while it may have chunks that are wanted and have not been tried
 	children [8]*page
 
-	// Owned by the demand: how many loaders have each need for each chunk, siblings aside.
-	asked   [needs]bitpage.Counter
-	changed bool
-	fresh   container.Link[*page] // while it may have chunks that are wanted and have not been tried
+	// Owned by the classes: how many loaders have each need for each chunk, siblings aside.
+	visible, kept bitpage.Counter
+	rare          *rareCounts // nil while nobody has those needs here
 
 	// Owned by the cut.
-	stale   bool
 	tiled   space.Mask // all of their children are resident, or tiled in turn
 	refined space.Mask // their children are asked for
 	open    space.Mask // within the horizon, and neither they nor an ancestor is shown
 	shown   space.Mask
 	flipped space.Mask // shown or hidden by the settling that is under way
 }
+
+type rareCounts struct{ near, preload bitpage.Counter }
 
 // tree holds every page that is asked for or has content, and all of their ancestors.
 type tree struct {
@@ -80,7 +84,12 @@ func (t *tree) keyOf(p *page, bit int) Key {
 }
 
 // record returns the engine's page for the same chunks, or nil.
-func (t *tree) record(p *page) *resident.Page { return t.levels[p.level].chunks.Find(p.key) }
+func (t *tree) record(p *page) *resident.Page {
+	if !p.record.Is(p.key) {
+		p.record = t.levels[p.level].chunks.Find(p.key)
+	}
+	return p.record
+}
 
 func octantOf(key space.Key) int32 { return key.X&1 | key.Y&1<<1 | key.Z&1<<2 }
 
@@ -99,7 +108,7 @@ func (t *tree) obtain(level uint8, key space.Key) *page {
 
 // prune removes a page that is not kept and holds nothing, and then such ancestors.
 func (t *tree) prune(p *page) {
-	for p != nil && p.fresh.Value != nil && p.asked[needKept].Any.Empty() && p.children == [8]*page{} {
+	for p != nil && p.fresh.Value != nil && p.kept.Any.Empty() && p.children == [8]*page{} {
 		if r := t.record(p); r != nil && !r.Resident().Empty() {
 			return
 		}
@@ -140,12 +149,14 @@ func (t *tree) widened(level uint8, z space.Zone) space.Zone {
 	return z.Widened(t.membersOf(level, t.familiesOf(level, z.Box)))
 }
 
-// widen adds to some chunks of a page their siblings.
-func (t *tree) widen(p *page, m *space.Mask) {
-	if p.parent != nil {
-		var inside space.Mask
-		t.shape.Widen(m)
-		t.shape.Within(p.key, t.levels[p.level].bounds, &inside)
-		m.And(m, &inside)
+// withSiblings returns some chunks of a page with their siblings, for which it may use spare.
+func (t *tree) withSiblings(p *page, m, spare *space.Mask) *space.Mask {
+	if p.parent == nil {
+		return m
 	}
+	wide := *m
+	t.shape.Widen(&wide)
+	t.shape.Within(p.key, t.levels[p.level].bounds, spare)
+	spare.And(spare, &wide)
+	return spare
 }

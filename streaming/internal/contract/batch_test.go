@@ -47,6 +47,26 @@ func TestAQuickSourceIsLoadedInBatchesWithEverySetting(t *testing.T) {
 	}
 }
 
+// The second source is too slow to keep up, so its chunks are first looked up in the store.
+func TestACrowdThatJoinsIsLoadedInBatchesThoughItTakesManyTicks(t *testing.T) {
+	for _, load := range []time.Duration{0, 100 * time.Microsecond} {
+		t.Run(load.String(), func(t *testing.T) {
+			each(t, []kind{{0, 4}}, func(r *rig) {
+				r.start(config{Budget: 2048, Store: &indexedDisk{disk: r.disk}})
+				r.source.during.set(takes[key](load))
+				r.warmUp()
+				before := r.last
+				for i := range int32(40) {
+					r.join(at(101*i, 0), 8)
+				}
+				r.rest()
+				loads, batches := r.last.Totals.Generated-before.Totals.Generated, r.last.Traffic.Batches-before.Traffic.Batches
+				r.want(loads == 40*17*17 && loads >= 3*batches, "%d loads in %d batches", loads, batches)
+			})
+		})
+	}
+}
+
 func TestASlowSourceGetsTheOwnChunkFirstAndKeepsAllWorkersBusy(t *testing.T) {
 	for _, wasQuick := range []bool{false, true} {
 		t.Run(fmt.Sprintf("was_quick_%v", wasQuick), func(t *testing.T) {

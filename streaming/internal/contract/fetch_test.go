@@ -90,7 +90,8 @@ func TestFetchOutlivesTheLoaderThatSharedItsLoad(t *testing.T) {
 		a := r.fetch(home)
 		r.frame()
 		r.ok(r.Remove(id))
-		r.within(5, "the answer", a.Done)
+		// Coarse chunks skip the store, and so may have had every worker until now.
+		r.within(5+r.levels, "the answer", a.Done)
 		r.want(a.err == nil && occurrences(r.source.calls(), base(home)) == 1, "the load was cancelled: %v", a.err)
 		r.want(r.rest().TotalLoaded == 0, "%+v", r.last.Stats)
 	})

@@ -42,7 +42,7 @@ type Order interface {
 	Drain(take func(*resident.Page, *space.Mask) bool)
 }
 
-// Pick is one chunk, or with no chunk several fresh ones that are sure to load
+// Pick is one chunk, or with no chunk several that are sure to load
 // together, so that their order does not matter.
 type Pick struct {
 	Chunk resident.Chunk

@@ -94,8 +94,13 @@ func (j *jobs[T]) inBand(band int64) int64 {
 	return band + j.started
 }
 
-// startPicked begins the loads of chunks that the front picked. While other chunks wait to be
-// generated, a fresh one is only looked up in the store, and then waits its turn among them.
+// onlyLooksUp reports whether a lane's chunks are only looked up in the store. A fresh one is,
+// while other chunks wait to be generated, and it then waits its turn among them.
+func (j *jobs[T]) onlyLooksUp(lane schedule.Lane) bool {
+	return lane >= schedule.Fresh && (j.roomToGenerate() <= 0 || j.tables[0].Total(resident.Unstored) > 0)
+}
+
+// startPicked begins the loads of chunks that the front picked.
 func (j *jobs[T]) startPicked(p *resident.Page, m *space.Mask, lane schedule.Lane) {
 	terms := fetch.Terms{Tag: wholeJob}
 	urgency := rank.Urgency(p.Chunk(m.First()).Class())
@@ -103,7 +108,7 @@ func (j *jobs[T]) startPicked(p *resident.Page, m *space.Mask, lane schedule.Lan
 	case lane == schedule.Retry:
 		// It neither overtakes nor is overtaken, so that retries get no more than their half.
 		terms.Tag, urgency = retryJob, j.urgency
-	case lane != schedule.Generate && (j.roomToGenerate() <= 0 || j.tables[0].Total(resident.Unstored) > 0):
+	case j.onlyLooksUp(lane):
 		terms.Tag, terms.Mode = readJob, fetch.ReadOnly
 	}
 	j.urgency, terms.Urgency = urgency, uint8(urgency)

@@ -22,6 +22,7 @@ type loads[T any] struct {
 
 	offer   schedule.Offer
 	take    func(*resident.Page, *space.Mask) bool // takePage, made once
+	lane    schedule.Lane                          // of the chunks that it is given
 	retried int                                    // retries in this round
 	stopped bool                                   // takePage has ended the round
 }
@@ -59,6 +60,7 @@ func (l *loads[T]) start(limit soa.Class) {
 		case !ok:
 			return
 		case !c.Known():
+			l.lane = pick.Lane
 			l.order.Drain(l.take)
 		case !l.slots.Admit(c):
 			blocked++
@@ -87,7 +89,7 @@ func (l *loads[T]) updateOffer(limit soa.Class) bool {
 	most, toGenerate := jobs.limit(), jobs.roomToGenerate()
 	o.Need = most - jobs.out()
 	o.Paused[schedule.Retry], o.Paused[schedule.Generate] = jobs.running[retryJob] >= max(most/2, 1), toGenerate <= 0
-	if l.unranked() >= most { // no saved chunk can wait long behind so quick a source
+	if jobs.pool.KeptUp() || l.unranked() >= most { // no saved chunk can wait long behind so quick a source
 		o.Need = min(o.Need, toGenerate)
 	}
 	return o.Need > 0
@@ -106,8 +108,8 @@ func (l *loads[T]) unranked() int {
 	return maxTicks
 }
 
-// sure returns how many more chunks of a class will be made resident within one tick.
-func (l *loads[T]) sure(class soa.Class) int {
+// sure returns how many more chunks of a lane and class will be made resident, or looked up, within one tick.
+func (l *loads[T]) sure(lane schedule.Lane, class soa.Class) int {
 	room, dearest := l.offer.Need, 1.0
 	if l.config.Cost != nil {
 		if l.residency.charged < costSample {
@@ -116,7 +118,10 @@ func (l *loads[T]) sure(class soa.Class) int {
 		dearest = max(l.residency.dearest, 1.0/schedule.ChunksPerBudget)
 	}
 	if l.config.Workers > 0 {
-		room = min(room, l.jobs.roomToGenerate(), int(float64(l.tick.Budget)/dearest))
+		room = min(room, int(float64(l.tick.Budget)/dearest))
+		if !l.jobs.onlyLooksUp(lane) {
+			room = min(room, l.jobs.roomToGenerate())
+		}
 	} else {
 		room = min(l.tick.HandleRoom(), int((float64(l.tick.Budget)-l.tick.Spent)/dearest))
 	}
@@ -130,7 +135,7 @@ func (l *loads[T]) takePage(p *resident.Page, m *space.Mask) bool {
 	held.And(m, p.Held())
 	rest.AndNot(m, &held)
 	if !rest.Empty() {
-		l.jobs.startPicked(p, &rest, schedule.Fresh)
+		l.jobs.startPicked(p, &rest, l.lane)
 		l.runHere()
 	}
 	for bit := range held.All() {

@@ -76,7 +76,7 @@ func (e *Engine[T]) Info(at space.Address) Info {
 	}
 	switch {
 	case state == resident.Resident:
-		info.Residency, info.Slot = soa.Resident, int(c.Slot())
+		info.Residency, info.Slot = soa.Resident, e.residency.slotOf(c)
 	case c.Has(resident.Held):
 		info.Residency = soa.Held
 	case state == resident.Loading:

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/chunkstream/chunkstream/streaming/internal/resident"
 	"github.com/chunkstream/chunkstream/streaming/internal/slots"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -60,9 +62,12 @@ func (r *residency[T]) makeRoom(c resident.Chunk, size int64) slots.Answer {
 // place makes chunks resident: any number for which slots are vacant, or one for which
 // room has been made. The caller then calls notifier.arrived.
 func (r *residency[T]) place(p *resident.Page, m *space.Mask, data []T, cost float64, size int64) {
-	if len(data) == 1 {
+	switch {
+	case r.config.Sink == nil && r.slots.Vacant() == math.MaxInt: // nothing needs their numbers; see slotOf
+		r.numbers = r.numbers[:0]
+	case len(data) == 1:
 		r.numbers = append(r.numbers[:0], r.slots.Take(p.Chunk(m.First()), size))
-	} else {
+	default:
 		r.numbers = r.slots.TakeVacant(r.numbers[:0], len(data))
 	}
 	r.table(p).Place(p, m, r.numbers, data)
@@ -71,6 +76,15 @@ func (r *residency[T]) place(p *resident.Page, m *space.Mask, data []T, cost flo
 	on := *m
 	p.KeepActive(&on)
 	r.activate(p, &on)
+}
+
+// slotOf returns a resident chunk's slot. With no sink and no bound on the slots, as
+// on most servers, a slot gets its number only when that is asked for.
+func (r *residency[T]) slotOf(c resident.Chunk) int {
+	if c.Slot() == resident.NoSlot {
+		c.SetSlot(r.slots.Take(c, 0))
+	}
+	return int(c.Slot())
 }
 
 // restore gives a held chunk a slot again.
@@ -129,8 +143,8 @@ func (r *residency[T]) evict(p *resident.Page, m *space.Mask) {
 	r.leaving = *m
 	r.numbers = r.table(p).Evict(p, m, &hold, r.numbers[:0])
 	r.slots.Free(p, &r.leaving, r.numbers)
-	r.tick.Evicted += len(r.numbers)
-	r.evictions += uint64(len(r.numbers))
+	r.tick.Evicted += r.leaving.Count()
+	r.evictions += uint64(r.leaving.Count())
 	r.notifier.listener.Moved(p)
 	for bit := range some.All() {
 		c := p.Chunk(bit)

@@ -31,6 +31,7 @@ type Pool[T any] struct {
 	loads      int           // that are open
 	abandoned  int           // as of the last Collect or End
 	perLoad    time.Duration // as of the last Collect
+	behind     bool          // some loads were unfinished at the last Collect
 
 	mu      sync.Mutex
 	queues  [stages]queue[T]
@@ -63,6 +64,9 @@ func (p *Pool[T]) Abandoned() int { return p.abandoned }
 
 // PerLoad returns about how long a load takes.
 func (p *Pool[T]) PerLoad() time.Duration { return p.perLoad }
+
+// KeptUp reports whether the workers had finished every load at the last Collect.
+func (p *Pool[T]) KeptUp() bool { return !p.behind }
 
 // Begin returns a new job, to which the caller must add a load.
 func (p *Pool[T]) Begin(t Terms, order int64) *Job[T] {
@@ -266,6 +270,7 @@ func (p *Pool[T]) close(j *Job[T], loads Set) {
 
 // Collect takes in what the workers have finished. Nothing arrives at any other time.
 func (p *Pool[T]) Collect() {
+	p.behind = false
 	if p.loads+p.abandoned == 0 {
 		return
 	}

@@ -117,7 +117,9 @@ func (p *Pool[T]) supervise() (stalled bool) {
 		if w.hand != 0 && w.job == nil {
 			p.abandoned++
 		}
-		if steps := p.crewOf(w.last).steps; (w.hand != 0 || len(w.question) > 0) && steps < lapSteps {
+		busy := w.hand != 0 || len(w.question) > 0
+		p.behind = p.behind || busy || p.queues[w.first].Len()+p.queues[w.last].Len() > 0
+		if steps := p.crewOf(w.last).steps; busy && steps < lapSteps {
 			p.rouseAll()
 			stalled = stalled || steps == 0
 		}

@@ -8,7 +8,7 @@ import (
 // sortEntries puts entries in order, using spare, which must be as long. It deals them
 // into buckets by key, which for a slab of chunks is three times as fast as comparing them.
 func sortEntries(entries, spare []Entry) {
-	const few, mostBits = 16, 8
+	const few, mostBits = 24, 8
 	if len(entries) <= few {
 		for i := 1; i < len(entries); i++ {
 			e, at := entries[i], i
@@ -24,7 +24,7 @@ func sortEntries(entries, spare []Entry) {
 		low, high = min(low, entries[i].Key), max(high, entries[i].Key)
 	}
 	if low == high {
-		slices.SortFunc(entries, func(a, b Entry) int { return a.Pos.Compare(b.Pos) })
+		slices.SortFunc(entries, func(a, b Entry) int { return 1 - 2*precedes(&a, &b) })
 		return
 	}
 	shift := max(bits.Len64(high-low)-min(bits.Len(uint(len(entries))), mostBits), 0)

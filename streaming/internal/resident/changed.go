@@ -34,7 +34,7 @@ func (t *Chunks) Settled() {
 	p := t.changed.Pop()
 	p.listed = false
 	if p.Empty() {
-		t.last = nil
+		t.last, p.chunks = nil, nil
 		t.pages.Release(p.key)
 	}
 }

@@ -64,8 +64,14 @@ func (c Chunk) SetFlag(f Flag, on bool) {
 // InMemory reports whether the chunk has content.
 func (c Chunk) InMemory() bool { return c.page != nil && c.page.HasPayload().Has(c.bit) }
 
+// NoSlot is the slot of a chunk that was placed with none.
+const NoSlot = -1
+
 // Slot returns the slot of a resident chunk.
 func (c Chunk) Slot() int32 { return c.page.chunks.columns.SlotAt(&c.page.ChunksPage, c.bit) }
+
+// SetSlot gives a slot to a resident chunk that has none.
+func (c Chunk) SetSlot(slot int32) { c.page.chunks.columns.SetSlotAt(&c.page.ChunksPage, c.bit, slot) }
 
 // Version returns the version of the chunk's content, or 0 if it has none. A version gets its
 // number when it is first asked for, so a program that never asks stores none.

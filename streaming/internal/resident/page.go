@@ -56,6 +56,9 @@ type Page struct {
 // Key returns the page's position.
 func (p *Page) Key() space.Key { return p.key }
 
+// Is reports whether p, which may be nil or have been tidied away, is the page at a position.
+func (p *Page) Is(key space.Key) bool { return p != nil && p.key == key && p.chunks != nil }
+
 // Level returns the page's level of detail.
 func (p *Page) Level() uint8 { return p.chunks.level }
 

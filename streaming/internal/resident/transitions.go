@@ -2,6 +2,7 @@ package resident
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/chunkstream/chunkstream/internal/soa"
 	"github.com/chunkstream/chunkstream/streaming/internal/space"
@@ -73,9 +74,11 @@ func (c Chunk) become(to State) {
 	}
 }
 
-// Place makes chunks resident. They have one slot and one content each, in the order of their bits.
+// Place makes chunks resident. They have one content each, in the order of their bits, and one slot each or none.
 func (t *Table[T]) Place(p *Page, m *space.Mask, slots []int32, data []T) {
-	t.columns.ScatterSlot(&p.ChunksPage, m, slots)
+	if len(slots) > 0 {
+		t.columns.ScatterSlot(&p.ChunksPage, m, slots)
+	}
 	t.content.ScatterPayload(&p.ChunksPage, m, data)
 	t.recount(p, m, Resident)
 	p.Resident().Or(m)
@@ -88,8 +91,8 @@ func (t *Table[T]) Place(p *Page, m *space.Mask, slots []int32, data []T) {
 // Evict makes resident chunks that are not activated Untouched, and appends their slots
 // in the order of their bits. Those in hold, a part of m, keep their content and version.
 func (t *Table[T]) Evict(p *Page, m, hold *space.Mask, slots []int32) []int32 {
-	slots = t.columns.GatherSlot(slots, &p.ChunksPage, m)
-	t.columns.FillSlot(&p.ChunksPage, m, 0)
+	slots = slices.DeleteFunc(t.columns.GatherSlot(slots, &p.ChunksPage, m), func(slot int32) bool { return slot == NoSlot })
+	t.columns.FillSlot(&p.ChunksPage, m, NoSlot)
 	t.recount(p, m, Untouched)
 	t.ages.remove(p, m)
 	var gone space.Mask

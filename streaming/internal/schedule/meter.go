@@ -17,6 +17,7 @@ type Meter struct {
 	start    time.Time
 	debt     time.Duration // what earlier ticks overspent
 	forgiven time.Duration // of the present tick's time
+	reserved time.Duration // for its end
 	out      bool          // the present tick has used its time
 	late     bool          // the last tick did
 	first    int           // the kind of work that begins the next tick
@@ -25,9 +26,16 @@ type Meter struct {
 
 // Start begins a tick.
 func (m *Meter) Start() {
-	m.late, m.out, m.forgiven = m.out, false, 0
+	m.late, m.out, m.forgiven, m.reserved = m.out, false, 0, 0
 	if m.Budget > 0 {
 		m.Budget, m.start = max(m.Budget, leastBudget), time.Now()
+	}
+}
+
+// Reserve keeps as much time for the tick's end as the tick has used so far.
+func (m *Meter) Reserve() {
+	if m.Budget > 0 {
+		m.reserved = time.Since(m.start)
 	}
 }
 
@@ -35,7 +43,7 @@ func (m *Meter) Start() {
 func (m *Meter) Left() bool { return m.Budget == 0 || m.timeLeft() }
 
 func (m *Meter) timeLeft() bool {
-	m.out = m.out || time.Since(m.start)+m.debt >= m.Budget
+	m.out = m.out || time.Since(m.start)+m.debt+m.reserved >= m.Budget
 	return !m.out
 }
 
@@ -44,7 +52,7 @@ func (m *Meter) Remaining() time.Duration {
 	if m.Budget == 0 {
 		return 0
 	}
-	return max(m.Budget-m.debt-time.Since(m.start), 0)
+	return max(m.Budget-m.debt-m.reserved-time.Since(m.start), 0)
 }
 
 // Out reports whether work was left undone for lack of time.
@@ -66,7 +74,7 @@ func (m *Meter) Hurry(do func(part int)) {
 		m.forgiven = max(time.Since(start)-m.Budget/2, 0)
 	}()
 	for part := 0; part < 3 && (part == 0 || was.idled < mostDebt); part++ { // the other work must not starve either
-		m.start, m.debt, m.out = time.Now().Add(m.Budget/4-m.Budget), 0, false
+		m.start, m.debt, m.reserved, m.out = time.Now().Add(m.Budget/4-m.Budget), 0, 0, false
 		do(part)
 	}
 }
@@ -81,7 +89,7 @@ func (m *Meter) Run(kinds int, do func(kind int)) {
 			return
 		}
 		// No debt lasts this long, so what ticks do before Run takes all their time. Start afresh.
-		m.start, m.debt, m.out = time.Now(), 0, false
+		m.start, m.debt, m.reserved, m.out = time.Now(), 0, 0, false
 	}
 	m.idled = 0
 	first := m.first

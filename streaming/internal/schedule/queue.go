@@ -13,9 +13,9 @@ import (
 // before it gives up strict turns.
 const baseEffort, effortPerLoad = 1 << 17, 64
 
-// In a crowd of loaders, a turn is several chunks if the tick takes so many more. Turning to
-// another loader for each chunk would spend most of the time waiting for memory.
-const crowd, longestTurn = 64, 16
+// With a large budget, a loader's turn is a part of it and not one chunk. Turning to another
+// loader for each chunk would give every load a job of its own.
+const turnsInBudget, shortestTurn = 64, 4
 
 // Chunks tells a [Queue] which chunks are waiting.
 type Chunks interface {
@@ -108,8 +108,8 @@ type Offer struct {
 	Limit soa.Class
 	// Need is about how many chunks the caller will take.
 	Need int
-	// Sure, if set, says how many chunks of a class are certain to be resident by the end of the tick.
-	Sure func(soa.Class) int
+	// Sure, if set, says how many chunks of a lane and class are certain to load together.
+	Sure func(Lane, soa.Class) int
 }
 
 // Pick is the chunk that goes first. It stays first until it no longer waits.
@@ -157,7 +157,7 @@ func (q *Queue) Next(o *Offer) (Pick, bool) {
 		p := q.pressureOn(Lane(lane), picks[best].Class)
 		pressed = pressed || found[lane] && p != nil && p.high()
 	}
-	if pressed && !picks[best].Several {
+	if pressed && picks[best].cursor != nil {
 		for best = (q.lastLane + 1) % (Fresh + 1); !found[best]; {
 			best = (best + 1) % (Fresh + 1)
 		}
@@ -225,13 +225,13 @@ func (q *Queue) inLine(lane Lane, class soa.Class, o *Offer) (Pick, bool) {
 	l := &q.lines[lane][class]
 	waiting := q.chunks.Waiting(lane, class)
 	need, turn := 2*o.Need/max(l.loaders.Len()+l.hints.Len(), 1), 1
-	if lane == Fresh && waiting > 0 && q.loaders > 1 && l.loaders.Len() > 0 && o.Sure != nil {
-		sure := o.Sure(class)
-		if waiting <= sure {
+	if lane != Retry && waiting > 0 && q.loaders > 1 && l.loaders.Len() > 0 && o.Sure != nil {
+		sure := o.Sure(lane, class)
+		if lane == Fresh && waiting <= sure {
 			return Pick{Lane: lane, Class: class, Several: true}, true
 		}
-		if l.loaders.Len() >= crowd && class != soa.ClassNear && sure >= longestTurn && q.budget >= crowd*longestTurn {
-			need, turn = max(need, rank.Few), longestTurn
+		if long := min(sure, q.budget/turnsInBudget, rank.Few); long >= shortestTurn && class != soa.ClassNear {
+			need, turn = max(need, rank.Few), long
 		}
 	}
 	for !l.empty() && q.meter.Left() {
@@ -328,7 +328,7 @@ func (q *Queue) drainTurn(p Pick, take func(page space.Key, m *space.Mask) bool)
 	}
 	p.turn = 0
 	for i := range q.runs {
-		q.chunks.Keep(Fresh, q.runs[i].Page, &q.runs[i].Mask)
+		q.chunks.Keep(p.Lane, q.runs[i].Page, &q.runs[i].Mask)
 		p.turn += q.runs[i].Mask.Count()
 	}
 	q.Took(p)

@@ -144,7 +144,7 @@ func TestAClassThatIsSureToLoadIsDrainedUnranked(t *testing.T) {
 	r := newRow()
 	r.add(soa.ClassNear, 0, 1, 5)
 	r.add(soa.ClassNear, 4, 1, 5)
-	r.offer.Sure = func(soa.Class) int { return 100 }
+	r.offer.Sure = func(Lane, soa.Class) int { return 100 }
 	for p, ok := r.Next(&r.offer); ok; p, ok = r.Next(&r.offer) {
 		if !p.Several {
 			t.Fatalf("%v was ranked", p.Pos)

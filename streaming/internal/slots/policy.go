@@ -29,7 +29,7 @@ type Policy interface {
 	Take(c resident.Chunk, size int64) (slot int32)
 	// Resize notes the new size of a resident chunk.
 	Resize(c resident.Chunk, slot int32, size int64)
-	// Vacant returns how many chunks can have a slot each with no question asked.
+	// Vacant returns how many chunks can have a slot each with no question asked: math.MaxInt if they have no bound.
 	Vacant() int
 	// TakeVacant appends so many of those slots.
 	TakeVacant(slots []int32, n int) []int32

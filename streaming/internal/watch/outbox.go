@@ -21,6 +21,7 @@ type Outbox struct {
 	updates    container.FIFO[space.Address] // may name chunks that have left since
 	search     *search                       // while a zone is being sent
 	updateNext bool
+	behind     bool // the last search was cut short
 
 	// had is the versions that the client has of the chunks that have changed, or left memory, since.
 	had map[space.Address]uint64
@@ -131,9 +132,14 @@ func (o *Outbox) nextUpdate() (none resident.Chunk) {
 func (o *Outbox) nextUnsent() (none resident.Chunk) {
 	for o.search != nil || o.beginSearch() {
 		s, v := o.search, o.search.view
-		e, ok := o.post.scorer.First(&s.list, &s.area, v.zone, v, rank.Few/2)
+		need := 2 * rank.Few
+		if o.behind { // it is not likely to take so many before the view changes again
+			need = rank.Few / 2
+		}
+		e, ok := o.post.scorer.First(&s.list, &s.area, v.zone, v, need)
 		if !ok {
 			o.endSearch()
+			o.behind = o.behind && v.zone == 0
 			v.zone++
 			if v.zone == viewZones {
 				v.unsent = space.NoBox
@@ -141,10 +147,11 @@ func (o *Outbox) nextUnsent() (none resident.Chunk) {
 			continue
 		}
 		s.list.Pop()
-		if c := v.chunks().At(e.Pos); c.State() == resident.Resident { // or it was evicted since it was listed
-			v.pages.Find(c.Page().Key()).sent.Set(c.Bit())
+		p, bit := v.find(e.Pos)
+		if page := p.record(); page != nil && page.Resident().Has(bit) { // or it was evicted since it was listed
+			p.sent.Set(bit)
 			o.deliver(soa.Entered, v.level, e.Pos, 0)
-			return c
+			return page.Chunk(bit)
 		}
 	}
 	return none
@@ -182,8 +189,7 @@ func (o *Outbox) find(at space.Address) (p *sentPage, bit int) {
 	if int(at.Level) >= len(o.views) {
 		return nil, 0
 	}
-	shape := o.post.scorer.Shape
-	return o.views[at.Level].pages.Find(shape.Key(at.Pos)), shape.Bit(at.Pos)
+	return o.views[at.Level].find(at.Pos)
 }
 
 // remember keeps the version that the client has of a chunk, before the table loses it.

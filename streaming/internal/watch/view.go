@@ -25,7 +25,8 @@ type sentPage struct {
 	link container.Link[*sentPage]
 	view *view
 	key  space.Key
-	sent space.Mask // what the client has, less what is queued as Left
+	page *resident.Page // as last found; it may since have been reused
+	sent space.Mask     // what the client has, less what is queued as Left
 	// outdated is the part of sent that has changed since. Those of it in stranded
 	// were not resident when their turn came, and are queued again when they are.
 	outdated space.Mask
@@ -55,7 +56,7 @@ func (o *Outbox) Follow(level uint8, load, unload *space.Zone, area *rank.Area) 
 		shape.InZone(w.Key, load, &w.Mask)
 		if w.Mask.Empty() {
 			board.Remove(w.Key, &p.link)
-			p.stranded = nil
+			p.page, p.stranded = nil, nil
 			v.pages.Release(w.Key)
 		}
 	}
@@ -103,15 +104,28 @@ func (p *sentPage) queue(bit int) {
 
 // rewind has the view looked through again, from its first zone.
 func (v *view) rewind() {
-	v.zone, v.outbox.hasNews = 0, true
-	v.outbox.endSearch()
+	o := v.outbox
+	v.zone, o.hasNews, o.behind = 0, true, o.behind || o.search != nil
+	o.endSearch()
 }
 
 func (v *view) chunks() *resident.Chunks { return v.outbox.post.levels[v.level] }
 
+func (v *view) find(c space.Coord) (p *sentPage, bit int) {
+	shape := v.outbox.post.scorer.Shape
+	return v.pages.Find(shape.Key(c)), shape.Bit(c)
+}
+
+// record returns the engine's page for the same chunks, or nil.
+func (p *sentPage) record() *resident.Page {
+	if !p.page.Is(p.key) {
+		p.page = p.view.chunks().Find(p.key)
+	}
+	return p.page
+}
+
 func (p *sentPage) arrived() {
-	v := p.view
-	page := v.chunks().Find(p.key)
+	v, page := p.view, p.record()
 	if page == nil {
 		return
 	}
@@ -134,14 +148,18 @@ func (p *sentPage) arrived() {
 
 // Keep makes the view the filter for its own unsent chunks.
 func (v *view) Keep(key space.Key, m *space.Mask) {
-	m.Cut(m, v.chunks().Find(key).Resident(), &v.pages.Find(key).sent)
+	p := v.pages.Find(key)
+	m.AndNot(m, &p.sent)
+	if !m.Empty() {
+		m.And(m, p.record().Resident())
+	}
 }
 
 // len counts the Entered and Updated that the view has to give.
 func (v *view) len() (n int) {
 	var m space.Mask
 	for key, p := range v.pages.All() {
-		if page := v.chunks().Find(key); page != nil {
+		if page := p.record(); page != nil {
 			v.chunks().Shape().InZone(key, &v.load, &m)
 			m.AndNot(&m, &p.sent)
 			m.Or(&p.outdated)
