@@ -9,9 +9,12 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/mirror/internal/send"
 )
 
-// turnLength is how many chunks one player takes before the next has its turn.
-// A turn also ends with a chunk that had to be encoded, since that may take long.
-const turnLength = 128
+const (
+	// turnLength is how many chunks one player takes before the next has its turn.
+	turnLength = 256
+	// turnTime ends a turn sooner. Only encoding takes long, so the clock is read only after that.
+	turnTime = 200 * time.Microsecond
+)
 
 // feeder moves one player's deliveries from its outbox to its sender, on the tick's goroutine.
 type feeder[T any] struct {
@@ -43,7 +46,7 @@ func (f *feeder[T]) begin(tracker *streaming.Tracker, now time.Time) bool {
 }
 
 // takeTurn moves some deliveries, and reports whether more could be moved.
-func (f *feeder[T]) takeTurn(e *encoder[T]) (more bool) {
+func (f *feeder[T]) takeTurn(e *encoder[T], start time.Time) (more bool) {
 	sender := f.player.sender
 	for range turnLength {
 		if !f.moved && !sender.HasRoom() || e.packer.Full() {
@@ -67,7 +70,7 @@ func (f *feeder[T]) takeTurn(e *encoder[T]) (more bool) {
 			f.broken = append(f.broken, d.Key)
 		}
 		sender.Put(d.Key, v)
-		if !known {
+		if !known && time.Since(start) >= turnTime {
 			break
 		}
 	}

@@ -141,13 +141,15 @@ func (s *Server[T]) takeTurns(deadline time.Time) {
 	for i := range s.feeders {
 		s.active = append(s.active, i)
 	}
+	now := time.Now()
 	for len(s.active) > 0 {
 		again := s.active[:0]
 		for _, i := range s.active {
-			if s.feeders[i].takeTurn(&s.encoder) {
+			if s.feeders[i].takeTurn(&s.encoder, now) {
 				again = append(again, i)
 			}
-			if s.encoder.packer.Full() || time.Now().After(deadline) {
+			now = time.Now()
+			if s.encoder.packer.Full() || now.After(deadline) {
 				s.feeders = slices.Concat(s.feeders[i+1:], s.feeders[:i+1])
 				return
 			}
