@@ -138,26 +138,15 @@ func largeFile(b *testing.B) string {
 	return db.path
 }
 
-// BenchmarkIndex works on a file of 1,000,000 chunks. Each baseline only loads, as a
-// streamer does from a store that has no index.
+// BenchmarkIndex works on a file of 1,000,000 chunks. The first baseline is the last release.
+// The second only loads, as a streamer does from a store that has no index.
 func BenchmarkIndex(b *testing.B) {
 	ctx, path := b.Context(), largeFile(b)
 	page := func(x int32) []streaming.Coord {
 		return slices.Collect(streaming.Box{Min: streaming.Coord{X: x}, Max: streaming.Coord{X: x + 7, Y: 7, Z: 7}}.All())
 	}
 	b.Run("open until a saved chunk has loaded", func(b *testing.B) {
-		saved := page(48)
-		openAndLoad := func(ask bool) func() {
-			return func() {
-				db := open(b, path)
-				if ask && slices.Contains(lacking(b, db, saved...), true) {
-					b.Fatal("a saved chunk is lacking")
-				}
-				wantRecord(b, db, saved[0], []byte("hut"))
-				must(b, db.Close())
-			}
-		}
-		bench.Compare(b, openAndLoad(false), openAndLoad(true))
+		bench.Build(b, "testdata/open").Compare(b, path, testWorld)
 	})
 	b.Run("512 unexplored chunks", func(b *testing.B) {
 		db, unexplored, lacks := open(b, path), page(104), make([]bool, 512)
