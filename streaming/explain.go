@@ -105,7 +105,7 @@ func (s *Streamer[T]) why(e *Explanation, exact bool) string {
 	case e.Class == ClassTrailing:
 		return "it is outside every PreloadRadius"
 	case e.Class == ClassUnwanted && e.RefCount > 0:
-		return "kept, but not asked for: it is within an UnloadRadius, and has not been within a PreloadRadius"
+		return "covered, but not asked for: it is within an UnloadRadius, and has not been within a PreloadRadius"
 	case e.Class == ClassUnwanted:
 		return "no loader or hint covers it"
 	case delay != "":

@@ -237,6 +237,26 @@ func TestADamagedRecordFailsItsOwnChunkAndHidesNoLandscape(t *testing.T) {
 	r.wantMark(coord{}, 6, 0)
 }
 
+func TestAPyramidIsNotIdleWhileAShownChunkWaitsForAnEditBelowIt(t *testing.T) {
+	t.Parallel()
+	saved := new(disk)
+	saveMark(t, saved, coord{}, 4)
+	r := newRig(t, lod.Config[*plot]{Grid: columns, Levels: 5, Budget: 1000, Store: saved})
+	r.fail = func(k lod.Key) error {
+		if k == keyOf(2, cell{}) {
+			return lod.ErrNotReady
+		}
+		return nil
+	}
+	r.add(loader{Pos: afar, Radius: 2})
+	if st := r.ticks(5).Stats; st.State != streaming.Loading || st.Failed > 0 || !r.IsShown(keyOf(4, cell{})) {
+		t.Fatalf("%v; %+v", r.Explain(keyOf(4, cell{})), st)
+	}
+	r.fail = nil
+	r.rest()
+	r.wantMark(coord{}, 4, 4)
+}
+
 func TestAFailedListingIsReportedAndTriedAgain(t *testing.T) {
 	t.Parallel()
 	saved := &disk{listErr: errDisk}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -266,8 +267,17 @@ func (g *game) rest() error {
 			idle = 0
 		}
 	}
-	// A stale chunk that was not ready is asked for again up to 30 ticks later.
-	for tick := 0; tick < 40 && len(g.invalidated) > 0 && g.checkMarks() != nil; tick++ {
+	// A stale chunk beyond every Radius that was not ready is asked for again up to 30 ticks
+	// later. Building it then takes a tick here for each chunk below it that has an edit.
+	late := func() bool {
+		for k := range g.sink.marks {
+			if e := g.p.Explain(k); e.Class > streaming.ClassVisible && strings.Contains(e.Why, "it lacks an edit") {
+				return true
+			}
+		}
+		return false
+	}
+	for tick, waits := 0, g.checkMarks() != nil && late(); waits && tick < 1000 && g.checkMarks() != nil; tick++ {
 		if err := g.tick(1); err != nil {
 			return err
 		}
@@ -303,7 +313,7 @@ func (g *game) checkMarks() error {
 	}
 	for k, got := range g.sink.marks {
 		if !maps.Equal(got, want[k]) {
-			return fmt.Errorf("%v has the marks %v, want %v", k, got, want[k])
+			return fmt.Errorf("%v has the marks %v, want %v; %v", k, got, want[k], g.p.Explain(k))
 		}
 	}
 	return nil

@@ -433,6 +433,29 @@ func TestDeactivateWritesBackOnceForEachActivation(t *testing.T) {
 	})
 }
 
+func TestAFlushFromInsideSizeMayLetGoOfTheChunkThatIsMeasured(t *testing.T) {
+	each(t, streamers, func(r *rig) {
+		flush := false
+		r.start(config{Slots: streaming.Bytes(1), Cost: func(plot) float64 { return 1 }, Size: func(plot) int64 {
+			if flush {
+				r.disk.saving.set(nil)
+				r.ok(r.Flush(r.Context()))
+			}
+			return 1
+		}})
+		id := r.join(home, 0)
+		r.rest()
+		r.disk.saving.set(always[[]coord](errDisk))
+		r.edit(home)
+		r.moveTo(id, far)
+		r.within(5, "the eviction", r.shows(home, -1))
+		r.frames(3)
+		flush = true
+		r.moveTo(id, home)
+		r.within(5, "the edited chunk", r.shows(home, 1))
+	})
+}
+
 func TestAnEditFromInsideSizeIsMeasured(t *testing.T) {
 	each(t, streamers, func(r *rig) {
 		r.start(config{Slots: streaming.Bytes(10), Size: func(p plot) int64 {

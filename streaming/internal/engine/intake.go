@@ -201,6 +201,9 @@ func (in *intake[T]) conclude() {
 		e := &in.endings[i]
 		c := e.chunk
 		req := in.requests.find(c)
+		if e.outcome.HasData() && c.InMemory() && errors.Is(e.err, ErrNotReady) {
+			req = in.requests.obtain(c) // so that it counts as being renewed while it waits for what it lacks
+		}
 		switch {
 		case e.err != nil:
 			in.fail(e)

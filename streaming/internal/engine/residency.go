@@ -89,7 +89,8 @@ func (r *residency[T]) slotOf(c resident.Chunk) int {
 
 // restore gives a held chunk a slot again.
 func (r *residency[T]) restore(c resident.Chunk) {
-	size, cost := r.sizeOf(*r.content(c)), r.costOf(*r.content(c))
+	data := *r.content(c) // Size may flush, which lets go of it
+	size, cost := r.sizeOf(data), r.costOf(data)
 	answer := r.makeRoom(c, size)
 	r.tick.Handled++
 	switch {
