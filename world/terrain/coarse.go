@@ -85,7 +85,7 @@ func (l *land) coarseColumn(grid lattice) *coarseColumn {
 			if h < 0 {
 				s.over = uint8(l.sea(wx, wz, h))
 			}
-			wooded[z][x] = soil == Dirt+Shades/2 && l.wooded(h, cr)
+			wooded[z][x] = soil == Dirt+shades/2 && l.wooded(h, cr)
 		}
 	}
 	if grid.level <= lastDetailedLevel {
@@ -210,7 +210,7 @@ func (l *land) coarseVoxel(s *shaft, level uint8, x, y, z int64) voxel.Voxel {
 	case s.crown > 0 && y <= crown && y >= min(eaves, crown):
 		return voxel.Voxel(s.over)
 	case y > ground && y < crown && s.trunk:
-		return Wood + Shades/2
+		return Wood + shades/2
 	case y > ground:
 		return 0
 	case y < ground && y<<level < l.snowLine && height > l.treeLine:

@@ -60,9 +60,9 @@ func (l *land) cover(x, z int64, height, steep fixed) (top, soil voxel.Voxel) {
 	case steep+grain/10 > 135*pct || height+(12*patch+2*grain-4*one)*l.tallness > l.treeLine*one:
 		return 0, 0
 	case height+patch < one:
-		return shade(Sand, height-one/2+grain/4), Sand + Shades/2
+		return shade(Sand, height-one/2+grain/4), Sand + shades/2
 	}
-	return shade(Grass, l.climate.noise(z, x, 260)+patch/2+grain/7+(height/l.tallness-20*one)/80), Dirt + Shades/2
+	return shade(Grass, l.climate.noise(z, x, 260)+patch/2+grain/7+(height/l.tallness-20*one)/80), Dirt + shades/2
 }
 
 // strata returns the exposed rock at a voxel: bands that follow the ground loosely.

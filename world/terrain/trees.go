@@ -58,7 +58,7 @@ func (l *land) treeAt(s site, gentle bool) (tree, bool) {
 		near := func(dx, dz int64) fixed { h, _ := l.relief(s.x+dx, s.z+dz); return h }
 		steep = slope(near(-1, 0), near(1, 0), near(0, -1), near(0, 1))
 	}
-	if _, soil := l.cover(s.x, s.z, height, steep); soil != Dirt+Shades/2 {
+	if _, soil := l.cover(s.x, s.z, height, steep); soil != Dirt+shades/2 {
 		return tree{}, false
 	}
 	return l.grow(s, height), true
@@ -81,7 +81,7 @@ func (l *land) grow(s site, height fixed) tree {
 func (t *tree) at(grain field, dx, dy, dz int64) voxel.Voxel {
 	below := t.height - 1 - dy
 	if dx == 0 && dz == 0 && below >= 2 {
-		return Wood + Shades/2
+		return Wood + shades/2
 	}
 	h := grain.hash3(t.x+dx, t.y+dy, t.z+dz)
 	spread := dx*dx + dz*dz

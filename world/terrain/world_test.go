@@ -124,7 +124,7 @@ func TestViewHoldsEveryFeatureInAboutOneChunkInTen(t *testing.T) {
 			if v == 0 {
 				continue
 			}
-			seen[(v-1)/Shades] = true
+			seen[(v-1)/shades] = true
 			if KindOf(v) == Rock && i/size%size > 0 && voxels[i-size] == 0 {
 				overhangs++
 			}
