@@ -13,19 +13,16 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-// Salvage copies what can be read of the save file at from into a new one at
-// to, and returns the number of chunks in the copy, over all layers. It never
-// changes from, and refuses a to that exists. grid and worldID are as for
-// [Open]; they are taken on trust only if the file's own header is lost.
+// Salvage is [SalvageWithReport] with no context or progress, and returns only the number of chunks.
 //
-// As far as the file's tree is whole, the copy has just what was committed. For
-// the chunks under a broken part, Salvage searches every page, and takes the latest
-// record that passes its checksum. [SalvageWithReport] says which those are.
+// Deprecated: Use [SalvageWithReport], which also says whether the copy can be trusted.
 func Salvage(from, to string, grid streaming.Grid, worldID string) (chunks int, err error) {
 	return SalvageContext(context.Background(), from, to, grid, worldID, nil)
 }
 
-// SalvageContext is [Salvage] that can be cancelled, and reports its progress.
+// SalvageContext is [SalvageWithReport] that returns only the number of chunks.
+//
+// Deprecated: Use [SalvageWithReport], which also says whether the copy can be trusted.
 func SalvageContext(ctx context.Context, from, to string, grid streaming.Grid, worldID string, progress Progress) (chunks int, err error) {
 	report, err := SalvageWithReport(ctx, from, to, grid, worldID, progress)
 	return report.Chunks, err
@@ -44,7 +41,14 @@ type SalvageReport struct {
 	Unsure map[string][]streaming.Coord
 }
 
-// SalvageWithReport is [SalvageContext] that also says what it could not tell.
+// SalvageWithReport copies what can be read of the save file at from into a new one
+// at to. It never changes from, and refuses a to that exists. grid and worldID are as
+// for [Open]; they are taken on trust only if the file's own header is lost. progress
+// may be nil.
+//
+// As far as the file's tree is whole, the copy has just what was committed. For
+// the chunks under a broken part, it searches every page, and takes the latest
+// record that passes its checksum. The report says which those are.
 func SalvageWithReport(ctx context.Context, from, to string, grid streaming.Grid, worldID string, progress Progress) (SalvageReport, error) {
 	h, err := newHeader(grid, worldID)
 	if err != nil {
@@ -73,7 +77,7 @@ func SalvageWithReport(ctx context.Context, from, to string, grid streaming.Grid
 }
 
 // FindHeader searches a file that may be too damaged to open for its header, which
-// gives the grid and the world's ID for [Salvage]. If no whole header is left,
+// gives the grid and the world's ID for [SalvageWithReport]. If no whole header is left,
 // the error wraps [ErrDamaged], or [ErrNotSaveFile] if no record is left either.
 func FindHeader(ctx context.Context, path string) (Header, error) {
 	source, info, err := openRegular(path)
