@@ -36,9 +36,11 @@ endif
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  make %-13s %s\n", $$1, $$2 }'
 
+# The generated files are committed, so the generator is built only once the engine's schema is
+# edited. A pattern such as ./... here would download every package's modules, NATS among them.
 demo: ## Fly through a world; give flags as ARGS="-world FILE"
 	@sh scripts/setup.sh build $(HEADLESS)
-	go generate ./...
+	@git diff --quiet HEAD -- schema/engine.yaml 2>/dev/null || go generate ./schema
 	go build -o bin/demo ./cmd/demo
 ifeq ($(HEADLESS),)
 	bin/demo $(ARGS)
