@@ -33,11 +33,7 @@ func run(address, out string) error {
 		if address != "" {
 			return errors.New("-out writes files and serves nothing; leave out -http")
 		}
-		site, err := buildSite()
-		if err != nil {
-			return err
-		}
-		return site.write(out)
+		return writeSite(out)
 	}
 
 	// Listening first reports a bad address before the slow build.

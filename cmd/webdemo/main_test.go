@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chunkstream/chunkstream/internal/wasmsite"
 )
 
 func TestOutWritesASiteWhoseFilesAllHaveAType(t *testing.T) {
@@ -26,7 +28,7 @@ func TestOutWritesASiteWhoseFilesAllHaveAType(t *testing.T) {
 			t.Errorf("%s does not start with %q (error %v)", name, start, err)
 		}
 		w := httptest.NewRecorder()
-		site{name: body}.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/"+name, nil))
+		wasmsite.Site{name: body}.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/"+name, nil))
 		if w.Body.Len() != len(body) || w.Header().Get("Content-Type") == "" {
 			t.Errorf("%s is served as %d bytes of type %q", name, w.Body.Len(), w.Header().Get("Content-Type"))
 		}

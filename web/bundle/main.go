@@ -1,5 +1,5 @@
-// Command bundle builds the scripts and style sheets that streaming/diag and
-// cmd/webdemo embed. It needs no Node: esbuild is a Go module, and uPlot is in
+// Command bundle builds the scripts and style sheets that the Go packages with
+// a page embed. It needs no Node: esbuild is a Go module, and uPlot is in
 // web/third_party.
 //
 //	go run ./web/bundle [-check]
@@ -30,6 +30,7 @@ var bundles = []struct {
 	{"pages/demo/main.ts", "cmd/webdemo/assets/demo_gen.js", false},
 	{"pages/demo/worker.ts", "cmd/webdemo/assets/worker_gen.js", false},
 	{"pages/demo/style.css", "cmd/webdemo/assets/demo_gen.css", false},
+	{"pages/host/worker.ts", "internal/wasmsite/assets/host_gen.js", false},
 }
 
 func main() {

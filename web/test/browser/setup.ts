@@ -11,6 +11,13 @@ declare module "vitest" {
   }
 }
 
+/** Only WebGL goes through the software rasteriser, in which the pages' own drawing would be slow. */
+const SOFTWARE_WEBGL = [
+  "--use-angle=swiftshader-webgl",
+  "--enable-unsafe-swiftshader",
+  "--disable-gpu-watchdog",
+];
+
 /** Starts the one browser, and builds the two servers, that all the tests share. */
 export default async function setup(project: TestProject) {
   const undo: (() => Promise<void>)[] = [];
@@ -22,7 +29,7 @@ export default async function setup(project: TestProject) {
     const browser = await chromium.launchServer({
       host: "127.0.0.1",
       executablePath: findChromium(),
-      args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"],
+      args: [...SOFTWARE_WEBGL, "--disable-quic", "--disable-background-networking", "--disable-sync"],
     });
     undo.push(() => browser.close());
     const fixture = await goBuild("./web/test/fixture");
