@@ -5,10 +5,11 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
 
 	bolt "go.etcd.io/bbolt"
 )
+
+const formatVersion = 1
 
 var (
 	infoBucket   = []byte("chunkstream.info")
@@ -17,21 +18,6 @@ var (
 	headerKey    = []byte("header")
 	tallyKey     = []byte("tally")
 )
-
-// tally sums up the keys of all records. A record whose key is damaged, or that
-// has dropped out of the tree, cannot fail its own checksum: nothing finds it,
-// and its chunk would be generated afresh. The tally is what notices.
-type tally struct{ count, sum uint64 }
-
-func (t *tally) add(key []byte) {
-	t.count++
-	t.sum += uint64(crc32.Checksum(key, castagnoli))
-}
-
-func (t *tally) remove(key []byte) {
-	t.count--
-	t.sum -= uint64(crc32.Checksum(key, castagnoli))
-}
 
 // contents is the file's buckets within one transaction.
 type contents struct {
@@ -65,23 +51,12 @@ func openContents(tx *bolt.Tx) (*contents, error) {
 	return c, nil
 }
 
-func (c *contents) readTally(stored []byte) bool {
-	b, ok := checked(stored)
-	if !ok || len(b) != 3*8 {
-		return false
-	}
-	c.save = binary.BigEndian.Uint64(b)
-	c.tally = tally{binary.BigEndian.Uint64(b[8:]), binary.BigEndian.Uint64(b[16:])}
-	return true
+func (c *contents) readTally(stored []byte) (ok bool) {
+	c.tally, c.save, ok = decodeTally(stored)
+	return ok
 }
 
-func (c *contents) writeTally() error {
-	var b []byte
-	for _, v := range [...]uint64{c.save, c.tally.count, c.tally.sum} {
-		b = binary.BigEndian.AppendUint64(b, v)
-	}
-	return c.info.Put(tallyKey, withChecksum(b))
-}
+func (c *contents) writeTally() error { return c.info.Put(tallyKey, c.tally.encode(c.save)) }
 
 // readHeader goes before all other reading, since a newer format may differ in all else.
 func readHeader(tx *bolt.Tx) (Header, error) {
@@ -107,13 +82,7 @@ func checkTally(tx *bolt.Tx) error {
 			found.add(key)
 		}
 	}
-	if found.count != c.tally.count {
-		return damaged("it has %d records and should have %d", found.count, c.tally.count)
-	}
-	if found != c.tally {
-		return damaged("the key of a record has changed")
-	}
-	return nil
+	return c.tally.match(found)
 }
 
 // set stores r as it is, or deletes the record if r is nil.

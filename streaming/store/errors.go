@@ -11,22 +11,6 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-// The reasons for which [Open] refuses a file; test for them with [errors.Is].
-// A refused file is not changed.
-var (
-	// ErrNotSaveFile means the path names something that this package did not write.
-	ErrNotSaveFile = errors.New("not a chunkstream save file")
-	// ErrNewerVersion means the file's format is later than this release reads.
-	ErrNewerVersion = errors.New("saved by a newer release")
-	// ErrWrongWorld means the file was made for another world or chunk size.
-	ErrWrongWorld = errors.New("saved for another world")
-	// ErrInUse means the file is open, in this process or another.
-	ErrInUse = errors.New("save file is in use")
-	// ErrDamaged means the file is cut short or its structure is broken; see [Salvage].
-	// If that happens to an open file, every later call on its [DB] fails with it.
-	ErrDamaged = errors.New("save file is damaged")
-)
-
 // ErrReplaced means that the open file was deleted, moved or renamed over, so the
 // next [Open] would not find what is saved to it. Saves fail until it is back.
 var ErrReplaced = errors.New("save file is no longer at its path")

@@ -1,4 +1,4 @@
-//go:build unix || windows
+//go:build unix || windows || js
 
 package store
 
@@ -12,10 +12,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming"
 )
 
-const (
-	formatVersion = 1
-	maxWorldID    = 4096
-)
+const maxWorldID = 4096
 
 // Header says whose edits a file holds. It is written once. A grid's bounds are
 // left out: they do not change what a coordinate means, and worlds grow.

@@ -24,19 +24,14 @@ func (l layer) usable(ctx context.Context) error {
 	if l.db.zero() {
 		return errZeroDB
 	}
-	if len(l.name) > maxLayerName {
-		return fmt.Errorf("%s: %w: a layer's name has %d bytes, and the limit is %d", l.db.path, streaming.ErrLimit, len(l.name), maxLayerName)
+	if err := checkLayerName(l.name); err != nil {
+		return fmt.Errorf("%s: %w", l.db.path, err)
 	}
 	return ctx.Err()
 }
 
 // chunk names one chunk in a message.
-func (l layer) chunk(c streaming.Coord) string {
-	if l.name == "" {
-		return fmt.Sprintf("%s: chunk %v", l.db.path, c)
-	}
-	return fmt.Sprintf("%s: chunk %v of layer %q", l.db.path, c, l.name)
-}
+func (l layer) chunk(c streaming.Coord) string { return l.db.path + ": " + chunkName(l.name, c) }
 
 func (l layer) Load(ctx context.Context, c streaming.Coord) (data []byte, found bool, err error) {
 	if err := l.usable(ctx); err != nil {
@@ -100,8 +95,8 @@ func (l layer) pack(ctx context.Context, batch []streaming.Record) ([]entry, err
 	}
 	entries := make([]entry, len(batch))
 	for i, r := range batch {
-		if len(r.Data) > MaxRecordSize {
-			return nil, fmt.Errorf("%s: %w: it has %d bytes, and the most is %d", l.chunk(r.Pos), streaming.ErrLimit, len(r.Data), MaxRecordSize)
+		if err := checkRecordSize(r.Data); err != nil {
+			return nil, fmt.Errorf("%s: %w", l.chunk(r.Pos), err)
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -1,31 +1,45 @@
-//go:build unix || windows
+//go:build unix || windows || js
 
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"sync"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/chunkstream/chunkstream/streaming"
-	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-// MaxRecordSize is the most bytes that a [DB] saves for one chunk, before compression.
+// MaxRecordSize is the most bytes that a save file or an IndexedDB takes for one chunk, before compression.
 const MaxRecordSize = 64 << 20
-
-// This does not compile if the page check would take the largest record for damage.
-const _ = uint(boltpage.MaxValueSize - MaxRecordSize)
 
 const (
 	maxLayerName = 255
 	coordSize    = 12
 )
+
+func checkLayerName(name string) error {
+	if len(name) > maxLayerName {
+		return fmt.Errorf("%w: a layer's name has %d bytes, and the limit is %d", streaming.ErrLimit, len(name), maxLayerName)
+	}
+	return nil
+}
+
+func checkRecordSize(data []byte) error {
+	if len(data) > MaxRecordSize {
+		return fmt.Errorf("%w: it has %d bytes, and the most is %d", streaming.ErrLimit, len(data), MaxRecordSize)
+	}
+	return nil
+}
+
+// chunkName names a chunk in a message.
+func chunkName(layer string, c streaming.Coord) string {
+	if layer == "" {
+		return fmt.Sprintf("chunk %v", c)
+	}
+	return fmt.Sprintf("chunk %v of layer %q", c, layer)
+}
 
 // recordKey is the layer's name and then the coordinate, which sorts as it counts.
 func recordKey(layer string, c streaming.Coord) []byte {
@@ -43,7 +57,7 @@ func splitKey(key []byte) (layer []byte, c streaming.Coord) {
 	return key[:at], streaming.Coord{X: axis(0), Y: axis(1), Z: axis(2)}
 }
 
-// record is a chunk as it lies in the file. These are the offsets of its fields.
+// record is a chunk as it is stored. These are the offsets of its fields.
 type record []byte
 
 const (
@@ -60,28 +74,6 @@ const (
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// Whole-buffer calls on these start no goroutine, so they need no Close.
-var (
-	compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false))
-	})
-	decompressor = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxRecordSize), zstd.WithDecodeAllCapLimit(true))
-	})
-)
-
-// pack compresses data into a record that has yet to be sealed.
-func pack(enc *zstd.Encoder, data []byte) record {
-	r := enc.EncodeAll(data, make([]byte, atPayload, atPayload+min(len(data), 4096)))
-	r[atMethod] = methodZstd
-	if len(r)-atPayload >= len(data) {
-		r = append(r[:atPayload], data...)
-		r[atMethod] = methodRaw
-	}
-	binary.BigEndian.PutUint32(r[atSize:], uint32(len(data)))
-	return r
-}
 
 // seal binds the record to its key, so that it is not valid under any other.
 func (r record) seal(key []byte, save uint64) {
@@ -110,21 +102,4 @@ func (r record) check(key []byte) error {
 		return fmt.Errorf("its compression method %d is unknown", r[atMethod])
 	}
 	return nil
-}
-
-// unpack returns the data, which shares no memory with the record.
-func (r record) unpack(dec *zstd.Decoder, key []byte) (data []byte, err error) {
-	if err := r.check(key); err != nil {
-		return nil, err
-	}
-	if r[atMethod] == methodRaw {
-		data = bytes.Clone(r[atPayload:])
-	} else if data, err = dec.DecodeAll(r[atPayload:], make([]byte, 0, r.size())); err != nil {
-		// The capacity bounds the output, whatever size the frame claims.
-		return nil, fmt.Errorf("it does not decompress: %w", err)
-	}
-	if len(data) != int(r.size()) {
-		return nil, fmt.Errorf("it holds %d bytes and claims %d", len(data), r.size())
-	}
-	return data, nil
 }
