@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -225,6 +226,7 @@ func noHalfBatch(s *subject) error {
 	})
 	readErr := func() error {
 		for i, newest := 0, byte(0); !done.Load(); i++ {
+			runtime.Gosched() // WebAssembly has one thread, and does not preempt
 			c := chunks[i%len(chunks)]
 			data, _, err := s.store.Load(s.ctx, c)
 			if err != nil {

@@ -3,6 +3,7 @@ package storetest
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -110,6 +111,7 @@ func lacksDuringSaves(s *subject) error {
 		}
 	})
 	for next := 0; next < len(batch) && readErr == nil && !done.Load(); {
+		runtime.Gosched() // WebAssembly has one thread, and does not preempt
 		var found bool
 		if _, found, readErr = s.store.Load(s.ctx, batch[next].Pos); found {
 			next++
