@@ -15,8 +15,8 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/internal/chunkset"
 )
 
-// Memory is a [streaming.Store] that lasts as long as the program, for tests
-// and WebAssembly. The zero Memory is empty and ready. It is safe for
+// Memory is a [streaming.Store] that lasts as long as the program, for tests.
+// The zero Memory is empty and ready. It is safe for
 // concurrent use and must not be copied.
 type Memory struct {
 	mu      sync.RWMutex
