@@ -6,13 +6,13 @@
 //   - A copy of a file in use: [DB.Backup]. A smaller file: [DB.Delete] and [DB.Compact].
 //   - What a file holds: [OpenReadOnly], [DB.Summary] and [DB.List].
 //   - A chunk fails with [streaming.ErrCorrupt]: [DB.SetAside].
-//   - Open fails with [ErrDamaged]: [Salvage], or [SalvageWithReport].
+//   - Open fails with [ErrDamaged]: [SalvageWithReport].
 //   - In a browser: OpenIndexedDB, which is there when GOOS is js.
 //   - In memory, for tests: [Memory].
 //
 // The command chunksave does most of this from a shell.
 //
 // The file is a bbolt database of zstd records, each with a checksum;
-// docs/savefile.md gives the format. It needs Unix or Windows. Elsewhere the
+// docs/formats.md gives the format. It needs Unix or Windows. Elsewhere the
 // package links no third-party code.
 package store

@@ -29,7 +29,7 @@ var (
 )
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.Salvage or \"chunksave salvage\"", ErrDamaged, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s; restore a backup, or copy what is left with store.SalvageWithReport or \"chunksave salvage\"", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
 func notSaveFile(what string) error {

@@ -15,7 +15,7 @@ var (
 	ErrWrongWorld = errors.New("saved for another world")
 	// ErrInUse means the file is open, in this process or another.
 	ErrInUse = errors.New("save file is in use")
-	// ErrDamaged means the file is cut short or its structure is broken; see [Salvage].
+	// ErrDamaged means the file is cut short or its structure is broken; see [SalvageWithReport].
 	// If that happens to an open file, every later call on its [DB] fails with it.
 	ErrDamaged = errors.New("save file is damaged")
 )

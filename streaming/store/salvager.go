@@ -17,7 +17,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-// salvageBatch is how many bytes of records Salvage gathers before it writes them.
+// salvageBatch is how many bytes of records a salvage gathers before it writes them.
 const salvageBatch = 16 << 20
 
 // A salvager copies the records that the file's tree leads to, and searches all pages
