@@ -10,7 +10,7 @@ import (
 )
 
 // A table with entities: true gains a shadow, through which package entities finds and
-// encodes changes, and ApplyUpdate, which reads them on a client. docs/entities.md
+// encodes changes, and ApplyUpdate, which reads them on a client. docs/formats.md
 // describes an update. This file says what the shadow and the two readers share.
 const (
 	updateMagic   = "SGU"

@@ -9,7 +9,7 @@ import (
 )
 
 // A snapshot is a table as bytes. Users store them, so the format may change
-// only under a new version. docs/snapshots.md describes it; in short, a header
+// only under a new version. docs/formats.md describes it; in short, a header
 // is followed by sections, each padded to 8 bytes:
 //
 //	generations, free list, ids by row (packed only), a flag by row for each key, the columns

@@ -174,7 +174,7 @@ type stored struct {
 	in, over streaming.Coord // its record, and the chunk of its position
 }
 
-// readRecord reads a record as docs/entities.md describes it.
+// readRecord reads a record as docs/formats.md describes it.
 func readRecord(t testing.TB, r streaming.Record, rows beasts) (all []stored) {
 	t.Helper()
 	if r.Pos == entities.CounterChunk || string(r.Data) == "SGE\x01" {

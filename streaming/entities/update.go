@@ -2,7 +2,7 @@ package entities
 
 import "encoding/binary"
 
-// The format of an update is in docs/entities.md. statsgen writes its readers.
+// The format of an update is in docs/formats.md. statsgen writes its readers.
 const updateHeader = "SGU\x01"
 
 // The kinds of entry.

@@ -1,5 +1,5 @@
 // Package format is what a world looks like inside its JetStream stream: the
-// subjects, the headers and the bodies. docs/cluster.md describes it for readers.
+// subjects, the headers and the bodies. docs/formats.md describes it for readers.
 package format
 
 import (
