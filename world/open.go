@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/chunkstream/chunkstream/internal/sniff"
 	"github.com/chunkstream/chunkstream/world/anvil"
 	"github.com/chunkstream/chunkstream/world/vox"
 )
@@ -26,7 +27,7 @@ func OpenContext(ctx context.Context, path string, progress func(fraction float6
 		progress = func(float64) {}
 	}
 	w, err := openFile(ctx, path, progress)
-	if errors.Is(err, errAnvil) {
+	if errors.Is(err, sniff.ErrAnvil) {
 		if w, err = anvil.Open(path); err != nil {
 			return nil, err
 		}
@@ -41,7 +42,7 @@ func OpenContext(ctx context.Context, path string, progress func(fraction float6
 	return w, nil
 }
 
-// openFile reads a .vox file. For what the anvil package should open it returns errAnvil.
+// openFile reads a .vox file. For what the anvil package should open it returns sniff.ErrAnvil.
 func openFile(ctx context.Context, path string, progress func(float64)) (World, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -50,7 +51,7 @@ func openFile(ctx context.Context, path string, progress func(float64)) (World, 
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case info.IsDir():
-		return nil, errAnvil
+		return nil, sniff.ErrAnvil
 	case !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file or a folder")
 	}
@@ -59,11 +60,11 @@ func openFile(ctx context.Context, path string, progress func(float64)) (World, 
 		return nil, err
 	}
 	defer f.Close()
-	head := make([]byte, min(info.Size(), headSize))
+	head := make([]byte, min(info.Size(), sniff.HeadSize))
 	if _, err := f.ReadAt(head, 0); err != nil {
 		return nil, err
 	}
-	if err := expectVox(info.Name(), head, info.Size()); err != nil {
+	if err := sniff.ExpectVox(info.Name(), head, info.Size()); err != nil {
 		return nil, err
 	}
 	return vox.Read(&watchedReader{ctx: ctx, r: f, size: info.Size(), progress: progress}, info.Size())

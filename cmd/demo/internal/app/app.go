@@ -9,9 +9,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
 	"github.com/chunkstream/chunkstream/cmd/demo/internal/options"
 	"github.com/chunkstream/chunkstream/cmd/demo/internal/weights"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/diag"
@@ -93,7 +93,7 @@ func (a *app) openScreen() (err error) {
 
 func (a *app) finish() error {
 	if n := a.game.Forgotten(); n > 0 {
-		a.print("The edits to %s were not kept; -save FILE keeps them", chunks(n))
+		a.print("The edits to %s were not kept; -save FILE keeps them", game.Chunks(n))
 	}
 	defer a.renderer.Close()
 	return a.game.Close()
@@ -115,10 +115,3 @@ func (a *app) drawError(err error) error {
 }
 
 func (a *app) print(format string, args ...any) { fmt.Fprintf(a.out, format+"\n", args...) }
-
-func chunks(n int) string {
-	if n == 1 {
-		return "1 chunk"
-	}
-	return fmt.Sprintf("%d chunks", n)
-}

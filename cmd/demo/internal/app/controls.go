@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 )
 
 const (

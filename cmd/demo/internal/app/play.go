@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/chunkstream/chunkstream/camera"
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/render/hud"
 	"github.com/chunkstream/chunkstream/streaming"
@@ -21,8 +22,6 @@ const (
 	maxStep = time.Second / 4
 	// restTime is the length of a frame in which nothing is drawn.
 	restTime = time.Second / 60
-
-	buildingHorizon = "Preparing the horizon"
 )
 
 // player is the state of the window's loop.
@@ -133,7 +132,7 @@ func (p *player) overlay(frame streaming.Frame, stats streaming.TickStats) hud.F
 		f.Map = p.levels[p.mapLevel]
 	}
 	if fraction, building := p.game.Building(); building {
-		f.Task, f.Progress = buildingHorizon, fraction
+		f.Task, f.Progress = game.BuildingHorizon, fraction
 	}
 	return f
 }
@@ -169,16 +168,11 @@ func (p *player) show(start time.Time, tick game.Tick) error {
 	return nil
 }
 
-func (p *player) alerts(s streaming.TickStats) (alerts []string) {
+func (p *player) alerts(s streaming.TickStats) []string {
 	p.warned = p.warned && s.Unsaved > 0
-	if s.SaveErr != nil {
-		alerts = append(alerts, fmt.Sprintf("Saving fails and is being retried; %s unsaved: %v", chunks(s.Unsaved), s.SaveErr))
-	}
+	alerts := p.game.Alerts(s)
 	if p.warned {
-		alerts = append(alerts, "Mend that and close, or close now to have the edits put in the temporary folder.")
-	}
-	if failures := p.game.Failures(); len(failures) > 0 {
-		alerts = append(alerts, fmt.Sprintf("%s cannot be loaded; %v: %v", chunks(len(failures)), failures[0].Place(), failures[0].Err))
+		return slices.Insert(alerts, min(1, len(alerts)), "Mend that and close, or close now to have the edits put in the temporary folder.")
 	}
 	return alerts
 }

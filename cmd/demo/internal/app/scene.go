@@ -7,7 +7,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/world"

@@ -9,7 +9,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 	"github.com/go-gl/glfw/v3.3/glfw"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/internal/glwindow"
 	"github.com/chunkstream/chunkstream/render/hud"
 )

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 )
 
 func (a *app) screenshot(ctx context.Context) error {
@@ -28,9 +28,9 @@ func (a *app) screenshot(ctx context.Context) error {
 		}
 		reported = time.Now()
 		if fraction, building := a.game.Building(); building {
-			a.print("%s: %d%%", buildingHorizon, int(fraction*100))
+			a.print("%s: %d%%", game.BuildingHorizon, int(fraction*100))
 		} else {
-			a.print("Streaming: %d of %s", tick.Stats.TotalVisible-tick.Stats.PendingCount, chunks(tick.Stats.TotalVisible))
+			a.print("Streaming: %d of %s", tick.Stats.TotalVisible-tick.Stats.PendingCount, game.Chunks(tick.Stats.TotalVisible))
 		}
 	})
 	if errors.Is(err, context.Canceled) {

@@ -13,7 +13,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/chunkstream/chunkstream/camera"
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/streaming/lod"
 )
 

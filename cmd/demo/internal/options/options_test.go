@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/chunkstream/chunkstream/camera"
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 	"github.com/chunkstream/chunkstream/streaming"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chunkstream/chunkstream/cmd/demo/internal/game"
+	"github.com/chunkstream/chunkstream/cmd/internal/game"
 )
 
 // Usage returns the text for -h.

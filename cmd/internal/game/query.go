@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/chunkstream/chunkstream/streaming"
+	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world"
 	"github.com/chunkstream/chunkstream/world/voxel"
 )
@@ -50,20 +51,55 @@ func (g *Game) is(p streaming.Vec3, test func(voxel.Voxel) bool) bool {
 	return voxel.Raycast(g.chunks(0), p, streaming.Vec3{}, 0, test).Kind == voxel.Blocked
 }
 
-// aim follows the crosshair through the finest chunks on screen. From inside a liquid it passes through that.
-func (g *Game) aim() voxel.Hit {
-	get, shown := g.chunks(0), g.stream.level(0).LastTick().Grid.Box
-	onScreen := func(c streaming.Coord) (*voxel.Chunk, bool) {
+// inView gives the chunks of a level that are in memory and within the radius, and air for all others.
+func (g *Game) inView(n int) func(streaming.Coord) (*voxel.Chunk, bool) {
+	get, shown := g.chunks(n), g.stream.level(n).LastTick().Grid.Box
+	return func(c streaming.Coord) (*voxel.Chunk, bool) {
 		if chunk, ok := get(c); ok && shown.Contains(c) {
 			return chunk, true
 		}
 		return air, true
 	}
+}
+
+// reach is how far a ray is followed through a level, in that level's voxels.
+func (g *Game) reach() float64 { return float64((g.view.radius + 1) * voxel.ChunkSize) }
+
+// aim follows the crosshair through the finest chunks on screen. From inside a liquid it passes through that.
+func (g *Game) aim() voxel.Hit {
 	diving := g.is(g.Camera.Pos, g.liquid)
-	return voxel.Raycast(onScreen, g.Camera.Pos, g.Camera.Forward(), float64((g.view.radius+1)*voxel.ChunkSize), func(v voxel.Voxel) bool {
+	return voxel.Raycast(g.inView(0), g.Camera.Pos, g.Camera.Forward(), g.reach(), func(v voxel.Voxel) bool {
 		m := g.world.Material(v)
 		return !m.Invisible && (!diving || !m.Liquid)
 	})
+}
+
+// Target is what the crosshair points at.
+type Target struct {
+	// Chunk holds it, at the finest level that is in memory there.
+	Chunk lod.Key
+	// Distance is in voxels of level 0.
+	Distance float64
+}
+
+// Target follows the crosshair through each level in turn, as far as the horizon. It reports false for the sky.
+func (g *Game) Target() (Target, bool) {
+	dir, from := g.Camera.Forward(), 0.0
+	for n := range g.view.levels {
+		size := float64(int(1) << n)
+		var h voxel.Hit
+		if n == 0 {
+			h = g.aim()
+		} else {
+			h = voxel.Raycast(g.inView(n), g.Camera.Pos.Add(dir.Scale(from)).Scale(1/size), dir, g.reach()-from/size, nil)
+		}
+		if h.Kind == voxel.Blocked {
+			c, _, _, _ := voxel.Locate(h.X, h.Y, h.Z)
+			return Target{lod.Key{Level: uint8(n), Pos: c}, from + h.Distance*size}, true
+		}
+		from = float64(g.view.radius*voxel.ChunkSize) * size
+	}
+	return Target{}, false
 }
 
 // altitude returns the camera's height above what is below it, from the finest

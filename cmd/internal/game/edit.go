@@ -51,7 +51,7 @@ func (g *Game) fill(center cell, material voxel.Voxel) {
 	if clipped && material != 0 {
 		g.say("The world ends here")
 	}
-	if g.save == nil && len(changes) > 0 && fine.LastTick().Stats.Unsaved == 0 {
+	if !g.stored && len(changes) > 0 && fine.LastTick().Stats.Unsaved == 0 {
 		g.say("Edits last until you quit; start with -save FILE to keep them")
 	}
 	for c, cells := range changes {

@@ -1,4 +1,4 @@
-// Package game is the demo without its window: a camera that streams a world,
+// Package game is the demo without its window or its page: a camera that streams a world,
 // flies or walks over it and edits it. A Game belongs to one goroutine.
 package game
 
@@ -21,9 +21,14 @@ const (
 	LayeredBudget = 32
 )
 
+// BuildingHorizon is the label for the progress that [Game.Building] gives.
+const BuildingHorizon = "Preparing the horizon"
+
 // Config sets up a Game. Only World is needed.
 type Config struct {
 	World world.World
+	// Source, if set, makes the pyramid's chunks in place of the world, and must make the same ones.
+	Source lod.Source[*voxel.Chunk]
 	// Sink is given the resident chunks if there is one level, and LevelSink if there are more.
 	Sink      streaming.Sink[*voxel.Chunk]
 	LevelSink lod.Sink[*voxel.Chunk]
@@ -43,8 +48,9 @@ type Config struct {
 	Round bool
 	// Walk starts on foot.
 	Walk bool
-	// Save is the file that keeps edits, if any.
-	Save string
+	// Save is the file that keeps edits, if any. Without one Store keeps them, which the caller closes.
+	Save  string
+	Store streaming.Store
 	// Cache is the folder for the coarse levels of a world from a file, or empty for the user's cache folder.
 	Cache string
 }
@@ -64,6 +70,7 @@ type Game struct {
 	view    view
 	aspect  float64
 	save    *saveFile // nil without one
+	stored  bool      // edits go to a save file or another store
 	pilot   pilot
 	walker  *walker // nil while flying
 	speed   float64 // voxels a second, near the ground
@@ -90,7 +97,9 @@ func New(c Config) (_ *Game, err error) {
 		if g.save, err = openSave(c.Save, c.World.ID()); err != nil {
 			return nil, err
 		}
+		c.Store = g.save
 	}
+	g.stored = c.Store != nil
 	if err := g.openStream(c); err != nil {
 		return nil, errors.Join(err, g.closeFiles())
 	}
@@ -109,7 +118,7 @@ func New(c Config) (_ *Game, err error) {
 func (g *Game) openStream(c Config) (err error) {
 	if g.view.levels == 1 {
 		c.Budget = cmp.Or(c.Budget, SingleBudget)
-		s, err := newSingle(c, g.view, g.save)
+		s, err := newSingle(c, g.view)
 		g.stream, g.Streamer = s, s.Streamer
 		return err
 	}
@@ -119,7 +128,7 @@ func (g *Game) openStream(c Config) (err error) {
 	}
 	g.horizon.Prefer(g.Camera.Pos)
 	c.Budget = cmp.Or(c.Budget, LayeredBudget)
-	l, err := newLayered(c, g.view, g.horizon, g.save)
+	l, err := newLayered(c, g.view, g.horizon)
 	g.stream, g.Pyramid = l, l.Pyramid
 	return err
 }

@@ -56,7 +56,7 @@ type single struct {
 	player streaming.LoaderID
 }
 
-func newSingle(c Config, v view, save *saveFile) (single, error) {
+func newSingle(c Config, v view) (single, error) {
 	tracker, err := streaming.NewTracker(v.grid)
 	if err != nil {
 		return single{}, err
@@ -69,8 +69,8 @@ func newSingle(c Config, v view, save *saveFile) (single, error) {
 		Source: c.World, Sink: c.Sink, Budget: c.Budget, Workers: c.Workers, Cost: voxel.Cost,
 		Slots: v.slots(c.Modular), MaxRetryTicks: maxRetryTicks, AutosaveTicks: autosaveTicks,
 	}
-	if save != nil {
-		config.Store, config.Codec = save, voxel.Codec{}
+	if c.Store != nil {
+		config.Store, config.Codec = c.Store, voxel.Codec{}
 	}
 	streamer, err := streaming.NewStreamer(tracker, config)
 	return single{streamer, player}, err
@@ -119,13 +119,16 @@ type layered struct {
 	player streaming.LoaderID
 }
 
-func newLayered(c Config, v view, horizon *world.Horizon, save *saveFile) (layered, error) {
+func newLayered(c Config, v view, horizon *world.Horizon) (layered, error) {
 	config := lod.Config[*voxel.Chunk]{
 		Grid: v.grid, Levels: v.levels, Source: horizon, Fold: horizon.Fold, Sink: c.LevelSink,
 		Budget: c.Budget, Workers: c.Workers, Cost: voxel.Cost, MaxRetryTicks: maxRetryTicks, AutosaveTicks: autosaveTicks,
 	}
-	if save != nil {
-		config.Store, config.Codec = save, voxel.Codec{}
+	if c.Store != nil {
+		config.Store, config.Codec = c.Store, voxel.Codec{}
+	}
+	if c.Source != nil {
+		config.Source = c.Source
 	}
 	pyramid, err := lod.New(config)
 	if err != nil {

@@ -4,30 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-
-	"github.com/chunkstream/chunkstream/streaming"
-	"github.com/chunkstream/chunkstream/streaming/store"
 )
-
-// saveFile is the streamer's store. Its DB may be replaced once the streamer is
-// closed, when no other goroutine uses it.
-type saveFile struct {
-	*store.DB
-	path, worldID string
-}
-
-// Indexes lets the streamer use the DB's index, since loads go to the DB unchanged.
-func (s *saveFile) Indexes(other streaming.Store) bool { return other == streaming.Store(s) }
-
-func openSave(path, worldID string) (*saveFile, error) {
-	db, err := store.Open(path, streaming.Grid{}, worldID)
-	if err != nil {
-		return nil, err
-	}
-	return &saveFile{db, path, worldID}, nil
-}
 
 func (g *Game) closeFiles() (err error) {
 	if g.horizon != nil {
@@ -44,7 +21,7 @@ func (g *Game) Flush() error { return g.stream.Flush(context.Background()) }
 
 // Forgotten returns the number of edited chunks that Close will drop for lack of a save file.
 func (g *Game) Forgotten() int {
-	if g.save != nil {
+	if g.stored {
 		return 0
 	}
 	return g.stream.level(0).LastTick().Stats.Unsaved
@@ -67,26 +44,4 @@ func (g *Game) Close() error {
 		return fmt.Errorf("%w; those chunks alone are now in %s, which -save can open", err, copied)
 	}
 	return fmt.Errorf("%w; all edits are now in %s: move it over %s, or give it to -save", err, copied, g.save.path)
-}
-
-// rescue saves to a new file. complete says that it has the earlier edits too.
-func (g *Game) rescue() (path string, complete bool, err error) {
-	s := g.save
-	_ = s.Close() // its failure is being reported already
-	dir, err := os.MkdirTemp("", "chunkstream-rescue-")
-	if err != nil {
-		return "", false, err
-	}
-	path = filepath.Join(dir, filepath.Base(s.path))
-	_, err = store.Salvage(s.path, path, streaming.Grid{}, s.worldID)
-	complete = err == nil
-	copied, err := store.Open(path, streaming.Grid{}, s.worldID)
-	if err == nil {
-		s.DB = copied
-		err = errors.Join(g.stream.Close(), s.Close())
-	}
-	if err != nil {
-		_ = os.RemoveAll(dir)
-	}
-	return path, complete, err
 }

@@ -72,6 +72,25 @@ func (g *Game) Failures() (failures []Failure) {
 	return failures
 }
 
+// Alerts says what is going wrong, a line for each trouble. That of saving comes first.
+func (g *Game) Alerts(s streaming.TickStats) (alerts []string) {
+	if s.SaveErr != nil {
+		alerts = append(alerts, fmt.Sprintf("Saving fails and is being retried; %s unsaved: %v", Chunks(s.Unsaved), s.SaveErr))
+	}
+	if failures := g.Failures(); len(failures) > 0 {
+		alerts = append(alerts, fmt.Sprintf("%s cannot be loaded; %v: %v", Chunks(len(failures)), failures[0].Place(), failures[0].Err))
+	}
+	return alerts
+}
+
+// Chunks gives a number of chunks in words.
+func Chunks(n int) string {
+	if n == 1 {
+		return "1 chunk"
+	}
+	return fmt.Sprintf("%d chunks", n)
+}
+
 // Settle streams with no input until any flight or fall is over and the view is
 // whole. It calls each after every tick. If chunks keep failing it names them.
 func (g *Game) Settle(ctx context.Context, each func(Tick)) error {

@@ -1,4 +1,5 @@
-package world
+// Package sniff tells from a file's first bytes whether it holds a world, and if not, what it is.
+package sniff
 
 import (
 	"bytes"
@@ -8,16 +9,20 @@ import (
 	"strings"
 )
 
-// headSize covers the table at the start of a region file.
-const headSize = 4096
+// HeadSize covers the table at the start of a region file.
+const HeadSize = 4096
 
-// errAnvil passes a path on to the anvil package. It never reaches the caller.
-var errAnvil = errors.New("a Minecraft world")
+var (
+	// ErrAnvil means that the file is for the anvil package to open.
+	ErrAnvil = errors.New("a Minecraft world")
+	// ErrUnknown means that the file is of no known kind.
+	ErrUnknown = errors.New("not a MagicaVoxel file or a Minecraft region; give a .vox file, a Minecraft Java world's folder or an .mca file")
+)
 
-// expectVox returns nil for a MagicaVoxel file, errAnvil for a part of a
+// ExpectVox returns nil for a MagicaVoxel file, ErrAnvil for a part of a
 // Minecraft world, and otherwise an error that says what the file is. The name
 // counts only where the content tells nothing.
-func expectVox(name string, head []byte, size int64) error {
+func ExpectVox(name string, head []byte, size int64) error {
 	name = strings.ToLower(name)
 	ext := filepath.Ext(name)
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
@@ -33,17 +38,17 @@ func expectVox(name string, head []byte, size int64) error {
 	case starts("version https://git-lfs"):
 		return errors.New("this is a Git LFS pointer, not the file itself; run git lfs pull")
 	case name == "level.dat" || isRegion(head, size):
-		return errAnvil
+		return ErrAnvil
 	case starts("\x1f\x8b"):
 		return errors.New("this is a gzip file; unpack it if it holds a world (Minecraft schematics and structures are not supported)")
 	case ext == ".mca" || ext == ".mcr":
-		return errAnvil // empty or damaged
+		return ErrAnvil // empty or damaged
 	case size == 0:
 		return errors.New("the file is empty")
 	case size < 4 && strings.HasPrefix("VOX ", string(head)):
 		return errors.New("the MagicaVoxel file is cut short; copy or save it again")
 	}
-	return errors.New("not a MagicaVoxel file or a Minecraft region; give a .vox file, a Minecraft Java world's folder or an .mca file")
+	return ErrUnknown
 }
 
 // isSLAB6 recognises three sizes, a byte for each voxel, and a palette.
@@ -66,11 +71,11 @@ func isSLAB6(head []byte, size int64) bool {
 // isRegion recognises a table whose entries mostly point at sectors of the file.
 func isRegion(head []byte, size int64) bool {
 	const sector = 4096
-	if len(head) < headSize {
+	if len(head) < HeadSize {
 		return false
 	}
 	var good, bad int
-	for i := 0; i < headSize; i += 4 {
+	for i := 0; i < HeadSize; i += 4 {
 		entry := binary.BigEndian.Uint32(head[i:])
 		if start := int64(entry>>8) * sector; start >= 2*sector && start < size && entry&0xff != 0 {
 			good++
