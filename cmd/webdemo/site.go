@@ -16,7 +16,7 @@ var assets embed.FS
 
 func buildSite() (wasmsite.Site, error) {
 	fmt.Println("Compiling the WebAssembly modules...")
-	return wasmsite.Build(assets, map[string]string{"demo.wasm": thisPackage})
+	return wasmsite.Build(assets, map[string]string{"demo.wasm": thisPackage, "voxels.wasm.gz": thisPackage + "/internal/voxels"})
 }
 
 func writeSite(dir string) error {

@@ -30,6 +30,8 @@ var bundles = []struct {
 	{"pages/demo/main.ts", "cmd/webdemo/assets/demo_gen.js", false},
 	{"pages/demo/worker.ts", "cmd/webdemo/assets/worker_gen.js", false},
 	{"pages/demo/style.css", "cmd/webdemo/assets/demo_gen.css", false},
+	{"pages/voxels/main.ts", "cmd/webdemo/assets/voxels_gen.js", false},
+	{"pages/voxels/style.css", "cmd/webdemo/assets/voxels_gen.css", false},
 	{"pages/host/worker.ts", "internal/wasmsite/assets/host_gen.js", false},
 }
 

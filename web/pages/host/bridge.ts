@@ -1,3 +1,4 @@
+import { type Reply, startHelper } from "./helper.js";
 import { InputState } from "./input-state.js";
 import { Pictures } from "./pictures.js";
 import type { Frame, GameMessage, Start, ToPage, ToWorker } from "./protocol.js";
@@ -13,6 +14,9 @@ type FrameListener = (frameJSON: string, messages: GameMessage[]) => void;
 export class Bridge {
   readonly canvas: OffscreenCanvas;
   readonly address: string;
+  readonly processors = navigator.hardwareConcurrency || 1;
+  /** It is set before Go starts. */
+  module: WebAssembly.Module = {};
   readonly #pictures: Pictures;
   readonly #input = new InputState();
   #messages: GameMessage[] = [];
@@ -53,6 +57,10 @@ export class Bridge {
 
   endPicture(): void {
     this.#pictures.end();
+  }
+
+  startHelper(hear: (reply: Reply) => void): (request: Uint8Array) => void {
+    return startHelper(this.module, hear);
   }
 
   #frame(): void {
