@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -22,6 +24,7 @@ func TestOutWritesASiteWhoseFilesAllHaveAType(t *testing.T) {
 	for name, start := range map[string]string{
 		"index.html": "<!doctype", "demo.wasm": "\x00asm", "wasm_exec.js": "// Copyright",
 		"demo_gen.js": "/* Code generated", "worker_gen.js": "/* Code generated", "demo_gen.css": "/* Code generated",
+		"3d.html": "<!doctype", "voxels.wasm.gz": "\x1f\x8b", "host_gen.js": "/* Code generated",
 	} {
 		body, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil || !strings.HasPrefix(string(body), start) {
@@ -32,6 +35,25 @@ func TestOutWritesASiteWhoseFilesAllHaveAType(t *testing.T) {
 		if w.Body.Len() != len(body) || w.Header().Get("Content-Type") == "" {
 			t.Errorf("%s is served as %d bytes of type %q", name, w.Body.Len(), w.Header().Get("Content-Type"))
 		}
+	}
+}
+
+func TestThe3DPageDownloadsAtMostTwoAndAHalfMegabytes(t *testing.T) {
+	site, err := buildSite()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text bytes.Buffer
+	for _, name := range []string{"3d.html", "voxels_gen.css", "voxels_gen.js", "host_gen.js", "wasm_exec.js"} {
+		w := gzip.NewWriter(&text)
+		if n, err := w.Write(site[name]); n == 0 || err != nil || w.Close() != nil {
+			t.Errorf("%s has %d bytes (error %v)", name, n, err)
+		}
+	}
+	module := len(site["voxels.wasm.gz"])
+	t.Logf("with gzip, the module has %d bytes and the rest %d", module, text.Len())
+	if module == 0 || module+text.Len() > 2_500_000 {
+		t.Fail()
 	}
 }
 

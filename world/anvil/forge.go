@@ -44,14 +44,15 @@ func readMods(root tag) mods {
 	return mods{found, sha256.Sum256(fmt.Append(nil, found))} // a map is printed in the order of its keys
 }
 
-var wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]{2,}`)
+// wordPattern is compiled at each use: a variable would link package regexp into every program that imports this one.
+const wordPattern = `[A-Z]?[a-z]+|[A-Z]{2,}`
 
 // modernName spells an old mod's name, such as "Forest:tile.leavesOak2" or "forest:wood/leaves/oak",
 // as a later one would: in lower-case words, with the noun last. It is never a name for air.
 func modernName(name string) string {
 	const maxLength = 200
 	name = name[strings.IndexByte(name, ':')+1:]
-	words := wordPattern.FindAllString(name[:min(len(name), maxLength)], -1)
+	words := regexp.MustCompile(wordPattern).FindAllString(name[:min(len(name), maxLength)], -1)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
 	}

@@ -26,7 +26,8 @@ const BuildingHorizon = "Preparing the horizon"
 
 // Config sets up a Game. Only World is needed.
 type Config struct {
-	World world.World
+	// World comes described, since world.Describe would link the Minecraft reader into the page's download.
+	World world.Described
 	// Source, if set, makes the pyramid's chunks in place of the world, and must make the same ones.
 	Source lod.Source[*voxel.Chunk]
 	// Sink is given the resident chunks if there is one level, and LevelSink if there are more.
@@ -83,14 +84,12 @@ type Game struct {
 
 // New starts a game. Close it before its world and its sink.
 func New(c Config) (_ *Game, err error) {
-	described := world.Describe(c.World)
-	c.World = described
 	v := chooseView(c)
 	if err := v.check(); err != nil {
 		return nil, err
 	}
 	g := &Game{
-		Camera: v.start, world: described, view: v, aspect: c.Aspect, speed: v.speed(), brush: v.brush(),
+		Camera: v.start, world: c.World, view: v, aspect: c.Aspect, speed: v.speed(), brush: v.brush(),
 		failing: map[lod.Key]Failure{},
 	}
 	if c.Save != "" {

@@ -110,7 +110,7 @@ func TestColumnsThatAreLeftOutAreCountedWithTheirReason(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = w.Close() })
-	g := settle(t, start(t, Config{World: w, Levels: 1, Radius: new(4)}))
+	g := settle(t, start(t, Config{World: world.Describe(w), Levels: 1, Radius: new(4)}))
 	if got := remarksOf(g); !strings.Contains(got, "Left out") || !strings.Contains(got, " columns unfinished") {
 		t.Errorf("the remarks are %q", got)
 	}
@@ -134,7 +134,7 @@ func TestSettleNamesFailingChunksAtEveryLevel(t *testing.T) {
 		"(1, -1, 0)": &plain{fault: fault, bounds: bounds}, // its coarse chunks are reduced from the fine ones
 	} {
 		c := overFlatland(3, 20)
-		c.World = w
+		c.World = world.Describe(w)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		if err := start(t, c).Settle(ctx, func(Tick) {}); !errors.Is(err, broken) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -61,7 +61,7 @@ func TestDefaultViewSuitsEverySampleWorld(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer w.Close()
-			c := Config{World: w, Aspect: 16.0 / 9}
+			c := Config{World: world.Describe(w), Aspect: 16.0 / 9}
 			lo := streaming.Vec3{X: float64(want.Min[0]), Y: float64(want.Min[1]), Z: float64(want.Min[2])}
 			hi := streaming.Vec3{X: float64(want.Max[0] + 1), Y: float64(want.Max[1] + 1), Z: float64(want.Max[2] + 1)}
 			if want.Columns == 0 {
@@ -129,7 +129,7 @@ func TestRoomIsShownFromItsOpenSide(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer w.Close()
-	c := Config{World: w}
+	c := Config{World: world.Describe(w)}
 	if c.ChooseView(); math.Abs(c.Camera.Yaw) < 90 {
 		t.Errorf("yaw %v faces the back of its walls", c.Camera.Yaw)
 	}

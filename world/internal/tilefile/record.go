@@ -3,8 +3,6 @@ package tilefile
 import (
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/chunkstream/chunkstream/streaming/lod"
 	"github.com/chunkstream/chunkstream/world/internal/coarse"
 	"github.com/chunkstream/chunkstream/world/voxel"
@@ -12,19 +10,8 @@ import (
 
 const rawSize = 2 * voxel.ChunkVolume
 
-// The constructors fail only for bad options. The file has checksums of its own.
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(rawSize))
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(rawSize))
-		return d
-	})
-	// The spare bytes let the decoder copy in whole words.
-	buffers = sync.Pool{New: func() any { return new([rawSize + 64]byte) }}
-)
+// The spare bytes let the decoder copy in whole words.
+var buffers = sync.Pool{New: func() any { return new([rawSize + 64]byte) }}
 
 // Encode packs a chunk. The voxels are compressed as they are, since runs as
 // voxel.Codec makes them take longer to read back.
@@ -36,7 +23,7 @@ func Encode(c *voxel.Chunk) []byte {
 	for i, v := range &voxels {
 		le.PutUint16(raw[2*i:], uint16(v))
 	}
-	return encoder().EncodeAll(raw[:rawSize], nil)
+	return compress(raw[:rawSize])
 }
 
 // Decode unpacks a record. Nil stands for an empty chunk.
@@ -46,7 +33,7 @@ func Decode(record []byte) (*voxel.Chunk, error) {
 	}
 	buffer := buffers.Get().(*[rawSize + 64]byte)
 	defer buffers.Put(buffer)
-	unpacked, err := decoder().DecodeAll(record, buffer[:0])
+	unpacked, err := expand(record, buffer[:])
 	if err != nil || len(unpacked) != rawSize {
 		return nil, errDamaged
 	}
@@ -63,14 +50,14 @@ func Decode(record []byte) (*voxel.Chunk, error) {
 var SurveyKey lod.Key
 
 // EncodeSurvey packs a survey. Its bytes are always fewer than a chunk's.
-func EncodeSurvey(s *coarse.Survey) []byte { return encoder().EncodeAll(s.Bytes(), nil) }
+func EncodeSurvey(s *coarse.Survey) []byte { return compress(s.Bytes()) }
 
 // DecodeSurvey unpacks a survey's record. Nil stands for an empty one.
 func DecodeSurvey(record []byte) (*coarse.Survey, error) {
 	if record == nil {
 		return nil, nil
 	}
-	unpacked, err := decoder().DecodeAll(record, nil)
+	unpacked, err := expand(record, nil)
 	if err != nil {
 		return nil, errDamaged
 	}

@@ -14,6 +14,8 @@
 // a chunk without an entry is empty. The entry of level 0, if there is one, holds
 // the part's survey instead, as [coarse.Survey.Bytes] gives it.
 //
+// Built for js/wasm, the package has another magic and LZ4 blocks.
+//
 // Version 1 had no survey. Such a file counts as stale, and is made again.
 package tilefile
 
@@ -30,7 +32,6 @@ import (
 )
 
 const (
-	magic   = "chunklod"
 	version = 2
 
 	stampAt      = len(magic) + 4

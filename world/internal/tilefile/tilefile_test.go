@@ -81,7 +81,7 @@ func TestFileOfVersion1IsStale(t *testing.T) {
 func TestSurveyThatIsCutOrTooLongIsRefused(t *testing.T) {
 	whole := survey().Bytes()
 	for _, data := range [][]byte{{0}, whole[:5], whole[:len(whole)-1], append(whole, 0)} {
-		if _, err := DecodeSurvey(encoder().EncodeAll(data, nil)); err == nil {
+		if _, err := DecodeSurvey(compress(data)); err == nil {
 			t.Errorf("%d of %d bytes decode", len(data), len(whole))
 		}
 	}
@@ -121,7 +121,7 @@ func TestEveryChangedByteAndEveryCutIsNoticed(t *testing.T) {
 
 func TestRecordOfAnotherSizeIsRefused(t *testing.T) {
 	for _, size := range []int{1, rawSize - 2, rawSize + 2, 16 << 20} {
-		if _, err := Decode(encoder().EncodeAll(make([]byte, size), nil)); err == nil {
+		if _, err := Decode(compress(make([]byte, size))); err == nil {
 			t.Errorf("%d bytes decode", size)
 		}
 	}

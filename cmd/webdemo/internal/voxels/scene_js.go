@@ -10,7 +10,6 @@ import (
 	"github.com/chunkstream/chunkstream/render"
 	"github.com/chunkstream/chunkstream/streaming"
 	"github.com/chunkstream/chunkstream/streaming/store"
-	"github.com/chunkstream/chunkstream/world"
 )
 
 // scene is one open world, with its picture and its edits.
@@ -32,7 +31,7 @@ type scene struct {
 }
 
 func newScene(canvas js.Value, name string, config game.Config) (_ *scene, err error) {
-	w := world.Describe(config.World)
+	w := config.World
 	s := &scene{name: name, worldID: w.ID(), fresh: true}
 	s.renderer, err = render.NewOnCanvas(canvas, render.Config{
 		Material: w.Material, Bounds: config.ChooseView(), Options: render.Options{DarkCaves: true},
