@@ -1,11 +1,13 @@
-// Command multiplayer is a small voxel game with a server, on chunkstream's public API
-// alone. Players walk, dig and build among a herd of sheep, and see what others have
-// built from kilometres away.
+//go:build !js
+
+// Command multiplayer is a small voxel game with a server. Players walk, dig and build
+// among a herd of sheep, and see what others have built from kilometres away.
 //
 //	go run ./examples/multiplayer                       # a server, two bots and a window
 //	go run ./examples/multiplayer -serve                # no window
 //	go run ./examples/multiplayer -join 127.0.0.1:4000  # only a window
 //
+// The server also serves its client as a page, at http://127.0.0.1:4001/.
 // docs/multiplayer.md says what each file shows.
 package main
 
@@ -29,7 +31,7 @@ var (
 	serveOnly = flag.Bool("serve", false, "run only the server")
 	save      = flag.String("save", "multiplayer.save", "the `file` that keeps the edits and the herd")
 	listen    = flag.String("listen", "127.0.0.1:4000", "the server's `address`; it has no login")
-	webListen = flag.String("websocket", "127.0.0.1:4001", "the server's `address` for WebSockets")
+	webListen = flag.String("websocket", "127.0.0.1:4001", "the server's `address` for WebSockets and the page")
 	origins   = flag.String("origins", "", "the `hosts` whose pages may connect, such as \"localhost:8080 example.com\"")
 	bots      = flag.Int("bots", 2, "the `number` of bots")
 	join      = flag.String("join", "", "run only a window, and join this `server`: host:port or ws://host:port")
@@ -78,8 +80,8 @@ func run(ctx context.Context) (err error) {
 	}()
 	running.Go(func() { s.Run(ctx) })
 	go s.ServeTCP(door)
-	go s.ServeWebSockets(webDoor, strings.Fields(*origins)...)
-	log.Printf("players join at %s or ws://%s", door.Addr(), webDoor.Addr())
+	go s.ServeWebSockets(webDoor, pageHandler(), strings.Fields(*origins)...)
+	log.Printf("players join at %s or ws://%s, or open http://%[2]s/", door.Addr(), webDoor.Addr())
 	for range *bots {
 		running.Go(func() {
 			if err := game.RunBot(ctx, door.Addr().String()); ctx.Err() == nil {

@@ -1,3 +1,5 @@
+//go:build !js
+
 package main
 
 import (
@@ -40,7 +42,7 @@ func play(ctx context.Context, address string) (err error) {
 	if err != nil {
 		return err
 	}
-	c, err := game.Join(ctx, address, game.Above(*startX, *startZ), renderer.Levels())
+	c, err := game.Join(ctx, address, game.Above(*startX, *startZ), renderer.Levels(), nil)
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,7 @@ func play(ctx context.Context, address string) (err error) {
 	glfw.PollEvents()
 	lastX, lastY := window.GetCursorPos()
 	window.SetCursorPosCallback(func(_ *glfw.Window, x, y float64) {
-		c.Eye.Turn((x-lastX)*c.Eye.FOV/600, (lastY-y)*c.Eye.FOV/600)
+		c.Turn((x-lastX)/8, (lastY-y)/8)
 		lastX, lastY = x, y
 	})
 	key := func(k glfw.Key) float64 { return float64(window.GetKey(k)) } // Press is 1
@@ -59,29 +61,21 @@ func play(ctx context.Context, address string) (err error) {
 		glfw.PollEvents()
 		dt := time.Since(last)
 		last = last.Add(dt)
-		c.Eye.FOV = 70 - 60*key(glfw.KeyZ)
 		tick, err := c.Step(dt, game.Input{
 			Forward: key(glfw.KeyW) - key(glfw.KeyS), Right: key(glfw.KeyD) - key(glfw.KeyA), Up: key(glfw.KeySpace),
-			Run: key(glfw.KeyLeftShift) > 0, Dig: button(glfw.MouseButtonLeft), Build: button(glfw.MouseButtonRight),
+			Run: key(glfw.KeyLeftShift) > 0, Telescope: key(glfw.KeyZ) > 0, Dig: button(glfw.MouseButtonLeft), Build: button(glfw.MouseButtonRight),
 		})
 		if err != nil {
 			return err
 		}
 		w, h := window.GetFramebufferSize()
-		frame := hud.Frame{Viewport: image.Rect(0, 0, w, h)}
+		frame := hud.Frame{Viewport: image.Rect(0, 0, w, h), Alerts: c.Alerts()}
 		used, total := renderer.Cells()
 		frame.Stats = c.World.FrameStats(streaming.Frame{Time: dt, Pos: c.Eye.Pos, Yaw: c.Eye.Yaw, Pitch: c.Eye.Pitch, AtlasUsed: used, AtlasTotal: total})
-		if why := c.Offline(); why != nil {
-			frame.Alerts = []string{"Reconnecting to " + address, why.Error()}
-		}
 		overlay.ShowStats, overlay.ShowHelp = key(glfw.KeyF3) > 0, key(glfw.KeyH) > 0
 		overlay.Update(frame)
-		var boxes []render.Box
-		for _, f := range c.Figures {
-			boxes = append(boxes, render.Box{Min: f.Min, Max: f.Max, Color: f.Color})
-		}
 		renderer.Resize(w, h)
-		if err := errors.Join(renderer.SetBoxes(boxes), renderer.DrawLevels(c.Eye, tick)); err != nil {
+		if err := draw(renderer, c, tick); err != nil {
 			return err
 		}
 		overlay.Draw()
@@ -104,7 +98,7 @@ func openWindow() (window *glfw.Window, err error) {
 	} {
 		glfw.WindowHint(hint, value)
 	}
-	if window, err = glfw.CreateWindow(*width, *width*9/16, "chunkstream multiplayer", nil, nil); err != nil {
+	if window, err = glfw.CreateWindow(*width, *width*9/16, "chunkstream multiplayer (H lists the controls)", nil, nil); err != nil {
 		return nil, err
 	}
 	window.MakeContextCurrent()

@@ -32,6 +32,8 @@ var bundles = []struct {
 	{"pages/demo/style.css", "cmd/webdemo/assets/demo_gen.css", false},
 	{"pages/voxels/main.ts", "cmd/webdemo/assets/voxels_gen.js", false},
 	{"pages/voxels/style.css", "cmd/webdemo/assets/voxels_gen.css", false},
+	{"pages/multiplayer/main.ts", "examples/multiplayer/assets/page_gen.js", false},
+	{"pages/multiplayer/style.css", "examples/multiplayer/assets/page_gen.css", false},
 	{"pages/host/worker.ts", "internal/wasmsite/assets/host_gen.js", false},
 }
 

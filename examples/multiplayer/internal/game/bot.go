@@ -10,7 +10,7 @@ import (
 // RunBot plays until ctx is done. The bot wanders near the start, and now and then builds a tower under itself.
 func RunBot(ctx context.Context, address string) error {
 	const frame = time.Second / 20
-	c, err := Join(ctx, address, Above(rand.Int64N(16)-8, -6), nil)
+	c, err := Join(ctx, address, Above(rand.Int64N(16)-8, -6), nil, nil)
 	if err != nil {
 		return err
 	}

@@ -15,15 +15,17 @@ import (
 )
 
 const (
-	runFactor = 2.5
-	editPause = time.Second / 4 // between the edits of a button that is held
-	maxStep   = time.Second / 4 // a slower frame slows the game
+	fieldOfView = 70 // in degrees
+	runFactor   = 2.5
+	editPause   = time.Second / 4 // between the edits of a button that is held
+	maxStep     = time.Second / 4 // a slower frame slows the game
 )
 
 // Input is the keys and buttons that are held.
 type Input struct {
 	Forward, Right, Up float64
 	Run, Dig, Build    bool
+	Telescope          bool
 }
 
 // Client is one player's end of the game. It belongs to one goroutine.
@@ -32,7 +34,8 @@ type Client struct {
 	World     *lod.Pyramid[*voxel.Chunk]
 	Creatures Creatures
 	Figures   []Figure     // the other creatures, as they are to be drawn now
-	Say       func(string) // hears what the server has refused
+	Say       func(string) // hears the server's notices
+	Updated   func([]byte) // hears each update of the Creatures
 
 	*connection
 	id     uint64
@@ -41,13 +44,13 @@ type Client struct {
 	pause  time.Duration // until the next edit
 }
 
-// Join connects to host:port or to a ws:// URL, and waits for the greeting. The sink may be nil.
-func Join(ctx context.Context, address string, eye streaming.Vec3, sink lod.Sink[*voxel.Chunk]) (*Client, error) {
-	conn, w, err := open(ctx, address, eye)
+// Join connects to host:port or to a ws:// URL, and waits for the greeting. The sink and the cache may be nil.
+func Join(ctx context.Context, address string, eye streaming.Vec3, sink lod.Sink[*voxel.Chunk], cache streaming.Store) (*Client, error) {
+	conn, w, err := open(ctx, address, eye, cache)
 	if err != nil {
 		return nil, fmt.Errorf("cannot join %s: %w", address, err)
 	}
-	c := &Client{Eye: camera.Camera{Pos: eye}, Say: func(string) {}, connection: conn}
+	c := &Client{Eye: camera.Camera{Pos: eye}, Say: func(string) {}, Updated: func([]byte) {}, connection: conn}
 	c.World, err = lod.New(lod.Config[*voxel.Chunk]{Grid: w.Grid, Levels: w.Levels, Source: c.mirror, Sink: sink, Budget: 32, Cost: voxel.Cost})
 	if err == nil {
 		c.loader, err = c.World.Add(Loader(eye))
@@ -56,6 +59,11 @@ func Join(ctx context.Context, address string, eye streaming.Vec3, sink lod.Sink
 		return nil, errors.Join(err, conn.close())
 	}
 	return c, nil
+}
+
+// Turn looks round by some degrees, and by less through the telescope.
+func (c *Client) Turn(yaw, pitch float64) {
+	c.Eye.Turn(yaw*c.Eye.FOV/fieldOfView, pitch*c.Eye.FOV/fieldOfView)
 }
 
 // Close leaves the game.
@@ -75,6 +83,10 @@ func (c *Client) Step(dt time.Duration, in Input) (lod.Result, error) {
 		c.walk(min(dt, maxStep), in)
 		c.Ask(Wish{Eye: c.Eye.Pos, Edit: c.aim(dt, in)})
 	}
+	c.Eye.FOV = fieldOfView
+	if in.Telescope {
+		c.Eye.FOV = fieldOfView / 7
+	}
 	c.Figures = c.follow(dt)
 	for k := range c.mirror.Changed() {
 		c.World.Invalidate(k)
@@ -86,6 +98,7 @@ func (c *Client) Step(dt time.Duration, in Input) (lod.Result, error) {
 func (c *Client) hear(message []byte) error {
 	switch {
 	case len(message) > 0 && message[0] == UpdateTag:
+		c.Updated(message[1:])
 		return c.Creatures.ApplyUpdate(message[1:])
 	case len(message) == 0 || message[0] != NoticeTag:
 		return errors.New("a message is of no known kind")

@@ -25,10 +25,10 @@ type connection struct {
 	stop    context.CancelFunc
 }
 
-func open(ctx context.Context, address string, eye streaming.Vec3) (c *connection, w mirror.World, err error) {
+func open(ctx context.Context, address string, eye streaming.Vec3, cache streaming.Store) (c *connection, w mirror.World, err error) {
 	c = &connection{address: address}
 	c.eye.Store(&eye)
-	if c.mirror, err = mirror.NewClient(mirror.ClientConfig[*voxel.Chunk]{Codec: voxel.Codec{}}); err != nil {
+	if c.mirror, err = mirror.NewClient(mirror.ClientConfig[*voxel.Chunk]{Codec: voxel.Codec{}, Cache: cache}); err != nil {
 		return nil, w, err
 	}
 	ctx, c.stop = context.WithCancel(ctx)
@@ -49,6 +49,14 @@ func (c *connection) close() error {
 
 // Offline returns why there is no connection, or nil.
 func (c *connection) Offline() error { return c.mirror.Err() }
+
+// Alerts returns the lines to show while there is no connection.
+func (c *connection) Alerts() []string {
+	if why := c.Offline(); why != nil {
+		return []string{"Reconnecting to " + c.address, why.Error()}
+	}
+	return nil
+}
 
 // Ask sends a wish, unless it holds no news.
 func (c *connection) Ask(w Wish) {

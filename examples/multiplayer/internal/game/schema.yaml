@@ -2,6 +2,7 @@
 version: 1
 output:
   tables: { dir: ., package: game }
+  typescript: ../../../../web/pages/multiplayer/creatures.ts
 
 tables:
   - name: creatures

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/coder/websocket"
@@ -35,11 +36,17 @@ func (s *Server) ServeTCP(door net.Listener) {
 	}
 }
 
-// ServeWebSockets is ServeTCP for WebSockets. Any page may try to connect to a program
-// on its reader's machine, so it refuses those that are not from door's address or from origins.
-func (s *Server) ServeWebSockets(door net.Listener, origins ...string) {
+// ServeWebSockets is ServeTCP for WebSockets, and gives all other requests to page. Any page may try
+// to connect to a program on its reader's machine, so it refuses all but its own and those from origins.
+func (s *Server) ServeWebSockets(door net.Listener, page http.Handler, origins ...string) {
 	web := http.Server{ReadTimeout: loginTime, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Host = door.Addr().String() // Accept trusts Host, and a foreign name can be pointed at this machine
+		if r.Header.Get("Upgrade") == "" {
+			page.ServeHTTP(w, r)
+			return
+		}
+		if name := (&url.URL{Host: r.Host}).Hostname(); name != "localhost" && net.ParseIP(name) == nil {
+			r.Host = door.Addr().String() // Accept trusts Host, and a foreign name can be pointed at this machine
+		}
 		if socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: origins}); err == nil {
 			s.logIn(websocket.NetConn(context.Background(), socket, websocket.MessageBinary))
 		}

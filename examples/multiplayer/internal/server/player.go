@@ -51,7 +51,7 @@ func (s *Server) admit(a arrival) {
 		p.kick("The server is full")
 		return
 	}
-	p.tell("You have joined; H lists the controls", nil)
+	p.tell("You have joined", nil)
 	log.Printf("player %d joined", p.id)
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (r *rig) door(address *string) net.Listener {
 // openDoors serves the present server's arrivals, and those of any that restart puts in its place.
 func (r *rig) openDoors(origins ...string) *rig {
 	go r.ServeTCP(r.door(&r.tcp))
-	go r.ServeWebSockets(r.door(&r.web), origins...)
+	go r.ServeWebSockets(r.door(&r.web), http.NotFoundHandler(), origins...)
 	return r
 }
 
@@ -104,7 +105,7 @@ func (r *rig) join(address string, x, z int64) *client {
 	c, start, joined := new(client), game.Above(x, z), make(chan error, 1)
 	go func() {
 		var err error
-		c.Client, err = game.Join(r.t.Context(), address, start, nil)
+		c.Client, err = game.Join(r.t.Context(), address, start, nil, nil)
 		joined <- err
 	}()
 	r.until("a client is greeted", func() bool { return len(joined) > 0 })

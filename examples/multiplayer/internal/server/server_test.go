@@ -117,6 +117,9 @@ func TestOnlyPagesFromKnownOriginsMayConnect(t *testing.T) {
 		want         int
 	}{
 		{"http://" + r.web, r.web, http.StatusSwitchingProtocols},
+		{"http://localhost:4001", "localhost:4001", http.StatusSwitchingProtocols},
+		{"http://[::1]:4001", "[::1]:4001", http.StatusSwitchingProtocols},
+		{"http://localhost:8080", "localhost:4001", http.StatusForbidden},
 		{"https://friend.example", r.web, http.StatusSwitchingProtocols},
 		{"https://stranger.example", r.web, http.StatusForbidden},
 		{"null", r.web, http.StatusForbidden},
