@@ -21,7 +21,11 @@ SCHEMAS := schema/engine.yaml internal/debugmap/wire.yaml gen/internal/fixture/f
 RACE := ./streaming ./streaming/internal/fetch ./streaming/internal/persist ./streaming/internal/contract \
 	./streaming/mirror ./streaming/entities ./streaming/store ./streaming/stages ./streaming/lod \
 	./streaming/diag ./streaming/metrics ./streaming/cluster ./world ./world/anvil \
-	./cmd/demo/internal/game ./examples/server
+	./cmd/internal/game ./examples/server
+
+# The packages with files that build only for a browser.
+WASM := ./cmd/webdemo/... ./cmd/internal/... ./internal/webhost ./streaming/store/... ./render ./render/internal/... \
+	./examples/multiplayer ./world/internal/tilefile
 
 # On Linux, tests get a display of their own, so that no window opens on the
 # desktop. The demo and the benchmarks get one only where there is none.
@@ -49,7 +53,7 @@ else
 	$(XVFB) bin/demo -screenshot "$(CURDIR)/out/demo.png" $(ARGS)
 endif
 
-web: ## Build the WebAssembly demo and serve it on loopback
+web: ## Build the 3D and 2D pages, and serve them on loopback
 	go run ./cmd/webdemo $(ARGS)
 
 generate: ## Write the code, docs and bundles that come from schema/ and web/
@@ -74,7 +78,7 @@ fresh: ## Fail if a generated file is stale
 
 lint: $(LINT) $(NODE) ## Run golangci-lint, Biome and tsc
 	$(LINT) run ./...
-	GOOS=js GOARCH=wasm $(LINT) run ./cmd/webdemo/... ./streaming/store/... ./render ./render/internal/...
+	GOOS=js GOARCH=wasm $(LINT) run $(WASM)
 	GOARCH=386 CGO_ENABLED=0 go vet $$(go list ./... | grep -Ev '/(render|cmd/demo|internal/glwindow|examples/game|examples/multiplayer)')
 	npm --prefix web run --silent lint
 	npm --prefix web run --silent typecheck
