@@ -59,6 +59,7 @@ export class DebugMap {
   /** Shows a snapshot, or nothing. */
   update(map: MapSnapshot | undefined): void {
     this.#map = map;
+    this.#input.mapChanged();
     setText(
       this.#totals,
       map ? `Active: ${map.active}  Events: ${map.events}  Loaders: ${map.loaderCount}` : "",

@@ -1,5 +1,6 @@
 import { element, MUTED, PANEL_STYLE, RED, setText } from "./dom.js";
 import { loaderName, round, tuple, words } from "./format.js";
+import type { ChunkPos } from "./map-snapshot.js";
 import type { ChunkExplanation } from "./map-wire.js";
 
 export interface ExplainPanelOptions {
@@ -12,7 +13,7 @@ const ROWS: Record<string, (e: ChunkExplanation) => string> = {
   Error: (e) => e.error,
   Attempts: (e) => (e.attempts > 0 ? String(e.attempts) : ""),
   Edits: (e) => (e.unsaved ? "unsaved" : ""),
-  "Kept by": keptBy,
+  "Covered by": coveredBy,
   Slot: (e) => (e.slot >= 0 ? String(e.slot) : ""),
   // In a long queue, or one shared among loaders, the streamer knows only a lower bound.
   Queue: (e) => (e.queuePosition > 0 ? `about number ${e.queuePosition}` : ""),
@@ -72,10 +73,19 @@ export class ExplainPanel {
   }
 
   update(explanation: ChunkExplanation | undefined): void {
-    this.element.toggleAttribute("data-open", explanation !== undefined);
-    this.#close.hidden = !explanation;
-    setText(this.#title, explanation ? title(explanation) : "");
-    setText(this.#why, summary(explanation));
+    this.#show(explanation ? title(explanation) : "", summary(explanation), explanation);
+  }
+
+  /** Takes the last answer away, and names the chunk whose answer is on its way. */
+  showPending(pos: ChunkPos): void {
+    this.#show(`Asking about chunk ${tuple(pos)}`, "No answer yet.");
+  }
+
+  #show(heading: string, why: string, explanation?: ChunkExplanation): void {
+    this.element.toggleAttribute("data-open", heading !== "");
+    this.#close.hidden = heading === "";
+    setText(this.#title, heading);
+    setText(this.#why, why);
     this.#why.style.color = explanation ? "" : MUTED;
     for (const { label, value, text } of this.#rows) {
       setText(value, explanation ? text(explanation) : "");
@@ -94,7 +104,8 @@ function summary(explanation: ChunkExplanation | undefined): string {
   return explanation.why ? `Not resident: ${explanation.why}.` : `Resident, as ${words(explanation.class)}.`;
 }
 
-function keptBy({ refCount, loaders }: ChunkExplanation): string {
+/** An unload radius that covers a chunk does not always keep it; the summary says whether it does. */
+function coveredBy({ refCount, loaders }: ChunkExplanation): string {
   if (refCount === 0) return "no loader";
   const more = refCount - loaders.length;
   const names = loaders.map(loaderName).join(", ") + (more > 0 ? ` and ${more} more` : "");

@@ -12,6 +12,11 @@ export function mebibytes(bytes: number): string {
   return `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
+/** Writes a size in MiB, unless it is less than one. */
+export function byteCount(bytes: number): string {
+  return bytes >= 2 ** 20 ? mebibytes(bytes) : `${round(bytes)} bytes`;
+}
+
 /** Turns an enum's value, such as "slow_source", into words. */
 export function words(name: string): string {
   return name.replaceAll("_", " ");

@@ -34,6 +34,8 @@ export class MapInput {
   #mouse: Point | undefined;
   /** The keyboard's place, in cells from the middle, so that it keeps up with a map that moves. */
   #cursor: Cell | undefined;
+  /** The centre that the arrows last asked for, until a map has it. Further presses build on it. */
+  #heading: ChunkPos | undefined;
   /** The map as it was when a drag began. */
   #grabbed: MapSnapshot | undefined;
   #pinched = 1;
@@ -43,6 +45,7 @@ export class MapInput {
     this.#host = host;
     const point = (mouse: Point | undefined, cursor: Cell | undefined) => {
       [this.#mouse, this.#cursor] = [mouse, cursor];
+      if (!cursor) this.#heading = undefined;
       host.pointed();
     };
     canvas.tabIndex = 0;
@@ -79,21 +82,29 @@ export class MapInput {
     return this.cursor ?? (this.#mouse && this.#cellAt(this.#mouse));
   }
 
+  /** Call it when the host has a new map. */
+  mapChanged(): void {
+    const map = this.#host.map();
+    if (!map || String(map.center) === String(this.#heading)) this.#heading = undefined;
+  }
+
   /** Returns whether the key is one of the map's. */
   #press(key: string): boolean {
-    const map = this.#host.map();
-    if (!map) return false;
+    const shown = this.#host.map();
+    if (!shown) return false;
+    const map: MapSnapshot = { ...shown, center: [...(this.#heading ?? shown.center)] };
     const reach = (map.side - 1) / 2;
     const [column, row] = this.cursor ?? [reach, reach];
     const [arrow, zoom] = [ARROWS[key], ZOOMS[key]];
     if (arrow) {
       const [right, down] = [column + arrow[0] - reach, row + arrow[1] - reach];
       this.#cursor = [right, down];
-      if (Math.max(Math.abs(right), Math.abs(down)) > reach) {
-        this.#host.onPan?.(chunkInCell(map, reach + arrow[0], reach + arrow[1]));
+      if (this.#host.onPan && Math.max(Math.abs(right), Math.abs(down)) > reach) {
+        this.#heading = chunkInCell(map, reach + arrow[0], reach + arrow[1]);
+        this.#host.onPan(this.#heading);
       }
     } else if (key === "Enter" || key === " ") {
-      this.#select([column, row]);
+      this.#host.onSelect?.(chunkInCell(map, column, row));
     } else if (zoom && this.#host.onZoom) {
       this.#host.onZoom(zoom);
     } else {

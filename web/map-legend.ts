@@ -26,7 +26,7 @@ export function legend(...more: HTMLElement[]): HTMLElement {
     }),
     entry("unsaved", { background: `linear-gradient(135deg, ${UNSAVED_COLOR} 35%, ${empty} 35%)` }),
     ...[...RADII].reverse().map(({ label, color, line }) => entry(label, { border: `1px ${line} ${color}` })),
-    entry("loaders that keep it", { color: "#ffffff" }, "2"),
+    entry("unload radii that cover it", { color: "#ffffff" }, "2"),
     ...more,
   );
 }

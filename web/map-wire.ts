@@ -17,7 +17,10 @@ export const MARK_VALUES = [
   "loaded",
   /** "preloaded" is resident ahead of need: preloaded, predicted or hinted. */
   "preloaded",
-  /** "unloading" is trailing: active, but outside every PreloadRadius. */
+  /**
+   * "unloading" is in memory and trailing: active, but outside every
+   * PreloadRadius.
+   */
   "unloading",
   /** "cached" is in memory and not wanted. */
   "cached",

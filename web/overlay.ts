@@ -1,6 +1,6 @@
 import type { DiagnosticsDigest } from "./aggregator.js";
 import { element, PANEL_STYLE, RED, setText } from "./dom.js";
-import { mebibytes, round, tuple, words } from "./format.js";
+import { byteCount, mebibytes, round, tuple, words } from "./format.js";
 import type { Pace } from "./pace.js";
 import { engineReadings, statLine } from "./stat-text.js";
 import type { StreamState } from "./stats-layout.js";
@@ -54,7 +54,7 @@ export class StatsOverlay {
     const below = [
       ` ${budgetBar(d.budgetUsed, d.chunkBudget)} ${round(d.budgetUsed, 1)}/${d.chunkBudget}`,
       ...(d.pace ? [`Keeps up: ${keepsUp(d, d.pace)}`] : []),
-      ...(d.sentBytes > 0 ? [`Sent: ${mebibytes(d.sentBytes)}`] : []),
+      ...(d.sentBytes > 0 ? [`Sent: ${byteCount(d.sentBytes)}`] : []),
       // The stat counts the map's preloaded and unloading squares as well as its cached ones.
       `Pending: ${d.pendingChunks}  Outside radius: ${d.cachedChunks}`,
       `Chunk: ${tuple([d.cameraChunkX, d.cameraChunkY, d.cameraChunkZ])}`,

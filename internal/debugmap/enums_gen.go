@@ -19,7 +19,8 @@ const (
 	Loaded Mark = 3
 	// Preloaded is resident ahead of need: preloaded, predicted or hinted.
 	Preloaded Mark = 4
-	// Unloading is trailing: active, but outside every PreloadRadius.
+	// Unloading is in memory and trailing: active, but outside every
+	// PreloadRadius.
 	Unloading Mark = 5
 	// Cached is in memory and not wanted.
 	Cached Mark = 6

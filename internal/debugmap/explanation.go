@@ -60,7 +60,7 @@ var whyResident = map[streaming.Class]string{
 	streaming.ClassPreload:   "in memory ahead of need, since it is within a loader's preload radius",
 	streaming.ClassPredicted: "in memory ahead of need, since it lies on a predicted path",
 	streaming.ClassHinted:    "in memory ahead of need, since a hint asks for it",
-	streaming.ClassTrailing:  "no longer asked for, but kept in memory while it is within a loader's unload radius",
+	streaming.ClassTrailing:  "no longer asked for, but kept in memory within a loader's unload radius, unless a more urgent chunk needs its slot",
 	streaming.ClassCached:    "nothing asks for it, and it stays in memory only until its room is needed",
 }
 
@@ -68,12 +68,14 @@ var whyResident = map[streaming.Class]string{
 func reason(e streaming.Explanation) (text string, complete bool) {
 	asked := e.Class < streaming.ClassTrailing
 	switch {
+	case e.Residency == streaming.Resident && e.Class == streaming.ClassCached && e.RefCount > 0:
+		return whyResident[e.Class] + ". An unload radius covers it, but does not keep it, since it came there after the chunk was let go", true
 	case e.Residency == streaming.Resident:
 		return whyResident[e.Class], true
 	case e.Residency == streaming.Held && !asked:
 		return "evicted, but its edit stays in memory until it is saved", true
 	case e.Residency == streaming.Absent && !asked && e.RefCount > 0:
-		return "kept, but not asked for. A loader's unload radius covers it, but no preload radius does, so it is not loaded", true
+		return "not asked for. A loader's unload radius covers it, but no preload radius does, so it is not loaded", true
 	}
 	return "not in memory", false
 }

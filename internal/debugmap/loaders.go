@@ -28,17 +28,23 @@ func followed(t *streaming.Tracker, want streaming.LoaderID, view streaming.Grid
 	return cmp.Or(beside, first)
 }
 
-// stepFrom returns the loader that lies so many places after another, going round the tracker's list.
+// stepFrom returns the loader that lies so many places after another, going round the tracker's
+// list, or zero if that is empty. The other may have left: its number still gives its place.
 func stepFrom(t *streaming.Tracker, from streaming.LoaderID, steps int) streaming.LoaderID {
-	if steps == 0 || from == 0 {
-		return from
-	}
 	var all []streaming.LoaderID
 	for id := range t.Loaders() {
 		all = append(all, id)
 	}
 	n := len(all)
-	return all[(slices.Index(all, from)+steps%n+n)%n]
+	if n == 0 {
+		return 0
+	}
+	// An ID's low half is its number, and the list is in the order of those.
+	i, found := slices.BinarySearchFunc(all, from, func(a, b streaming.LoaderID) int { return cmp.Compare(uint32(a), uint32(b)) })
+	if !found && steps > 0 {
+		steps-- // i is already the next one
+	}
+	return all[(i+steps%n+n)%n]
 }
 
 func (m *MapSnapshot) captureLoaders(t *streaming.Tracker) {

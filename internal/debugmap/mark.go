@@ -55,14 +55,13 @@ func markOf(c streaming.ChunkInfo) Mark {
 	switch {
 	case c.Residency == streaming.Failed:
 		return Failed
-	case c.Class == streaming.ClassTrailing:
-		return Unloading
 	case c.Residency == streaming.InFlight:
 		return Loading
-	case c.Class == streaming.ClassCached || c.Class == streaming.ClassUnwanted:
-		if c.Residency == streaming.Absent {
-			return None
-		}
+	case c.Residency == streaming.Absent && c.Class >= streaming.ClassTrailing:
+		return None
+	case c.Class == streaming.ClassTrailing:
+		return Unloading
+	case c.Class > streaming.ClassTrailing:
 		return Cached
 	case c.Residency != streaming.Resident:
 		return Queued

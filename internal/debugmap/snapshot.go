@@ -8,6 +8,7 @@ package debugmap
 //go:generate go run ../../cmd/statsgen wire.yaml
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -42,7 +43,7 @@ type level interface {
 type Query struct {
 	// Follow is the loader to centre on. Zero, or a loader that is gone, means the viewer.
 	Follow streaming.LoaderID
-	// Step moves on from that loader by this many, or back. After the last comes the first.
+	// Step moves on from that loader by this many, or back, even if it is gone. After the last comes the first.
 	Step int
 	// At, if not nil, is a chunk to centre on instead.
 	At *streaming.Coord
@@ -66,7 +67,10 @@ func (m *MapSnapshot) Capture(s Streamer, q Query) {
 	m.Layered = size[m.Axes[2]] != 0
 	m.Active, m.Events = tracker.ActiveCount(), tick.Stats.Events
 
-	m.Followed = stepFrom(tracker, followed(tracker, q.Follow, tick.Grid), q.Step)
+	m.Followed = followed(tracker, q.Follow, tick.Grid)
+	if q.Step != 0 {
+		m.Followed = stepFrom(tracker, cmp.Or(q.Follow, m.Followed), q.Step)
+	}
 	region, _ := tracker.Region(m.Followed) // with no loader, the origin
 	m.place(region, q, size)
 	m.captureChunks(s)
@@ -169,7 +173,7 @@ func (m *MapSnapshot) captureChunks(s Streamer) {
 			m.Unsaved = append(m.Unsaved, i)
 		}
 	}
-	// Chunks leaves out those that a loader keeps and nobody has asked for.
+	// Chunks leaves out those that an UnloadRadius covers and nobody has asked for.
 	tracker := s.Tracker()
 	for i, mark := range m.Marks {
 		if mark == None {

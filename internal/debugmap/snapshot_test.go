@@ -163,6 +163,8 @@ func TestTheMapFollowsTheViewerUnlessToldOtherwise(t *testing.T) {
 		"a removed loader": {debugmap.Query{Follow: ids[1]}, [3]int32{200, 0, 0}, 0, 2, 3},
 		"the first loader": {debugmap.Query{Follow: ids[0]}, [3]int32{0, 0, 0}, 3, 0, 2},
 		"two steps on":     {debugmap.Query{Follow: ids[2], Step: 2}, [3]int32{0, 0, 0}, 3, 0, 2},
+		"on from one gone": {debugmap.Query{Follow: ids[1], Step: 1}, [3]int32{200, 0, 0}, 0, 2, 3},
+		"back from it":     {debugmap.Query{Follow: ids[1], Step: -1}, [3]int32{0, 0, 0}, 3, 0, 2},
 		"a long way back":  {debugmap.Query{Step: math.MinInt + 3}, [3]int32{300, 0, 0}, 2, 3, 0},
 		"another layer":    {debugmap.Query{Follow: ids[3], Layer: -2}, [3]int32{300, -2, 0}, 2, 3, 0},
 		"a chunk":          {debugmap.Query{At: &streaming.Coord{X: 7, Y: 8, Z: 9}}, [3]int32{7, 8, 9}, 0, 2, 3},
@@ -247,15 +249,27 @@ func TestASummaryStartsWithTheLegendsWordAndGivesTheReason(t *testing.T) {
 		{X: 2}:       `^Loaded: in memory.* a loader's radius\.$`,
 		{X: 0}:       `^Preloaded: in memory.* preload radius\.$`,
 		{Y: 20}:      `^Preloaded: in memory.* a hint asks for it\.$`,
-		{X: -1}:      `^Unloading: .*kept in memory.* unload radius\.$`,
+		{X: -1}:      `^Unloading: .*kept in memory.* unload radius, unless .* needs its slot\.$`,
 		{X: -2}:      `^Cached: nothing asks for it`,
 		{X: 3}:       `^Queued: not in memory; .*paused\.$`,
 		{X: 1, Y: 1}: `^Failed: not in memory; `,
-		{X: 5}:       `^Empty: kept, but not asked for`,
+		{X: 5}:       `^Empty: not asked for`,
 		{X: 6}:       `^Empty: not in memory; no loader or hint covers it\.$`,
 	} {
 		if got := debugmap.Explain(w.streamer, c).Summary; !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("%v: %q does not match %s", c, got, want)
 		}
+	}
+}
+
+func TestAChunkLeftBehindBeforeItLoadedIsEmpty(t *testing.T) {
+	w := newWorld(t, flat)
+	w.streamer.SetPaused(true)
+	id := w.add(streaming.Loader{UnloadRadius: 1})
+	w.capture(debugmap.Query{})
+	w.check(w.tracker.Move(id, streaming.Vec3{X: 32}))
+	m := w.capture(debugmap.Query{Reach: 1})
+	if got, e := picture(m)[1], debugmap.Explain(w.streamer, streaming.Coord{}); got != ".q." || m.RefCounts[3] != 1 || e.Class != streaming.ClassTrailing {
+		t.Errorf("the row is %q with counts %v, and the chunk is %v; want .q., a count of 1, and trailing", got, m.RefCounts[3:6], e.Class)
 	}
 }

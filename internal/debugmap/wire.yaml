@@ -27,7 +27,7 @@ enums:
       - { name: loading, description: means that its load has started. }
       - { name: loaded, description: "is resident, and within some Radius." }
       - { name: preloaded, description: "is resident ahead of need: preloaded, predicted or hinted." }
-      - { name: unloading, description: "is trailing: active, but outside every PreloadRadius." }
+      - { name: unloading, description: "is in memory and trailing: active, but outside every PreloadRadius." }
       - { name: cached, description: is in memory and not wanted. }
       - { name: failed, description: means that its last load failed. }
 

@@ -61,10 +61,12 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body) // fails only if the browser has left
 }
 
-// report is the Report of web/pages/diag/connection.ts.
+// report is the Report of web/pages/diag/report.ts.
 type report struct {
 	Streamers []string `json:"streamers"`
 	Streamer  string   `json:"streamer"`
+	// Siblings are the streamers on this one's tracker, for which its loaders' IDs hold.
+	Siblings []string `json:"siblings,omitempty"`
 	// Probe differs after a restart, which tells the page to start afresh.
 	Probe  string   `json:"probe"`
 	Layout []uint32 `json:"layout"`
@@ -83,6 +85,7 @@ func (h *Handler) poll(w http.ResponseWriter, r *http.Request, form url.Values) 
 		if form.Get("probe") != p.id {
 			q.since = 0
 		}
+		out.Siblings = h.namesOn(p.tracker)
 		out.Streamer, out.Probe, out.Answer = p.name, p.id, p.ask(r.Context(), q)
 	}
 	body, err := json.Marshal(out)
@@ -106,6 +109,17 @@ func (h *Handler) find(name string) (names []string, found *Probe) {
 		}
 	}
 	return names, found
+}
+
+func (h *Handler) namesOn(tracker *streaming.Tracker) (names []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, p := range h.probes {
+		if p.tracker == tracker {
+			names = append(names, p.name)
+		}
+	}
+	return names
 }
 
 func (h *Handler) add(p *Probe) {

@@ -48,6 +48,15 @@ func (h *history) add(now, frameTime time.Duration, pending, loads int) {
 	}
 }
 
+// ticksSince counts the ticks in the buckets that ended after a time, and in the open one.
+func (h *history) ticksSince(from time.Duration) int {
+	ticks := h.open.ticks
+	for i := h.ended - 1; i >= max(0, h.ended-bucketCount) && h.ring[i%bucketCount].to > from; i-- {
+		ticks += h.ring[i%bucketCount].ticks
+	}
+	return ticks
+}
+
 func (h *history) plots(now time.Duration) plots {
 	series := func() []float32 { return make([]float32, 0, bucketCount) }
 	p := plots{series(), series(), series(), make([]int, 0, bucketCount), series()}

@@ -30,6 +30,7 @@ type Probe struct {
 	handler   *Handler
 	name      string
 	id        string
+	tracker   *streaming.Tracker // other goroutines only compare it
 	questions chan *question
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -39,6 +40,7 @@ type Probe struct {
 // tickSide is the part of a probe that belongs to the streamer's goroutine. Times count from start.
 type tickSide struct {
 	levels       []streamer // of a pyramid, finest first, or else the one streamer
+	waiter       waiter
 	start        time.Time
 	lastPublish  time.Duration
 	restUntil    time.Duration
@@ -50,27 +52,28 @@ type tickSide struct {
 // Watch shows s on h's page under a name, in place of any streamer that had that
 // name. It may be called from any goroutine, also while h is serving.
 func Watch[T any](h *Handler, name string, s *streaming.Streamer[T]) *Probe {
-	return watch(h, name, s)
+	return watch(h, name, s, s)
 }
 
 // WatchPyramid is [Watch] for a pyramid. The page's map and Explain show one level
-// at a time, and its stats are those of all levels together.
+// at a time, and its stats and waits are those of all levels together.
 func WatchPyramid[T any](h *Handler, name string, p *lod.Pyramid[T]) *Probe {
 	levels := make([]streamer, p.Levels())
 	for n := range levels {
 		levels[n] = p.Level(n)
 	}
-	return watch(h, name, levels...)
+	return watch(h, name, p, levels...)
 }
 
-func watch(h *Handler, name string, levels ...streamer) *Probe {
+func watch(h *Handler, name string, w waiter, levels ...streamer) *Probe {
 	p := &Probe{
 		handler:   h,
 		name:      validText(name),
 		id:        newProbeID(),
+		tracker:   levels[0].Tracker(),
 		questions: make(chan *question, maxWaiting),
 		closed:    make(chan struct{}),
-		tickSide:  &tickSide{levels: levels, start: time.Now()},
+		tickSide:  &tickSide{levels: levels, waiter: w, start: time.Now()},
 	}
 	h.add(p)
 	return p
@@ -154,7 +157,7 @@ func (p *Probe) answer(q *question, now time.Duration) *answer {
 	a.Level = min(max(q.level, 0), a.Levels-1)
 	s := p.levels[a.Level]
 	a.Map.Capture(s, q.view)
-	a.Waits = longestWaits(s)
+	a.Waits = longestWaits(p.waiter, p.history.ticksSince(now-trivialWait))
 	if q.explain != nil {
 		a.Explanation = debugmap.Explain(s, *q.explain)
 		a.Explanation.Level = a.Level

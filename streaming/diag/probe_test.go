@@ -107,7 +107,7 @@ func TestAPyramidIsMappedAndExplainedOneLevelAtATime(t *testing.T) {
 func TestTheLongestWaitsComeFirstAndTheListIsBounded(t *testing.T) {
 	g := newGame(t, NewHandler(), "terrain", 1000)
 	g.tick()
-	if waits := g.probe.answer(&question{}, 0).Waits; waits == nil || len(waits) != 0 {
+	if waits := longestWaits(g.streamer, 0); waits == nil || len(waits) != 0 {
 		t.Errorf("with every loader ready, waits = %#v", waits)
 	}
 	g.streamer.SetPaused(true)
@@ -119,7 +119,7 @@ func TestTheLongestWaitsComeFirstAndTheListIsBounded(t *testing.T) {
 		ids = append(ids, id)
 		g.tick()
 	}
-	waits := g.probe.answer(&question{}, 0).Waits
+	waits := longestWaits(g.streamer, 0)
 	if len(waits) != maxListedWaits {
 		t.Fatalf("%d waits are listed, want %d", len(waits), maxListedWaits)
 	}

@@ -25,13 +25,13 @@ type question struct {
 	reply   chan *answer // has room for the answer, so the tick never waits
 }
 
-// answer is the Answer of web/pages/diag/connection.ts.
+// answer is the Answer of web/pages/diag/report.ts.
 type answer struct {
 	frames
 	Plots       plots                      `json:"plots"`
 	Map         debugmap.MapSnapshot       `json:"map"`
 	Explanation *debugmap.ChunkExplanation `json:"explanation,omitempty"`
-	Waits       []wait                     `json:"waits,omitzero"`
+	Waits       []wait                     `json:"waits"`
 	// The map and the explanation are of level Level. A plain streamer has one level.
 	Level  int `json:"level"`
 	Levels int `json:"levels"`

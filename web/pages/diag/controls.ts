@@ -14,7 +14,8 @@ export class Controls {
   /** Set while the loader's box holds the user's own text. */
   #typing = false;
 
-  constructor(navigation: Navigation) {
+  /** `revealMap` is called after an action that moves the map from a control that may be far from it. */
+  constructor(navigation: Navigation, revealMap: () => void) {
     this.#navigation = navigation;
     onClick("previous", () => navigation.step(-1));
     onClick("next", () => navigation.step(1));
@@ -25,7 +26,11 @@ export class Controls {
     onClick("in", () => navigation.zoom(ZOOM_STEP));
     onClick("out", () => navigation.zoom(1 / ZOOM_STEP));
     onClick("reset", () => navigation.reset());
-    onSubmit("find", () => navigation.goTo(byId("chunk", HTMLInputElement).value));
+    onSubmit("find", () => {
+      navigation.goTo(byId("chunk", HTMLInputElement).value);
+      if (navigation.badChunk) byId("bad-chunk", HTMLElement).scrollIntoView({ block: "nearest" });
+      else revealMap();
+    });
 
     const type = (typing: boolean) => {
       this.#typing = typing;
@@ -40,10 +45,11 @@ export class Controls {
   }
 
   showView(): void {
-    const { followed, message } = this.#navigation;
+    const { followed, message, badChunk } = this.#navigation;
     const name = followed ? loaderName(followed) : "";
     if (!this.#typing && this.#loader.value !== name) this.#loader.value = name;
     setText(byId("message", HTMLElement), message);
+    setText(byId("bad-chunk", HTMLElement), badChunk);
   }
 
   showAnswer(answer: Answer): void {

@@ -1,4 +1,4 @@
-import { checkStatsLayout, DebugMap, ExplainPanel } from "../../index.js";
+import { type ChunkExplanation, checkStatsLayout, DebugMap, ExplainPanel } from "../../index.js";
 import { byId } from "../page.js";
 import { keepInAddress } from "./address.js";
 import { Connection } from "./connection.js";
@@ -12,15 +12,18 @@ import { WaitList } from "./waits.js";
 
 const navigation = new Navigation(showView);
 const connection = new Connection({
-  view: () => navigation.view,
+  view: () => navigation.question,
   report: showReport,
   failed: (problem) => status.set("lost", `${problem} Retrying.`),
 });
 const writeAddress = keepInAddress(navigation);
-const controls = new Controls(navigation);
+const controls = new Controls(navigation, revealMap);
 const status = new Status();
 const figures = new Figures();
-const waits = new WaitList((name) => navigation.follow(name));
+const waits = new WaitList((name) => {
+  navigation.follow(name);
+  revealMap();
+});
 const explain = new ExplainPanel(byId("explain", HTMLElement), { onClose: closeExplanation });
 const map = new DebugMap(byId("map", HTMLElement), {
   onSelect: (pos) => navigation.select(pos),
@@ -29,6 +32,8 @@ const map = new DebugMap(byId("map", HTMLElement), {
 });
 /** The streamer that the view named when the page was last emptied. */
 let chosenStreamer: string | undefined;
+/** The answer in the Explain panel. */
+let explanation: ChunkExplanation | undefined;
 
 addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape") return;
@@ -43,12 +48,16 @@ function closeExplanation(): void {
   map.focus();
 }
 
+function revealMap(): void {
+  map.element.querySelector("canvas")?.scrollIntoView({ block: "nearest" });
+}
+
 function showView(): void {
   const { view } = navigation;
   if (view.streamer !== chosenStreamer) clear();
   chosenStreamer = view.streamer;
   map.select(view.explain);
-  if (!view.explain) explain.update(undefined);
+  showExplanation(explanation);
   controls.showView();
   writeAddress();
   connection.refresh();
@@ -60,7 +69,7 @@ function clear(): void {
   figures.clear();
   waits.update(undefined);
   map.update(undefined);
-  explain.update(undefined);
+  showExplanation(undefined);
 }
 
 function showReport(asked: View, report: Report, fresh: boolean): void {
@@ -87,6 +96,13 @@ function showReport(asked: View, report: Report, fresh: boolean): void {
 function showMap(answer: Answer): void {
   controls.showAnswer(answer);
   map.update({ ...answer.map, followed: navigation.followed ?? "" });
-  // An answer may be to a question from before the last click.
-  if (String(answer.explanation?.pos) === String(navigation.view.explain)) explain.update(answer.explanation);
+  showExplanation(answer.explanation);
+}
+
+/** An answer may be to a question from before the last click, and is then not shown. */
+function showExplanation(answer: ChunkExplanation | undefined): void {
+  const { explain: pos, level = 0 } = navigation.view;
+  explanation = String(answer?.pos) === String(pos) && (answer?.level ?? 0) === level ? answer : undefined;
+  if (pos && !explanation) explain.showPending(pos);
+  else explain.update(explanation);
 }

@@ -1,11 +1,13 @@
 import { loaderName } from "../../format.js";
 import type { ChunkPos } from "../../map-snapshot.js";
+import { LevelTrail, scaled } from "./levels.js";
 import type { Answer, Report } from "./report.js";
 import { parseLoader, parseNumbers, queryOf, type View, viewOf } from "./view.js";
 
 const MIN_REACH = 2;
 const PARKED = "The map stays on this chunk and follows no loader. Reset goes back to the viewer.";
-const NO_CENTER: View = { follow: undefined, step: undefined, at: undefined, layer: undefined };
+const NO_LOADER: View = { follow: undefined, step: undefined };
+const NO_CENTER: View = { ...NO_LOADER, at: undefined, layer: undefined };
 
 /**
  * Owns the view, and the message about it. Each action builds on the view that is wanted, not on
@@ -13,8 +15,17 @@ const NO_CENTER: View = { follow: undefined, step: undefined, at: undefined, lay
  */
 export class Navigation {
   readonly #changed: () => void;
+  readonly #levels = new LevelTrail();
   #view: View = {};
+  /**
+   * The loader that the map was last on, chosen or not. Asking for it by its ID shows when it
+   * leaves, and steps go on from it.
+   */
+  #lastLoader: string | undefined;
+  /** The last report from a streamer, and the name that asked for it. */
+  #source: { asked: string | undefined; report: Report } | undefined;
   #message = "";
+  #badChunk = "";
   /** Says so while the program answers for another streamer than the one asked for. */
   #standIn = "";
   /** The last answer that was fit to show, and the view that asked for it. */
@@ -22,13 +33,23 @@ export class Navigation {
   /** Two numbers, typed before any map had told which axes they are. */
   #typedPair: string | undefined;
 
-  /** `changed` is called when the view or the message has changed. */
+  /** `changed` is called when the view, the question or a message may have changed. */
   constructor(changed: () => void) {
     this.#changed = changed;
   }
 
   get view(): Readonly<View> {
     return this.#view;
+  }
+
+  /** The view, as the program is asked for it. */
+  get question(): View {
+    return { ...this.#view, follow: this.#view.follow ?? this.#lastLoader };
+  }
+
+  /** Says what is wrong with the text that `goTo` last got. */
+  get badChunk(): string {
+    return this.#badChunk;
   }
 
   get message(): string {
@@ -46,17 +67,21 @@ export class Navigation {
   open(query: string): void {
     const { view, ignored } = viewOf(query);
     if (view.streamer !== this.#view.streamer) this.#shown = undefined;
+    this.#lastLoader = undefined;
     this.#change(view, ignored.length > 0 ? `Ignored in the address: ${ignored.join(", ")}.` : "");
   }
 
   chooseStreamer(streamer: string): void {
+    const sameLoaders = this.#source?.report.siblings?.includes(streamer);
     this.#shown = undefined;
-    this.#change({ ...this.#toLevel(0), streamer });
+    if (!sameLoaders) this.#lastLoader = undefined;
+    this.#change({ ...this.#levels.move(this.#view, 0), ...(!sameLoaders && NO_LOADER), streamer });
   }
 
   /** Follows the loader that the text names, or the viewer if it is empty. */
   follow(text: string): void {
     const follow = parseLoader(text);
+    if (text === "") this.#lastLoader = undefined;
     if (follow || text === "") this.#change({ ...NO_CENTER, follow });
     else this.#change({}, `"${text}" is not a loader's ID, such as #3:1.`);
   }
@@ -72,11 +97,10 @@ export class Navigation {
     this.#typedPair = numbers.length === 2 && !map ? text : undefined;
     if (numbers.length === 2 && map && !map.layered) numbers.splice(map.axes[2], 0, 0);
     const [x, y, z] = numbers;
-    if (x !== undefined && y !== undefined && z !== undefined) {
-      this.#change({ ...this.#parkedAt([x, y, z]), explain: [x, y, z] }, PARKED);
-    } else {
-      this.#change({}, this.#typedPair ? "" : "Give a chunk as whole numbers, such as 2, 0, -1.");
-    }
+    const whole = x !== undefined && y !== undefined && z !== undefined;
+    this.#badChunk = whole || this.#typedPair ? "" : "Give a chunk as whole numbers, such as 2, 0, -1.";
+    if (whole) this.#change({ ...this.#parkedAt([x, y, z]), explain: [x, y, z] }, PARKED);
+    else this.#changed();
   }
 
   pan(center: ChunkPos): void {
@@ -91,7 +115,8 @@ export class Navigation {
 
   changeLevel(by: number): void {
     const top = (this.#shown?.answer.levels ?? 1) - 1;
-    this.#change(this.#toLevel(Math.min(Math.max((this.#view.level ?? 0) + by, 0), top)));
+    const level = Math.min(Math.max((this.#view.level ?? 0) + by, 0), top);
+    this.#change(this.#levels.move(this.#view, level));
   }
 
   /** Above 1, the squares grow. */
@@ -109,31 +134,49 @@ export class Navigation {
 
   /** Goes back to the viewer, at its own zoom. */
   reset(): void {
-    this.#change({ ...this.#toLevel(0), ...NO_CENTER, reach: undefined });
+    this.#lastLoader = undefined;
+    this.#change({ ...this.#levels.move(this.#view, 0), ...NO_CENTER, reach: undefined });
   }
 
   /**
    * Takes in the report that `asked` got, and returns whether its map is fit to show. It is not if
    * the program could not find the loader and centred on another.
    */
-  receive(asked: View, { streamer, streamers, answer }: Report): boolean {
+  receive(asked: View, report: Report): boolean {
+    const { streamer, streamers, answer } = report;
     const other = (asked.streamer ?? streamer) !== streamer && streamers.length > 0;
     this.#standIn = other ? `No streamer named "${asked.streamer}" is watched; this is "${streamer}".` : "";
-    if (!answer) return false;
+    if (this.#changeSource(asked, report) || !answer) return false;
     const { map } = answer;
-    const current = queryOf(asked) === queryOf(this.#view);
+    const current = queryOf(asked) === queryOf(this.question);
     if (asked.follow && !asked.at && !asked.step && map.followed !== asked.follow) {
       if (current) this.#loseLoader(asked.follow);
       return false;
     }
     if (current) {
       // Write down what the program made of it, so that the address names the very same view.
-      const stepped = asked.step && !asked.at && map.loaderCount > 0 ? map.followed : asked.follow;
+      const onLoader = !asked.at && map.loaderCount > 0;
+      if (onLoader) this.#lastLoader = map.followed;
+      const stepped = asked.step && onLoader ? map.followed : this.#view.follow;
       const reach = asked.reach && (map.side - 1) / 2;
       this.#change({ follow: stepped, step: undefined, level: answer.level, reach }, this.#message);
     }
     this.#shown = { view: current ? this.#view : asked, answer };
     if (this.#typedPair) this.goTo(this.#typedPair);
+    return true;
+  }
+
+  /** Returns whether another streamer answers in place of the last. The IDs of the last mean nothing to it. */
+  #changeSource({ streamer: asked }: View, report: Report): boolean {
+    const last = this.#source;
+    if (!report.probe) return false;
+    this.#source = { asked, report };
+    if (!last || last.asked !== asked || last.report.probe === report.probe) return false;
+    const { streamer } = last.report;
+    const news =
+      streamer === report.streamer ? "The streamer has restarted." : `This is no longer "${streamer}".`;
+    [this.#shown, this.#lastLoader] = [undefined, undefined];
+    this.#change(NO_LOADER, this.#view.at ? news : `${news} The map follows the viewer.`);
     return true;
   }
 
@@ -143,6 +186,7 @@ export class Navigation {
       const { center } = this.#shown.answer.map;
       this.#change(this.#parkedAt(center), `Loader ${loaderName(id)} has left. The map stays where it was.`);
     } else {
+      if (this.#lastLoader === id) this.#lastLoader = undefined;
       const { follow, at, layer } = this.#shown?.view ?? {};
       const before = { follow: follow === id ? undefined : follow, at, layer };
       this.#change(before, `No loader has the ID ${loaderName(id)}.`);
@@ -158,27 +202,10 @@ export class Navigation {
     return this.#view.reach || (this.#shown && (this.#shown.answer.map.side - 1) / 2);
   }
 
-  /** The same places, in chunks of another level. */
-  #toLevel(level: number): View {
-    const { at, explain, layer = 0 } = this.#view;
-    const factor = 2 ** ((this.#view.level ?? 0) - level);
-    return {
-      level,
-      layer: Math.trunc(layer * factor) | 0,
-      at: at && scaled(at, factor),
-      explain: explain && scaled(explain, factor),
-    };
-  }
-
   #change(part: View, message = ""): void {
     const view = { ...this.#view, ...part };
-    if (queryOf(view) === queryOf(this.#view) && message === this.#message) return;
+    if (queryOf(view) !== queryOf(this.#view)) this.#badChunk = "";
     [this.#view, this.#message] = [view, message];
     this.#changed();
   }
-}
-
-function scaled([x, y, z]: ChunkPos, factor: number): ChunkPos {
-  const scale = (value: number) => Math.min(Math.max(Math.floor(value * factor), -(2 ** 31)), 2 ** 31 - 1);
-  return [scale(x), scale(y), scale(z)];
 }

@@ -23,8 +23,8 @@ export interface Answer {
   plots: History;
   map: MapSnapshot;
   explanation?: ChunkExplanation;
-  /** Longest first. Missing if the streamer cannot tell. */
-  waits?: Wait[];
+  /** Longest first. */
+  waits: Wait[];
   level: number;
   levels: number;
 }
@@ -33,6 +33,8 @@ export interface Answer {
 export interface Report {
   streamers: string[];
   streamer: string;
+  /** The streamers on this one's tracker, for which its loaders' IDs hold. */
+  siblings?: string[];
   /** Differs after a restart. */
   probe: string;
   layout: number[];

@@ -65,11 +65,11 @@ test("a streamer that is not ticking shows no other's figures, and then its own"
   await expect.poll(text(EXPLAIN)).toContain("Chunk (1, 0, 1)");
   await page.getByText("All stats").click();
   await page.getByRole("button", { name: "asleep" }).click();
-  const figures = () =>
-    page.locator(`${OVERLAY}, ${EXPLAIN}, #plots .plot-head, #stats tbody`).allInnerTexts();
+  const figures = () => page.locator(`${OVERLAY}, #plots .plot-head, #stats tbody`).allInnerTexts();
   expect((await figures()).join()).not.toMatch(/\d/);
   await expect.poll(text("#status")).toContain("not ticking");
   expect((await figures()).join()).not.toMatch(/\d/);
+  expect(await text(EXPLAIN)()).toMatch(/No answer yet\.\s*$/);
   expect(await text(MAP)()).not.toContain("Active");
   expect(await text('nav [aria-pressed="true"]')()).toBe("asleep");
 

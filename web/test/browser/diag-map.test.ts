@@ -70,28 +70,38 @@ test("every square of the map agrees with Explain, in its colour, its word and i
       Number(Math.max(Math.abs(x - cx), Math.abs(z - cz)) <= r);
     const count = covers(2, 0, 3) + covers(-1, 2, 1);
     const painted = MAP_MARKS.find((mark) => mark.color === color)?.name.replace("none", "empty");
-    const [, explained, keptBy] = said.match(/\)(\w+): .*Kept by(\w+) loader/) ?? [];
+    const [, explained, coveredBy] = said.match(/\)(\w+): .*Covered by(\w+) loader/) ?? [];
     expect(said).toContain(`Chunk (${x}, 0, ${z})`);
-    expect({ word, explained: explained?.toLowerCase(), refs, written, keptBy }, said).toEqual({
+    expect({ word, explained: explained?.toLowerCase(), refs, written, coveredBy }, said).toEqual({
       word: painted,
       explained: painted,
       refs: String(count),
       written: count > 0 ? String(count) : undefined,
-      keptBy: count > 0 ? String(count) : "no",
+      coveredBy: count > 0 ? String(count) : "no",
     });
     if (count > 0) seen.add(String(painted));
   }
-  expect(seen.size, `kinds of square that a loader keeps: ${[...seen]}`).toBe(MAP_MARKS.length);
+  expect(seen.size, `kinds of square that a loader covers: ${[...seen]}`).toBe(MAP_MARKS.length);
   expect(problems).toEqual([]);
 });
 
-test("an empty square inside a dotted outline is kept, but not asked for", async () => {
+test("an empty square inside a dotted outline is covered, but not asked for", async () => {
   const tab = await openOn(KINDS, ZOOMED);
   await clickChunk(tab, 5, 0);
-  await expect.poll(tab.text(EXPLAIN)).toMatch(/Empty: kept, but not asked for[\s\S]*1 loader: #0:1/);
+  await expect.poll(tab.text(EXPLAIN)).toMatch(/Empty: not asked for[\s\S]*1 loader: #0:1/);
   expect(await tab.text(MAP)()).toContain("(5, 0, 0)  empty  refs 1");
   await clickChunk(tab, 6, 0);
-  await expect.poll(tab.text(EXPLAIN)).toMatch(/no loader or hint covers it[\s\S]*Kept by\s+no loader/);
+  await expect.poll(tab.text(EXPLAIN)).toMatch(/no loader or hint covers it[\s\S]*Covered by\s+no loader/);
+});
+
+test("a cached square inside a dotted outline is not said to be kept", async () => {
+  const tab = await openOn(KINDS, ZOOMED);
+  await clickChunk(tab, -2, 1);
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (-2, 0, 1)");
+  expect(await tab.text(EXPLAIN)()).toMatch(
+    /Cached: .*until its room is needed\. An unload radius covers it, but does not keep it[\s\S]*Covered by\s+1 loader/,
+  );
+  expect(await tab.text("main")()).not.toMatch(/Kept by|that keep it/);
 });
 
 test("a resident chunk says why it is there in the legend's words, and no ID reads as a decimal", async () => {
@@ -198,4 +208,30 @@ test("a pyramid's map steps through its levels, and Explain says what is shown i
     .toMatch(/Chunk \(0, 0, 0\) of level 1\n.*finer chunks are shown in its place/);
   expect(await text(MAP)()).toMatch(/\(0, 0, 0\) {2}loaded, not shown[\s\S]*in memory, not shown/);
   expect(tab.problems).toEqual([]);
+});
+
+test("a coarse square that is shown says why no finer one is", async () => {
+  const { text } = await openOn(["-scene", "pyramid"], { hash: "#level=2&explain=3,0,0" });
+  await expect.poll(text(EXPLAIN)).toContain("no finer chunk is, since no Radius reaches it at level 1");
+});
+
+test("a round view is drawn round", async () => {
+  const { page, text } = await openOn(["-scene", "troubles"], { hash: "#reach=7" });
+  await expect.poll(text(OVERLAY)).toContain("Idle");
+  const isOutlined = (column: number, row: number) =>
+    page.locator(SQUARES).evaluate(
+      (canvas: HTMLCanvasElement, [x = 0, y = 0]) => {
+        const copy = new OffscreenCanvas(1, 9).getContext("2d");
+        const cell = canvas.width / 15;
+        copy?.drawImage(canvas, -Math.round((x + 0.5) * cell), 4 - Math.round(y * cell));
+        return copy?.getImageData(0, 0, 1, 9).data.join().includes("255,255,255,255");
+      },
+      [column, row],
+    );
+  // The top edge of the middle column, of the box's corner, and of the circle below that corner.
+  expect([await isOutlined(7, 1), await isOutlined(1, 1), await isOutlined(1, 5)]).toEqual([
+    true,
+    false,
+    true,
+  ]);
 });

@@ -1,17 +1,12 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { serve, useDiagnostics } from "./diag.js";
-import { EXPLAIN, MAP, OVERLAY, type Tab } from "./tab.js";
+import { enter, hold, serve, useDiagnostics } from "./diag.js";
+import { EXPLAIN, MAP, OVERLAY, PHONE, SQUARES, type Tab } from "./tab.js";
 
 const { open, openOn } = useDiagnostics();
 
 /** Loader #1:1 stands in chunk (-5, 0, 4). */
 const CROWD = ["-players", "20"];
-
-async function enter({ page }: Tab, selector: string, text: string) {
-  await page.locator(selector).fill(text);
-  await page.keyboard.press("Enter");
-}
 
 /** What the page shows of the view. The map's side is that of the last answer. */
 function viewIn({ page, text }: Tab) {
@@ -131,17 +126,92 @@ test("a chunk typed before the first tick is accepted", async () => {
   await expect.poll(viewIn(tab)).toMatchObject({ centre: "(3, 0, -2)", explained: "(3, 0, -2)" });
 });
 
-test("the loaders that have waited longest are listed in order, and a click follows one", async () => {
-  const { page, text, server } = await openOn(["-players", "2", "-fail", "bad sector"]);
-  await expect.poll(text("#waits tbody")).toMatch(/^#0:1\t\d+\t99%$/);
-  server.tell("join");
-  const rows = /^#0:1\t(\d+)\t99%\n#3:1\t(\d+)\t88%$/;
-  await expect.poll(text("#waits tbody")).toMatch(rows);
-  const [, first, second] = (await text("#waits tbody")()).match(rows) ?? [];
-  expect(Number(first)).toBeGreaterThan(Number(second));
+test("when the loader followed by default leaves, the page says so and the view stays", async () => {
+  const tab = await openOn(CROWD);
+  const view = viewIn(tab);
+  await expect.poll(view).toMatchObject({ box: "#0:1", centre: "(0, 0, 0)", side: 19 });
+  expect(new URL(tab.page.url()).hash).toBe("");
+  tab.server.tell("remove 0.1");
+  await expect.poll(tab.text(MAP)).toContain("Loaders: 20");
+  expect(await view()).toMatchObject({ box: "", centre: "(0, 0, 0)", side: 19 });
+  expect(await tab.text("#message")()).toContain("Loader #0:1 has left");
+});
 
-  await page.getByRole("button", { name: "#3:1" }).click();
-  await expect.poll(text(MAP)).toContain("Centre: (2, 0, -1)");
-  await page.getByRole("button", { name: "items" }).click();
-  await expect.poll(text("#waiting")).toContain("Every loader has all the chunks");
+test("four levels up and four down end at the same chunk", async () => {
+  const tab = await openOn(["-scene", "pyramid"], { hash: "#streamer=deep" });
+  await enter(tab, "#chunk", "21,1,13");
+  await tab.page.getByLabel("Coarser level").click({ clickCount: 4 });
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (1, 0, 0) of level 4");
+  await tab.page.getByLabel("Finer level").click({ clickCount: 4 });
+  await expect.poll(tab.text("#level")).toBe("0");
+  await expect.poll(viewIn(tab)).toMatchObject({ centre: "(21, 1, 13)", explained: "(21, 1, 13)" });
+});
+
+test("Next goes on from the loader last followed, after going to a chunk and after that loader leaves", async () => {
+  const tab = await openOn(CROWD, { hash: "#follow=7.1" });
+  const box = () => tab.page.locator("#loader").inputValue();
+  await enter(tab, "#chunk", "40, 0, 2");
+  await expect.poll(box).toBe("");
+  await tab.page.getByLabel("Next loader").click();
+  await expect.poll(box).toBe("#8:1");
+  tab.server.tell("remove 8.1");
+  await expect.poll(tab.text("#message")).toContain("has left");
+  await tab.page.getByLabel("Next loader").click();
+  await expect.poll(box).toBe("#9:1");
+});
+
+test("arrows pressed faster than the program answers all count", async () => {
+  const tab = await openOn([], { hash: "#reach=2" });
+  const thaw = await hold(tab);
+  await tab.page.keyboard.press("Escape");
+  for (let i = 0; i < 8; i++) await tab.page.keyboard.press("ArrowRight");
+  await tab.page.keyboard.press("Enter");
+  thaw();
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (8, 0, 0)");
+  await expect.poll(() => tab.page.url()).toContain("at=6,0,0");
+});
+
+test("another streamer's tab keeps the loader only if it has the same tracker", async () => {
+  const same = await openOn(CROWD, { hash: "#follow=1.1" });
+  await same.page.getByRole("button", { name: "items" }).click();
+  await expect.poll(same.text(OVERLAY)).toContain("/1000");
+  expect(await viewIn(same)()).toMatchObject({ box: "#1:1", centre: "(-5, 0, 4)" });
+
+  const other = await openOn(["-scene", "troubles"], { hash: "#follow=1.1" });
+  await other.page.getByRole("button", { name: "full" }).click();
+  await expect.poll(other.text(OVERLAY)).toContain("no slot");
+  expect(await viewIn(other)()).toMatchObject({ box: "#0:1", centre: "(0, 0, 0)" });
+  expect(await other.text("#message")()).toBe("");
+});
+
+test("after a restart the page says so, and follows the new viewer", async () => {
+  const tab = await openOn(CROWD, { hash: "#follow=7.1" });
+  await tab.server.stop();
+  await serve(["-x", "-320"], new URL(tab.server.url).host);
+  await expect.poll(tab.text(MAP)).toContain("Loaders: 1\n");
+  expect(await tab.text("#message")()).toMatch(/^The streamer has restarted/);
+  expect(await viewIn(tab)()).toMatchObject({ box: "#0:1", centre: "(-10, 0, 0)" });
+});
+
+test("a click while the program is frozen takes the old answer away", async () => {
+  const tab = await openOn([], { hash: "#explain=1,0,1" });
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (1, 0, 1)");
+  const thaw = await hold(tab);
+  await tab.page.mouse.click(...(await tab.from(SQUARES)));
+  expect(await tab.text(EXPLAIN)()).toMatch(/^×\s+Asking about chunk \(0, 0, 0\)\s+No answer yet\.\s*$/);
+  thaw();
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (0, 0, 0)");
+});
+
+test("on a phone a bad chunk's message is in sight, and so is the map after a good one", async () => {
+  const tab = await openOn([], PHONE);
+  const toTop = () => tab.page.locator("#chunk").evaluate((box) => box.scrollIntoView());
+  await toTop();
+  await enter(tab, "#chunk", "here");
+  expect(await tab.inSight("text=Give a chunk as whole numbers", 0.1, 0.5)()).toBe(true);
+  await toTop();
+  await enter(tab, "#chunk", "3, 0, 2");
+  await expect.poll(tab.text(EXPLAIN)).toContain("Chunk (3, 0, 2)");
+  for (const corner of [0.02, 0.98]) expect(await tab.inSight(SQUARES, corner, corner)()).toBe(true);
+  expect(await tab.text("main")()).not.toContain("Give a chunk");
 });

@@ -1,6 +1,6 @@
 import { expect, inject, onTestFinished } from "vitest";
 import { type Server, startServer } from "../go.js";
-import { type TabOptions, useTabs } from "./tab.js";
+import { type Tab, type TabOptions, useTabs } from "./tab.js";
 
 /** Runs the fixture's game for one test. */
 export async function serve(flags: string[] = [], address = "127.0.0.1:0"): Promise<Server> {
@@ -22,4 +22,24 @@ export function useDiagnostics() {
     return Object.assign(tab, { server });
   };
   return { open, openOn };
+}
+
+export async function enter({ page }: Tab, selector: string, text: string) {
+  await page.locator(selector).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+/** Keeps the page's polls from the program, as if that were frozen. Returns the function that thaws it. */
+export async function hold({ page }: Tab): Promise<() => void> {
+  let [thaw, held] = [() => {}, false];
+  const thawed = new Promise<void>((resolve) => {
+    thaw = resolve;
+  });
+  await page.route(/get=poll/, async (route) => {
+    held = true;
+    await thawed;
+    await route.continue();
+  });
+  await expect.poll(() => held).toBe(true);
+  return thaw;
 }
