@@ -10,6 +10,7 @@ test.each([
 ] as const)(
   "budget %d, latency %d, frames of %d ms, stall %s",
   (budget, latencyMs, frameTimeMs, stallReason, want) => {
-    expect(limitOf({ budget, latencyMs }, 4, { frameTimeMs, stallReason })).toContain(want);
+    const streamingState = stallReason === "none" ? "loading" : "stalled";
+    expect(limitOf({ budget, latencyMs }, 4, { frameTimeMs, stallReason, streamingState })).toContain(want);
   },
 );

@@ -6,6 +6,7 @@ export function listenToControls(view: WorldView, send: (command: Command) => vo
   onClick("fly", () => send({ type: "fly_far" }));
   onClick("remove", () => send({ type: "remove_loaders" }));
   onToggle("paused", (paused) => send({ type: "configure", settings: { paused } }));
+  onToggle("round", (round) => send({ type: "configure", settings: { round } }));
   onToggle("tint", (on) => {
     view.tint = on;
   });

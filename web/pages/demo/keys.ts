@@ -16,7 +16,7 @@ export function listenToKeys(world: HTMLElement, player: Player, actions: KeyAct
     const x = any("KeyD", "ArrowRight") - any("KeyA", "ArrowLeft");
     const y = any("KeyW", "ArrowUp") - any("KeyS", "ArrowDown");
     const speed = (any("ShiftLeft", "ShiftRight") ? RUN_FACTOR : 1) / (Math.hypot(x, y) || 1);
-    player.steer(x * speed, y * speed, held.has("Space"));
+    player.hold(x * speed, y * speed, held.has("Space"));
   };
   const presses: Record<string, () => void> = {
     KeyF: () => player.flyFar(),

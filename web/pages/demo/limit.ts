@@ -6,8 +6,14 @@ import type { Settings } from "./protocol.js";
 export function limitOf(
   { budget, latencyMs }: Pick<Settings, "budget" | "latencyMs">,
   workers: number,
-  { frameTimeMs, stallReason }: Pick<DiagnosticsDigest, "frameTimeMs" | "stallReason">,
+  {
+    frameTimeMs,
+    stallReason,
+    streamingState,
+  }: Pick<DiagnosticsDigest, "frameTimeMs" | "stallReason" | "streamingState">,
 ): string {
+  if (streamingState === "idle")
+    return "Nothing limits the stream: all within the radius is loaded. Move to see what does.";
   if (stallReason === "paused") return "The pause limits the stream: nothing loads.";
   if (stallReason === "failing_loads") return "Failing chunks limit the stream: they wait to be tried again.";
   const supply = (workers * frameTimeMs) / latencyMs;

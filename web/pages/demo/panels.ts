@@ -1,5 +1,12 @@
 import { setText } from "../../dom.js";
-import { DebugMap, ExplainPanel, StatsAggregator, StatsOverlay, StatsWindow } from "../../index.js";
+import {
+  type ChunkPos,
+  DebugMap,
+  ExplainPanel,
+  StatsAggregator,
+  StatsOverlay,
+  StatsWindow,
+} from "../../index.js";
 import { byId } from "../page.js";
 import { limitOf } from "./limit.js";
 import type { Command, Description, Inspection, Settings } from "./protocol.js";
@@ -16,12 +23,16 @@ export class Panels {
   readonly #settings: Readonly<Settings>;
   readonly #workers: number;
   #explained = "";
+  #chosenOnMap: ChunkPos | undefined;
 
   constructor(world: Description, send: (command: Command) => void, onClose: () => void) {
     this.#workers = world.workers;
     this.#explain = new ExplainPanel(byId("explain", HTMLElement), { onClose });
     this.map = new DebugMap(byId("map", HTMLElement), {
-      onSelect: ([x, y]) => send({ type: "select", x: x * world.chunkSize, y: y * world.chunkSize }),
+      onSelect: (pos) => {
+        this.#chosenOnMap = pos;
+        send({ type: "select", x: pos[0] * world.chunkSize, y: pos[1] * world.chunkSize });
+      },
     });
     this.#settings = addSliders(byId("sliders", HTMLElement), world.settings, (settings) =>
       send({ type: "configure", settings }),
@@ -40,9 +51,17 @@ export class Panels {
     this.map.select(explanation?.pos);
     this.#explain.update(explanation);
     const explained = String(explanation?.pos);
-    // On a small screen the panels scroll, and a new answer may be out of sight.
-    if (explanation && explained !== this.#explained)
-      this.#explain.element.scrollIntoView({ block: "nearest" });
+    if (explained !== this.#explained && explanation) this.#reveal(explained === String(this.#chosenOnMap));
     this.#explained = explained;
+  }
+
+  /**
+   * On a small screen the panels scroll, and there is no room for both the map and an answer. So the
+   * answer to a choice on the map lies over the world, and that to a choice in the world is scrolled to.
+   */
+  #reveal(overWorld: boolean): void {
+    this.#explain.element.classList.toggle("over-world", overWorld);
+    this.#explain.element.scrollIntoView({ block: "nearest" });
+    if (overWorld) this.#chosenOnMap = undefined;
   }
 }

@@ -6,15 +6,24 @@ import type { WorldView } from "./world-view.js";
 export class Player {
   readonly #view: WorldView;
   readonly #send: (command: Command) => void;
+  #keys = { x: 0, y: 0, digging: false };
+  #drag: Point | undefined;
 
   constructor(view: WorldView, send: (command: Command) => void) {
     this.#view = view;
     this.#send = send;
   }
 
-  /** A length of 1 is walking speed, and Y is up. */
-  steer(x: number, y: number, digging = false): void {
-    this.#send({ type: "steer", x, y, digging });
+  /** Says what the held keys ask for. A length of 1 is walking speed, and Y is up. */
+  hold(x: number, y: number, digging: boolean): void {
+    this.#keys = { x, y, digging };
+    this.#steer();
+  }
+
+  /** A drag steers in place of the keys, until it ends with `undefined`. */
+  drag(way: Point | undefined): void {
+    this.#drag = way;
+    this.#steer();
   }
 
   flyFar(): void {
@@ -35,5 +44,9 @@ export class Player {
   zoom(factor: number): void {
     this.#view.zoom(factor);
     this.#send({ type: "look", reach: this.#view.reach });
+  }
+
+  #steer(): void {
+    this.#send({ type: "steer", ...this.#keys, ...this.#drag });
   }
 }

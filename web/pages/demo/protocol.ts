@@ -5,6 +5,7 @@ import type { ChunkExplanation, MapSnapshot, RenderToGameMessage } from "../../i
 export interface Settings {
   budget: number;
   paused: boolean;
+  round: boolean;
   radius: number;
   preloadRadius: number;
   unloadRadius: number;

@@ -1,7 +1,7 @@
 import { element } from "../../dom.js";
 import type { Settings } from "./protocol.js";
 
-type Key = Exclude<keyof Settings, "paused">;
+type Key = Exclude<keyof Settings, "paused" | "round">;
 type Slider = [key: Key, label: string, min: number, max: number, step: number];
 
 const GROUPS: Record<string, Slider[]> = {

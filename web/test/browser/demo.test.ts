@@ -1,16 +1,7 @@
-import { afterEach, expect, inject, test } from "vitest";
-import { decodeFrameStats, STAT_COUNT } from "../../index.js";
-import {
-  EXPLAIN,
-  LETTERBOX,
-  MAP,
-  OVERLAY,
-  PHONE,
-  SQUARES,
-  type Tab,
-  type TabOptions,
-  useTabs,
-} from "./tab.js";
+import { expect, test } from "vitest";
+import { STAT_COUNT } from "../../index.js";
+import { useDemo } from "./demo.js";
+import { EXPLAIN, LETTERBOX, MAP, OVERLAY, PHONE, SQUARES, type Tab } from "./tab.js";
 
 declare function collectFrameStats(): Float32Array;
 declare function isAnimating(): boolean;
@@ -19,43 +10,15 @@ declare var takeAnimationCompleted: () => boolean;
 declare var takes: boolean[];
 declare const pictures: { drawnAt: number[]; scenes: number; shown?: { fps: number; truth: number } };
 
-const open = useTabs();
-let tab: Tab;
-
-afterEach(() => {
-  expect(tab.problems).toEqual([]);
-});
-
-/** Opens the demo and waits until it has loaded all within the player's radius. */
-async function visit(options?: TabOptions) {
-  tab = await open(inject("demoUrl"), options);
-  await idle();
-  return tab;
-}
-
-function worker() {
-  const [first] = tab.page.workers();
-  if (!first) throw new Error("the page has no worker");
-  return first;
-}
-
-async function stats() {
-  return decodeFrameStats(await worker().evaluate(() => [...collectFrameStats()]));
-}
-
-const idle = () => expect.poll(tab.text(OVERLAY)).toContain("Stream: Idle");
+const { visit, worker, stats, idle, clickWorld } = useDemo();
 
 /** The colour on screen this far right of the player. */
-function pixelAt(right: number) {
-  return tab.page.locator("#world").evaluate((canvas: HTMLCanvasElement, dx) => {
+function pixelAt({ page }: Tab, right: number) {
+  return page.locator("#world").evaluate((canvas: HTMLCanvasElement, dx) => {
     const copy = new OffscreenCanvas(1, 1).getContext("2d");
     copy?.drawImage(canvas, canvas.width / 2 + dx, canvas.height / 2, 1, 1, 0, 0, 1, 1);
     return [...(copy?.getImageData(0, 0, 1, 1).data ?? [])].slice(0, 3);
   }, right);
-}
-
-async function clickWorld(right: number) {
-  await tab.page.mouse.click(...(await tab.from("#world", right)));
 }
 
 /** Runs in the page, since the first state may pass between two polls. */
@@ -67,7 +30,7 @@ function recordStatesInTitle(overlay: string) {
 }
 
 test("the page goes from Loading to Idle", async () => {
-  await visit({ prepare: (page) => page.addInitScript(recordStatesInTitle, OVERLAY) });
+  const tab = await visit({ prepare: (page) => page.addInitScript(recordStatesInTitle, OVERLAY) });
   expect(await tab.page.title()).toMatch(/WebAssembly Loading.* Idle$/);
   expect(await tab.text(OVERLAY)()).toContain("Pending: 0");
   await expect.poll(async () => (await stats()).loadedChunks).toBe(81);
@@ -97,7 +60,7 @@ test("the module's functions are on the worker's globalThis, and bad arguments d
 });
 
 test("the player follows the keyboard, and the stream follows the player", async () => {
-  await visit();
+  const tab = await visit();
   const start = await stats();
   await tab.page.keyboard.down("KeyD");
   await expect.poll(async () => (await stats()).cameraChunkX).toBeGreaterThan(start.cameraChunkX + 3);
@@ -117,7 +80,7 @@ test("the player follows the keyboard, and the stream follows the player", async
 });
 
 test("a flight ends with takeAnimationCompleted() true exactly once", async () => {
-  await visit();
+  const tab = await visit();
   const start = await stats();
   // The worker asks at every frame; this keeps each answer.
   await worker().evaluate(() => {
@@ -138,7 +101,7 @@ test("a flight ends with takeAnimationCompleted() true exactly once", async () =
 });
 
 test("the controls pause, and change the radii, the budget and the weights", async () => {
-  await visit();
+  const tab = await visit();
   const { page, text } = tab;
   await page.getByLabel("Pause").check();
   await page.locator("#radius").fill("6");
@@ -157,7 +120,7 @@ test("the controls pause, and change the radii, the budget and the weights", asy
 });
 
 test("an added loader shares the chunks under it", async () => {
-  await visit();
+  const tab = await visit();
   await clickWorld(0);
   await expect.poll(tab.text(EXPLAIN)).toMatch(/Loaded: in memory[\s\S]*1 loader: #0:1\n/);
   await tab.page.keyboard.press("KeyL");
@@ -168,9 +131,9 @@ test("an added loader shares the chunks under it", async () => {
 });
 
 test("digging takes the wall under the pointer off the screen, and counts in the demo's own stat", async () => {
-  await visit();
+  const tab = await visit();
   await tab.page.getByLabel("Chunk states").uncheck();
-  const brightness = async (right: number) => Math.max(...(await pixelAt(right)));
+  const brightness = async (right: number) => Math.max(...(await pixelAt(tab, right)));
   let wall = 30;
   while (wall < 200 && (await brightness(wall)) < 90) wall += 3;
   expect(wall).toBeLessThan(200);
@@ -192,18 +155,20 @@ test("holding A turns the player round, and F then flies that way", async () => 
   await expect.poll(async () => (await stats()).cameraChunkX).toBeLessThan(start.cameraChunkX - 2);
 });
 
-test("a first visit says what the page is, and names what limits the stream", async () => {
+test("a first visit says what the page is, and names what limits the stream unless it is idle", async () => {
   const { page, text, inSight } = await visit();
   expect(await text("#intro")()).toMatch(/world.*chunks.*loads/);
   for (const line of ["#intro", "#limit"]) expect(await inSight(line, 0.1, 0.2)(), line).toBe(true);
-  // Which limits it at first depends on this machine's frame rate.
+  expect(await text("#limit")()).toMatch(/^Nothing limits the stream/);
   await page.locator("#budget").fill("32");
   await page.locator("#latencyMs").fill("1000");
+  await page.locator("#radius").fill("16");
   await expect
     .poll(text("#limit"))
     .toMatch(/^Latency limits the stream: 4 workers bring [\d.]+ chunks? a frame/);
+  await page.locator("#budget").fill("1");
   await page.locator("#latencyMs").fill("0");
-  await expect.poll(text("#limit")).toBe("Budget limits the stream: 32 chunks a frame.");
+  await expect.poll(text("#limit")).toBe("Budget limits the stream: 1 chunk a frame.");
 });
 
 /** Runs in the page. It counts the engine's scenes and the pictures drawn, and sets each FPS shown beside the truth. */
@@ -258,7 +223,8 @@ test.each([
   ["390×720", PHONE],
   ["1280×350", LETTERBOX],
 ])("at %s the player and the answer are both in sight, and touch moves and zooms", async (_size, screen) => {
-  const { page, text, inSight } = await visit(screen);
+  const tab = await visit(screen);
+  const { page, text, inSight } = tab;
   const start = await stats();
   const explainedAt = async (right: number) => {
     await page.touchscreen.tap(...(await tab.from("#world", right)));

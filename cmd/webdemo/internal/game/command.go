@@ -13,6 +13,7 @@ import (
 type Settings struct {
 	Budget        int  `json:"budget"`
 	Paused        bool `json:"paused"`
+	Round         bool `json:"round"`
 	Radius        int  `json:"radius"`
 	PreloadRadius int  `json:"preloadRadius"`
 	UnloadRadius  int  `json:"unloadRadius"`

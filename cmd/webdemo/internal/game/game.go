@@ -6,6 +6,7 @@ package game
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -143,7 +144,7 @@ func (g *Game) IsChunkLoadedAt(p streaming.Vec3) bool { return g.streamer.IsChun
 
 func (g *Game) playerLoader() streaming.Loader {
 	return streaming.Loader{
-		Pos:    g.pos,
+		Pos: g.pos, Round: g.settings.Round,
 		Radius: g.settings.Radius, PreloadRadius: g.settings.PreloadRadius, UnloadRadius: g.settings.UnloadRadius,
 		View: streaming.View{Forward: g.heading, Up: streaming.Vec3{Z: 1}, FOV: 90},
 	}
@@ -159,8 +160,12 @@ func (g *Game) fly(to streaming.Vec3) error {
 	return err
 }
 
-// dig empties a disc, which may span four chunks. Those not in memory stay whole.
+// dig empties a disc, which may span four chunks. Its middle must be in memory,
+// and the chunks that are not stay whole.
 func (g *Game) dig(center streaming.Vec3) error {
+	if !g.streamer.IsChunkLoadedAt(center) {
+		return fmt.Errorf("nothing to dig here: chunk %v is not in memory", tiles.Grid().ChunkAt(center))
+	}
 	for dy := -digRadius; dy <= digRadius; dy++ {
 		for dx := -digRadius; dx <= digRadius; dx++ {
 			c, x, y := tiles.Locate(center.Add(streaming.Vec3{X: float64(dx), Y: float64(dy)}))

@@ -132,6 +132,7 @@ func TestARefusedCommandChangesNothing(t *testing.T) {
 			`{"type": "add_loader"}`,
 			`{"type": "configure", "settings": {"budget": 9, "radius": 99999}}`,
 			`{"type": "configure", "settings": {"budget": 9, "distance": -1}}`,
+			`{"type": "dig", "x": 64000}`,
 			`{"type": "dance"}`,
 			`{"type"`,
 		} {
