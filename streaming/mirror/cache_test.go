@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -76,6 +77,42 @@ func TestARestartWithACacheDownloadsOnlyWhatHasChanged(t *testing.T) {
 		if most := max(s.levels, 1)*(2000+1700) + join/200; missed > most {
 			t.Errorf("a restart after an edit that the client missed took %d bytes; want %d at most", missed, most)
 		}
+	})
+}
+
+// lateStore holds back its next Load once it is armed, whatever becomes of the context.
+type lateStore struct {
+	*cacheStore
+	armed   atomic.Bool
+	release chan struct{}
+}
+
+func (s *lateStore) Load(ctx context.Context, c streaming.Coord) ([]byte, bool, error) {
+	data, found, err := s.cacheStore.Load(ctx, c)
+	if s.armed.Swap(false) {
+		<-s.release
+	}
+	return data, found, err
+}
+
+func TestACachesLateAnswerToAnEarlierConnectionBringsBackNoOldChunk(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		r := newRig(t, shape{flatGrid, 0}, heavyLand, mirror.Config[[]byte]{})
+		cache := &lateStore{cacheStore: newCacheStore(), release: make(chan struct{})}
+		g := r.join(at(0, 1), withCache(cache))
+		r.settle()
+		g.stop()
+		cache.armed.Store(true)
+		g.start()
+		g.connect()
+		r.until("the client waits for its cache", func() bool { return !cache.armed.Load() })
+
+		r.edit(streaming.Coord{}, flipMiddle)
+		g.connect()
+		r.run(time.Second)
+		close(cache.release)
+		r.run(time.Second)
+		r.settle()
 	})
 }
 

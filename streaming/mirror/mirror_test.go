@@ -129,6 +129,28 @@ func TestAChunkThatTheServerNoLongerVouchesForIsNotGivenOut(t *testing.T) {
 	})
 }
 
+func TestAChunkThatLeavesWhileItIsOnOfferIsNotGivenOut(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		r := newRig(t, shape{flatGrid, 0}, mixedLand, mirror.Config[[]byte]{})
+		g := r.join(at(0, 1), onLine(time.Second, 0))
+		r.settle()
+		g.moveTo(streaming.Vec3{X: 100})
+		r.settle()
+
+		// The client still has the chunks, and takes the offer. Its answer comes when they have left again.
+		g.setOnServer(at(0, 1))
+		r.run(time.Second / 2)
+		g.setOnServer(at(100, 1))
+		load := func() error {
+			_, err := g.client.Load(t.Context(), streaming.Coord{})
+			return err
+		}
+		r.until("the client takes the offer", func() bool { return load() == nil })
+		r.run(5 * time.Second)
+		wantError(t, load(), lod.ErrNotReady, "")
+	})
+}
+
 func TestAChunkThatWasAskedForTooEarlyLoadsAsSoonAsItIsConfirmed(t *testing.T) {
 	bothKinds(t, func(t *testing.T, s shape) {
 		r := newRig(t, s, heavyLand, mirror.Config[[]byte]{})
