@@ -1,4 +1,5 @@
 import { type Reply, startHelper } from "./helper.js";
+import { IdleClock } from "./idle-clock.js";
 import { InputState } from "./input-state.js";
 import { Pictures } from "./pictures.js";
 import type { Frame, GameMessage, Start, ToPage, ToWorker } from "./protocol.js";
@@ -18,6 +19,7 @@ export class Bridge {
   /** It is set before Go starts. */
   module: WebAssembly.Module = {};
   readonly #pictures: Pictures;
+  readonly #idle = new IdleClock();
   readonly #input = new InputState();
   #messages: GameMessage[] = [];
   #hidden = false;
@@ -29,7 +31,7 @@ export class Bridge {
   constructor({ canvas, address }: Start, post: (message: ToPage) => void) {
     this.canvas = canvas;
     this.address = address;
-    this.#pictures = new Pictures(canvas, post);
+    this.#pictures = new Pictures(canvas, this.#idle, post);
   }
 
   receive(message: ToWorker): void {
@@ -60,7 +62,7 @@ export class Bridge {
   }
 
   startHelper(hear: (reply: Reply) => void): (request: Uint8Array) => void {
-    return startHelper(this.module, hear);
+    return startHelper(this.module, (reply) => this.#idle.during(() => hear(reply)));
   }
 
   #frame(): void {
@@ -78,6 +80,6 @@ export class Bridge {
       aspect: this.#pictures.aspect,
       ...this.#input.take(elapsedMs),
     };
-    listener(JSON.stringify(frame), messages);
+    this.#idle.during(() => listener(JSON.stringify(frame), messages));
   }
 }

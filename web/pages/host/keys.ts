@@ -4,8 +4,8 @@ import type { InputEvent } from "./protocol.js";
 const CONTROL_KEYS = /^(Space|Enter|Arrow.*)$/;
 
 /**
- * Passes on the keyboard, the mouse's buttons while it is captured, and every
- * element with a `data-key`, which is that key for as long as it is pressed.
+ * Passes on the keyboard, the mouse's buttons while it is captured, and every element with a `data-key`.
+ * One that lies over the canvas is that key while it is held. Any other is a button, since its panel may scroll.
  */
 export function listenToKeys(canvas: HTMLElement, send: (event: InputEvent) => void): void {
   const held = new Set<string>();
@@ -38,6 +38,13 @@ export function listenToKeys(canvas: HTMLElement, send: (event: InputEvent) => v
 
   for (const button of document.querySelectorAll<HTMLElement>("[data-key]")) {
     const code = button.dataset.key ?? "";
+    const canBeHeld = canvas.parentElement?.contains(button);
+    button.addEventListener("click", (event) => {
+      if (canBeHeld && event.detail > 0) return; // a pointer's, which has been passed on already
+      set(code, true);
+      set(code, false);
+    });
+    if (!canBeHeld) continue;
     button.addEventListener("pointerdown", (event) => {
       event.preventDefault(); // the keys stay with the game
       button.setPointerCapture(event.pointerId);
@@ -45,10 +52,5 @@ export function listenToKeys(canvas: HTMLElement, send: (event: InputEvent) => v
     });
     button.addEventListener("lostpointercapture", () => set(code, false));
     button.addEventListener("contextmenu", (event) => event.preventDefault());
-    button.addEventListener("click", (event) => {
-      if (event.detail > 0) return; // a pointer's, which has been passed on already
-      set(code, true);
-      set(code, false);
-    });
   }
 }

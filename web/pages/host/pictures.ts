@@ -1,3 +1,4 @@
+import type { IdleClock } from "./idle-clock.js";
 import type { Size, ToPage } from "./protocol.js";
 import { Scale } from "./scale.js";
 
@@ -5,12 +6,18 @@ import { Scale } from "./scale.js";
 const REST_MS = 500;
 /** On a device quicker than this a picture may start before the last is done. On a slower one that only adds lag. */
 const OVERLAP_MS = 34;
+/** With no GPU the worker itself waits for each picture. A pause after a slow one lets streaming go on. */
+const CRAWL_MS = 100;
+const PAUSE_SHARE = 1 / 3;
+const MAX_PAUSE_MS = 250;
 const POLL_MS = 2;
 
 /** A picture that the device is still working on. */
 interface Pending {
   fence: WebGLSync | null;
   startMs: number;
+  /** The idle clock's time at the start. */
+  startIdleMs: number;
   pixels: number;
   still: boolean;
 }
@@ -23,6 +30,7 @@ export class Pictures {
   /** How long the last picture of a moving scene took. */
   lastMs = 0;
   readonly #canvas: OffscreenCanvas;
+  readonly #idle: IdleClock;
   readonly #post: (message: ToPage) => void;
   readonly #scale = new Scale();
   #size: Size = { width: 1, height: 1 };
@@ -33,9 +41,11 @@ export class Pictures {
   #changedMs = 0;
   #startMs = 0;
   #doneMs = 0;
+  #doneIdleMs = 0;
 
-  constructor(canvas: OffscreenCanvas, post: (message: ToPage) => void) {
+  constructor(canvas: OffscreenCanvas, idle: IdleClock, post: (message: ToPage) => void) {
     this.#canvas = canvas;
+    this.#idle = idle;
     this.#post = post;
     canvas.addEventListener("webglcontextlost", () => this.#setLost(true));
     canvas.addEventListener("webglcontextrestored", () => this.#setLost(false));
@@ -53,8 +63,7 @@ export class Pictures {
   /** Returns whether to draw now, on a canvas that then has the right size. */
   begin(changed: boolean, visible: boolean): boolean {
     if (changed) this.#change();
-    const busy = this.#pending.length >= (this.lastMs > 0 && this.lastMs < OVERLAP_MS ? 2 : 1);
-    if (busy || this.#lost || !visible) return false;
+    if (this.#isBusy() || this.#lost || !visible) return false;
     const full = this.#size.width * this.#size.height;
     const [moving, still] = [this.#scale.moving(full), this.#scale.still(full)];
     this.#startMs = performance.now();
@@ -78,11 +87,18 @@ export class Pictures {
     this.#pending.push({
       fence: gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0),
       startMs: this.#startMs,
+      startIdleMs: this.#idle.now(),
       pixels: this.#canvas.width * this.#canvas.height,
       still: this.#shown === "still",
     });
     gl.flush();
     if (this.#pending.length === 1) this.#poll(gl);
+  }
+
+  #isBusy(): boolean {
+    if (this.lastMs > 0 && this.lastMs < OVERLAP_MS) return this.#pending.length > 1;
+    const pauseMs = this.lastMs > CRAWL_MS ? Math.min(this.lastMs * PAUSE_SHARE, MAX_PAUSE_MS) : 0;
+    return this.#pending.length > 0 || performance.now() < this.#doneMs + pauseMs;
   }
 
   #change(): void {
@@ -111,13 +127,14 @@ export class Pictures {
     if (this.#pending.length > 0) setTimeout(() => this.#poll(gl), POLL_MS);
   }
 
-  #measure({ startMs, pixels, still }: Pending): void {
-    const nowMs = performance.now();
-    const ms = Math.max(nowMs - Math.max(startMs, this.#doneMs), 1);
-    this.#doneMs = nowMs;
+  #measure({ startMs, startIdleMs, pixels, still }: Pending): void {
+    const [freeMs, freeIdleMs] = [this.#doneMs, this.#doneIdleMs];
+    this.#doneMs = performance.now();
+    this.#doneIdleMs = this.#idle.now();
     if (still) return;
-    this.lastMs = ms;
-    this.#scale.measure(pixels, ms);
+    this.lastMs = Math.max(this.#doneMs - Math.max(startMs, freeMs), 1);
+    // Only the wait for the device counts: fewer pixels do not help a game that is busy streaming.
+    this.#scale.measure(pixels, Math.max(this.#doneIdleMs - Math.max(startIdleMs, freeIdleMs), 1));
     this.#post({ type: "scale", scale: this.#scale.moving(this.#size.width * this.#size.height) });
   }
 

@@ -35,7 +35,6 @@ export function listenToPointer(
 
   canvas.addEventListener("pointerdown", (event) => {
     if (captured() || event.button !== 0) return;
-    canvas.setPointerCapture(event.pointerId);
     const from = pointIn(canvas, event);
     const isStick = event.pointerType === "touch" && from.x < canvas.clientWidth / 2 && ring.hidden === true;
     drags.set(event.pointerId, { from, last: from, isStick });
@@ -43,7 +42,8 @@ export function listenToPointer(
     Object.assign(ring.style, { left: `${from.x}px`, top: `${from.y}px` });
     ring.hidden = false;
   });
-  canvas.addEventListener("pointermove", (event) => {
+  // The window hears a drag that leaves the canvas. setPointerCapture would throw while the mouse is being captured.
+  addEventListener("pointermove", (event) => {
     if (captured()) return turn(event.movementX, event.movementY, MOUSE_DEGREES_PER_PIXEL);
     const drag = drags.get(event.pointerId);
     if (!drag) return;
@@ -53,7 +53,7 @@ export function listenToPointer(
     drag.last = at;
   });
   for (const type of ["pointerup", "pointercancel"] as const) {
-    canvas.addEventListener(type, (event) => {
+    addEventListener(type, (event) => {
       const drag = drags.get(event.pointerId);
       if (!drag) return;
       drags.delete(event.pointerId);

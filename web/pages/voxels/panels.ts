@@ -47,7 +47,7 @@ export class Panels {
     show("name", name);
     show("edits", EDITS[edits]);
     show("distance", distance === undefined ? "the sky" : `${distance.toFixed(1)} voxels away`);
-    show("level", `Map of level ${level}${levels > 1 ? `, of 0 to ${levels - 1}` : ""}`);
+    show("level", `Map of level ${level}${levels > 1 ? ` (there are ${levels})` : ""}`);
     byId("terrain", HTMLElement).hidden = isTerrain;
     byId("drop", HTMLElement).hidden = !isTerrain;
     this.#level = level;

@@ -44,13 +44,17 @@ func (s *scene) inspect(stats streaming.TickStats) *inspection {
 	if g.Pyramid != nil {
 		level = g.Pyramid.Level(out.Level)
 	}
-	var query debugmap.Query
+	camera := level.LastTick().Grid.Center.Y
+	layer := camera
+	if bounds := level.Tracker().Grid().Bounds; bounds != nil {
+		layer = min(max(layer, bounds.Min.Y), bounds.Max.Y) // an object is seen from above its top
+	}
 	if at := s.inspector.Selected; at != nil {
 		out.Explanation = debugmap.Explain(level, streaming.Coord{X: at[0], Y: at[1], Z: at[2]})
 		out.Explanation.Level = out.Level
-		query.Layer = at[1] - level.LastTick().Grid.Center.Y
+		layer = at[1]
 	}
-	out.Map.Capture(level, query)
+	out.Map.Capture(level, debugmap.Query{Layer: layer - camera})
 	return out
 }
 
