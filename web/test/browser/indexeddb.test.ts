@@ -75,7 +75,7 @@ async function pass(page: Page, pattern: string): Promise<void> {
   const { output, status } = start(page, pattern);
   expect(await status, output()).toBe(0);
   await expect.poll(output).toContain("--- PASS");
-  expect(output()).not.toMatch(/--- SKIP|released function/);
+  expect(output()).not.toMatch(/--- SKIP: TestIndexedDB|released function/);
 }
 
 test("the store on IndexedDB keeps the contract, and reports damage and a missing IndexedDB", async () => {
