@@ -5,6 +5,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -132,4 +133,9 @@ func (c *contents) setAside(key []byte) (found bool, err error) {
 // keep copies a record aside. The save's number tells several for one chunk apart.
 func (c *contents) keep(key, value []byte) error {
 	return c.aside.Put(binary.BigEndian.AppendUint64(bytes.Clone(key), c.save), bytes.Clone(value))
+}
+
+func (t *tally) remove(key []byte) {
+	t.count--
+	t.sum -= uint64(crc32.Checksum(key, castagnoli))
 }

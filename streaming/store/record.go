@@ -85,8 +85,6 @@ func (r record) checksum(key []byte) uint32 {
 	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, r[atSave:])
 }
 
-func (r record) save() uint64 { return binary.BigEndian.Uint64(r[atSave:]) }
-
 func (r record) size() uint32 { return binary.BigEndian.Uint32(r[atSize:]) }
 
 // check finds damage without allocating.

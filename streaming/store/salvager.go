@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"maps"
 	"math"
@@ -237,3 +238,6 @@ func (s *salvager) report() SalvageReport {
 	}
 	return report
 }
+
+// save returns the number of the save that wrote the record.
+func (r record) save() uint64 { return binary.BigEndian.Uint64(r[atSave:]) }

@@ -17,11 +17,6 @@ func (t *tally) add(key []byte) {
 	t.sum += uint64(crc32.Checksum(key, castagnoli))
 }
 
-func (t *tally) remove(key []byte) {
-	t.count--
-	t.sum -= uint64(crc32.Checksum(key, castagnoli))
-}
-
 // match returns nil if the keys that were found are those that t has counted.
 func (t tally) match(found tally) error {
 	if found.count != t.count {
