@@ -83,7 +83,7 @@ func compile(pkg string) ([]byte, error) {
 func compress(data []byte) []byte {
 	var packed bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	_, _ = w.Write(data) // a buffer takes all
+	_, _ = w.Write(data)                                       // a buffer takes all
 	_ = w.Close()
 	return packed.Bytes()
 }

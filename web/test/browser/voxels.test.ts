@@ -36,7 +36,14 @@ const camera = (tab: Tab) => () =>
   (new URL(tab.page.url()).searchParams.get("camera") ?? "").split(",").map(Number);
 
 test("a hole is still there after a lost context and a reload, and a second tab is told why it cannot save", async () => {
-  const tab = await open(overGround(), TINY);
+  const countingReplies = `self.replyBytes = 0;
+    self.MessageChannel = class extends MessageChannel {
+      constructor() {
+        super();
+        this.port1.addEventListener("message", ({ data }) => (replyBytes += data.byteLength));
+      }
+    }`;
+  const tab = await open(overGround(), { ...TINY, prepare: inWorkers(countingReplies) });
   await loaded(tab);
   const whole = await stillPicture(tab);
   const depth = await dig(tab);
@@ -44,8 +51,9 @@ test("a hole is still there after a lost context and a reload, and a second tab 
   await expect.poll(tab.text("#edits")).toBe("all saved in this browser");
   const holed = await picture(tab)();
 
-  const [engine, ...helpers] = tab.page.workers();
-  expect(helpers.length).toBeGreaterThan(0);
+  const [engine] = tab.page.workers();
+  // The engine would make the chunks itself if its helpers failed.
+  expect(await engine?.evaluate("replyBytes")).toBeGreaterThan(10_000);
   await engine?.evaluate(`loser = webhost.canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
     loser.loseContext()`);
   await expect.poll(tab.text(CURTAIN)).toContain("taken the graphics away");
@@ -65,7 +73,9 @@ test("a hole is still there after a lost context and a reload, and a second tab 
   ]);
   const second = new Tab(popup, new URL(overGround()).origin);
   await loaded(second);
-  expect(await second.text(ALERT)()).toMatch(/^Edits last only until you leave this world: .*close the other tab/);
+  expect(await second.text(ALERT)()).toMatch(
+    /^Edits last only until you leave this world: .*close the other tab/,
+  );
   expect(await dig(second)).toBe(depth);
   expect(tab.problems.filter((problem) => !problem.includes("CONTEXT_LOST_WEBGL"))).toEqual([]);
 });
