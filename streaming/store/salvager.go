@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"maps"
 	"math"
@@ -17,7 +18,7 @@ import (
 	"github.com/chunkstream/chunkstream/streaming/store/internal/boltpage"
 )
 
-// salvageBatch is how many bytes of records Salvage gathers before it writes them.
+// salvageBatch is how many bytes of records a salvage gathers before it writes them.
 const salvageBatch = 16 << 20
 
 // A salvager copies the records that the file's tree leads to, and searches all pages
@@ -237,3 +238,6 @@ func (s *salvager) report() SalvageReport {
 	}
 	return report
 }
+
+// save returns the number of the save that wrote the record.
+func (r record) save() uint64 { return binary.BigEndian.Uint64(r[atSave:]) }
