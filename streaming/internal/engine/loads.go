@@ -48,7 +48,11 @@ func (l *loads[T]) wakeDue() {
 
 // start takes chunks from the front, of the classes before a limit, while there is room for them.
 func (l *loads[T]) start(limit soa.Class) {
-	if !l.order.BeginLoads() || l.tick.Paused || l.saveQueueFull() {
+	if !l.order.BeginLoads() || l.tick.Paused {
+		return
+	}
+	l.tick.CutShort = true // whatever stops the search may be gone when the tick ends, and is then no stall
+	if l.saveQueueFull() {
 		return
 	}
 	defer l.jobs.pool.HandOver()
@@ -58,6 +62,7 @@ func (l *loads[T]) start(limit soa.Class) {
 		c := pick.Chunk
 		switch {
 		case !ok:
+			l.tick.CutShort = false
 			return
 		case !c.Known():
 			l.lane = pick.Lane
@@ -65,7 +70,6 @@ func (l *loads[T]) start(limit soa.Class) {
 		case !l.slots.Admit(c):
 			blocked++
 			if blocked == l.tick.UpkeepLimit() {
-				l.tick.CutShort = true
 				return
 			}
 		case c.Has(resident.Held) && !l.tick.MayLoad():

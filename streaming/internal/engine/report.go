@@ -135,7 +135,7 @@ func (e *Engine[T]) stallReason(pending int, busy bool) soa.StallReason {
 		return soa.StallFailingLoads
 	case coming:
 		return soa.StallSlowSource
-	case e.tick.CutShort || e.tick.Out() || !e.tick.MayHandle():
+	case e.tick.CutShort || e.tick.Out() || !e.tick.MayHandle() || e.slots.Vacant() > 0:
 		return soa.StallNone
 	}
 	return soa.StallNoSlot
