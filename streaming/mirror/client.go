@@ -30,8 +30,8 @@ type ClientConfig[T any] struct {
 	MaxBytes int
 }
 
-// World is what a client learns from its server, to set up its own streamer or pyramid.
-type World struct {
+// WorldInfo is what a client learns from its server, to set up its own streamer or pyramid.
+type WorldInfo struct {
 	// ID is the server's [Config.WorldID].
 	ID string
 	// Grid is that of level 0.
@@ -111,11 +111,11 @@ func (c *Client[T]) latest() (*session, error) {
 
 // World waits until the server has said which world it has, or the connection or ctx ends.
 // From then on it returns at once, and a server with another world is refused.
-func (c *Client[T]) World(ctx context.Context) (World, error) {
+func (c *Client[T]) World(ctx context.Context) (WorldInfo, error) {
 	for c.world.Load() == nil {
 		s, err := c.latest()
 		if err != nil {
-			return World{}, err
+			return WorldInfo{}, err
 		}
 		select {
 		case <-s.welcomed:
@@ -125,11 +125,11 @@ func (c *Client[T]) World(ctx context.Context) (World, error) {
 			err = fmt.Errorf("mirror: the server has not said which world it has: %w", ctx.Err())
 		}
 		if err != nil && c.world.Load() == nil {
-			return World{}, err
+			return WorldInfo{}, err
 		}
 	}
 	w := c.world.Load()
-	return World{ID: w.ID, Grid: w.Grid(), Levels: int(w.Levels)}, nil
+	return WorldInfo{ID: w.ID, Grid: w.Grid(), Levels: int(w.Levels)}, nil
 }
 
 // Load is [Client.LoadLevel] at level 0, for a streamer.

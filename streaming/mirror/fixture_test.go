@@ -17,7 +17,7 @@ import (
 
 // The files in testdata never change. The server's has every kind of frame and record that a server sends.
 var (
-	fixtureWorld = mirror.World{ID: "meadow", Levels: 3, Grid: streaming.Grid{
+	fixtureWorld = mirror.WorldInfo{ID: "meadow", Levels: 3, Grid: streaming.Grid{
 		ChunkSize: streaming.Vec3{X: 16, Z: 16},
 		Bounds:    &streaming.Box{Min: streaming.Coord{X: -4000, Z: -8}, Max: streaming.Coord{X: 4000, Z: 8}},
 	}}

@@ -26,7 +26,7 @@ func TestAClientLearnsTheWorldFromTheServer(t *testing.T) {
 	bothKinds(t, func(t *testing.T, s shape) {
 		r := newRig(t, shape{grid, s.levels}, mixedLand, mirror.Config[[]byte]{WorldID: "Wiese ü"})
 		g := r.join(at(0, 1), onLine(time.Second, 0))
-		want := mirror.World{ID: "Wiese ü", Grid: grid, Levels: max(s.levels, 1)}
+		want := mirror.WorldInfo{ID: "Wiese ü", Grid: grid, Levels: max(s.levels, 1)}
 		if diff := cmp.Diff(want, must(g.client.World(t.Context()))(t)); diff != "" {
 			t.Error(diff)
 		}

@@ -25,7 +25,7 @@ type connection struct {
 	stop    context.CancelFunc
 }
 
-func open(ctx context.Context, address string, eye streaming.Vec3, cache streaming.Store) (c *connection, w mirror.World, err error) {
+func open(ctx context.Context, address string, eye streaming.Vec3, cache streaming.Store) (c *connection, w mirror.WorldInfo, err error) {
 	c = &connection{address: address}
 	c.eye.Store(&eye)
 	if c.mirror, err = mirror.NewClient(mirror.ClientConfig[*voxel.Chunk]{Codec: voxel.Codec{}, Cache: cache}); err != nil {
