@@ -44,6 +44,12 @@ func readOnce(ctx context.Context, w world.World, bounds *streaming.Box) func(st
 	}
 }
 
+// Loads returns how many chunks have been loaded so far, and in how many batches.
+func (g *Game) Loads() (chunks, batches int) {
+	tick := g.stream.level(0).LastTick()
+	return int(tick.Totals.Generated + tick.Totals.Read), int(tick.Traffic.Batches)
+}
+
 func (g *Game) liquid(v voxel.Voxel) bool { return v != 0 && g.world.Material(v).Liquid }
 
 // is reports whether the voxel at a point is there and passes a test.

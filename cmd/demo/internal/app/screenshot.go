@@ -49,6 +49,8 @@ func (a *app) screenshot(ctx context.Context) error {
 		}
 		return fmt.Errorf("-screenshot %s: %w", a.Screenshot, err)
 	}
+	loads, batches := a.game.Loads()
+	a.print("Loaded %s in %d batches", game.Chunks(loads), batches)
 	a.print("Wrote %s (%s)", a.Screenshot, a.viewFlags())
 	return nil
 }
