@@ -88,3 +88,10 @@ func (c *paddedCodec) Encode(v int32) ([]byte, error) {
 }
 
 func (*paddedCodec) Decode(b []byte) (int32, error) { return int32(binary.LittleEndian.Uint32(b)), nil }
+
+// skipIfShort is for a test of scale with no workers, in which the race detector would take minutes to find nothing.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is large, and starts no goroutine")
+	}
+}

@@ -42,6 +42,7 @@ func TestAnUrgentHintWithNoRoomStillHurriesVisibleChunks(t *testing.T) {
 }
 
 func TestEveryModularSlotFillsThoughMostChunksAreBlocked(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newServer(t, Grid{}, Config[int32]{Budget: 64, Slots: Modular(65, 5, 65)})
 	id := s.add(Loader{Radius: 32})
@@ -79,6 +80,7 @@ func TestAfterAnOutageTheOwnChunkComesAtItsFirstRetry(t *testing.T) {
 }
 
 func TestFailingChunksCostTheSameBesideAnyNumberOfLoaders(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	for name, place := range map[string]func(int) Loader{
 		"far apart": func(i int) Loader { return Loader{Pos: spot(1 + i)} },
@@ -107,6 +109,7 @@ func TestFailingChunksCostTheSameBesideAnyNumberOfLoaders(t *testing.T) {
 }
 
 func TestATicksWorkDoesNotFollowTheNumberOfFailedChunks(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	work := func(radius int) int {
 		s := newServer(t, Grid{}, Config[int32]{Budget: 1 << 15, Source: failing(everything)})
@@ -128,6 +131,7 @@ func TestATicksWorkDoesNotFollowTheNumberOfFailedChunks(t *testing.T) {
 }
 
 func TestNewWeightsAndMassDeparturesAreSpreadOut(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	s := newServer(t, columns, Config[int32]{})
 	var ids []LoaderID
@@ -157,6 +161,7 @@ func TestNewWeightsAndMassDeparturesAreSpreadOut(t *testing.T) {
 
 // Not parallel, since it measures the heap.
 func TestMemoryIsGivenBackAfterACrowdHasGone(t *testing.T) {
+	skipIfShort(t)
 	before := liveHeap()
 	s := newServer(t, columns, Config[int32]{Budget: 1 << 20})
 	ids := make([]LoaderID, 100_000)
@@ -179,6 +184,7 @@ func TestMemoryIsGivenBackAfterACrowdHasGone(t *testing.T) {
 }
 
 func TestSubscriptionsCloseInAnyOrderWithoutASearch(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	tracker, id := started(Loader{})
 	subs := make([]*Subscription, 300_000) // a search for each would take minutes
