@@ -2,6 +2,7 @@ package streaming_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 
 	. "github.com/chunkstream/chunkstream/streaming"
@@ -129,4 +130,18 @@ func TestAnUpdateWaitsWhileItsChunkIsEvicted(t *testing.T) {
 	s.move(id, Vec3{})
 	s.frame()
 	equal(t, "after a step back", pull(outbox, 99), []Delivery[int32]{{Kind: Updated, Pos: edge, Data: 7}})
+}
+
+func TestCloseDoesNoWorkForEachChunkThatAnOutboxHasSent(t *testing.T) {
+	s := newServer(t, columns, Config[int32]{Budget: 1 << 20})
+	s.add(Loader{Radius: 100})
+	s.frame()
+	sent := sendAll(openOutboxes(s.Streamer))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	ok(t, s.Close())
+	runtime.ReadMemStats(&after)
+	if bytes := int(after.TotalAlloc - before.TotalAlloc); sent != 201*201 || bytes > 16*sent {
+		t.Errorf("Close allocated %d bytes for %d chunks", bytes, sent)
+	}
 }

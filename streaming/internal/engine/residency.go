@@ -136,7 +136,9 @@ func (r *residency[T]) evict(p *resident.Page, m *space.Mask) {
 	}
 	for bit := range some.All() {
 		c := p.Chunk(bit)
-		r.notifier.post.Evicting(c)
+		if !r.notifier.closed { // or every outbox would note the version of each chunk that it has sent
+			r.notifier.post.Evicting(c)
+		}
 		if r.unsaved(c.Address()) || c.Has(resident.Requested) || c.Has(resident.Stale) {
 			hold.Set(bit)
 		}
