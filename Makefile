@@ -63,7 +63,7 @@ test: ## Install what is missing, then run every check below
 	@sh scripts/setup.sh build headless test
 	@$(MAKE) --no-print-directory fresh lint api test-web test-go test-race
 
-quick: $(NODE) ## Run the checks that take about a minute
+quick: $(NODE) ## Run the short tests, with no browser and no race detector
 	@sh scripts/setup.sh build headless
 	@$(MAKE) --no-print-directory fresh
 	@echo "PROPERTY_SEED=$(PROPERTY_SEED)"
