@@ -214,7 +214,7 @@ func (in *intake[T]) conclude() {
 			in.keepGenerated(e, req)
 		}
 		if req != nil {
-			req.stored = req.stored || e.outcome >= fetch.Stored && !e.outdated && len(req.pregens) > 0
+			req.stored = req.stored || (e.outcome == fetch.Stored || e.outcome == fetch.Read) && !e.outdated && len(req.pregens) > 0
 			req.err = e.failure()
 			in.requests.list(req)
 		}
@@ -254,8 +254,9 @@ func (in *intake[T]) keepGenerated(e *ending, req *request[T]) {
 		in.edits.MarkGenerated(pos)
 	case err != nil && pregenerated:
 		for _, p := range req.pregens {
-			p.failed(fmt.Errorf("pregenerate chunk %v: %w", pos, err))
+			p.finished(pos, fmt.Errorf("pregenerate chunk %v: %w", pos, err))
 		}
+		req.pregens = nil
 	}
 }
 

@@ -23,7 +23,7 @@ type request[T any] struct {
 
 	listed bool    // in todo
 	parked [2]bool // in each of the runner's lines
-	stored bool    // the store has the chunk, or is going to get it
+	stored bool    // a load has found the chunk in the store
 	err    error   // of its last load
 	// seen is 1 more than the calls of Invalidate that the chunk's stale content has
 	// seen, if that came from a load that was let finish. Otherwise it is 0.
