@@ -457,6 +457,12 @@ func (m *servingModel) unfinished() string {
 			return fmt.Sprintf("the load of stamp %d, in place of %d, of %v", m.latest[c], v.Edits, m.s.Explain(c))
 		}
 	}
+	// A cancelled pregeneration may still hold a chunk whose source was not ready.
+	for info := range m.s.Chunks(cube(Coord{}, 1000)) {
+		if info.Residency == Held {
+			return fmt.Sprint("the holding of ", m.s.Explain(info.Pos))
+		}
+	}
 	return ""
 }
 
