@@ -260,7 +260,7 @@ func (m *model) sort() {
 
 func (m *model) anyLoader() streaming.Loader {
 	radius := m.rand.IntN(4)
-	return streaming.Loader{Pos: vec(m.anywhere()), Radius: radius, UnloadRadius: radius + m.rand.IntN(2)}
+	return streaming.Loader{Pos: vec(m.anywhere()), Radius: radius, UnloadRadius: radius + m.rand.IntN(2), Round: m.rand.IntN(2) == 0}
 }
 
 func (m *model) join() {
@@ -310,7 +310,7 @@ func (m *model) steer() {
 func within(l streaming.Loader, radius int, c streaming.Coord) bool {
 	center := columnOf([3]float64{l.Pos.X, 0, l.Pos.Z})
 	x, z := int(c.X-center.X), int(c.Z-center.Z)
-	return max(x, -x, z, -z) <= radius
+	return max(x, -x, z, -z) <= radius && (!l.Round || x*x+z*z <= radius*radius+radius)
 }
 
 // follow works out a set of chunks by brute force: they come within a radius, and go past an unload radius.

@@ -148,9 +148,9 @@ func (p *play) move(g *guest, reach int) {
 }
 
 func (p *play) resize(g *guest) {
-	radius := p.random.IntN(4 - 2*int(p.grid.ChunkSize.Y))
+	radius, round := p.random.IntN(4-2*int(p.grid.ChunkSize.Y)), p.random.IntN(2) == 0
 	for _, l := range []*streaming.Loader{&g.loader, &g.own} {
-		l.Radius, l.UnloadRadius = radius, radius+p.random.IntN(2)
+		l.Radius, l.UnloadRadius, l.Round = radius, radius+p.random.IntN(2), round
 	}
 	g.setOnServer(g.loader)
 	g.setOnClient(g.own)
@@ -200,6 +200,9 @@ func (p *play) rest() {
 	p.settle()
 	for _, g := range p.guests {
 		for c := range p.box(g.loader.Pos, g.loader.Radius, 0).All() {
+			if p.inCorner(g.loader, lod.Key{Pos: c}) {
+				continue
+			}
 			if got, _ := g.world.Get(lod.Key{Pos: c}); !bytes.Equal(got, p.modelled(c)) || !g.world.covers(c) {
 				p.t.Fatalf("%v is not shown as the edits left it", c)
 			}

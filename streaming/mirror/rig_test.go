@@ -219,7 +219,7 @@ func (g *guest) tick() {
 	top := uint8(max(s.levels, 1) - 1)
 	horizon := s.box(g.own.Pos, g.own.Radius, top)
 	for _, k := range g.world.tick() {
-		if !horizon.Contains(k.Ancestor(top).Pos) {
+		if !horizon.Contains(k.Ancestor(top).Pos) || s.inCorner(g.own, k.Ancestor(top)) {
 			continue
 		}
 		low := streaming.Coord{X: k.Pos.X << k.Level, Y: k.Pos.Y << k.Level, Z: k.Pos.Z << k.Level}

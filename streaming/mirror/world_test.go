@@ -226,9 +226,19 @@ func (s shape) box(pos streaming.Vec3, radius int, level uint8) streaming.Box {
 	return b
 }
 
+// inCorner reports whether a loader is round, and a chunk lies beyond its Radius at that level.
+func (s shape) inCorner(l streaming.Loader, k lod.Key) bool {
+	c := lod.Key{Pos: s.grid.ChunkAt(l.Pos)}.Ancestor(k.Level).Pos
+	x, y, z := int(k.Pos.X-c.X), int(k.Pos.Y-c.Y), int(k.Pos.Z-c.Z)
+	return l.Round && x*x+y*y+z*z > l.Radius*(l.Radius+1)
+}
+
 // firstDifference returns a chunk within a loader's Radius that the two worlds do not both have alike.
 func (s shape) firstDifference(l streaming.Loader, server, client world) (lod.Key, bool) {
 	for k := range s.around(l.Pos, l.Radius) {
+		if s.inCorner(l, k) {
+			continue
+		}
 		want, onServer := server.Get(k)
 		got, onClient := client.Get(k)
 		if !onServer || !onClient || !bytes.Equal(got, want) {
